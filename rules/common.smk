@@ -68,11 +68,12 @@ def gpus(wildcards):
     return int(study(wildcards).compute.device != "cpu")
 
 
-def gpu_partition(wildcards):
+def gpu_partition(wildcards, **job):
     """A rule that names a resource hides the site's default for it, even if it gives None."""
+    if gpus(wildcards):
+        return RUN.gpu_partition
     site = workflow.resource_settings.default_resources
-    usual = site.get("slurm_partition").raw if site else None
-    return RUN.gpu_partition if gpus(wildcards) else usual and str(usual).strip("'\"")
+    return site.get("slurm_partition").evaluate(wildcards, **job).value if site else None
 
 
 def scaled(factor, base, per_thousand_images, regions=lambda wildcards: False):

@@ -73,10 +73,11 @@ def test_a_second_study_is_checked_for_its_gpu_and_planned_whole(tiny_study):
     assert (pending["check_gpu"], pending["write_report"]) == (1, 1)
 
 
-def test_a_study_on_the_cpu_keeps_the_sites_partition(tmp_path):
+@pytest.mark.parametrize("partition", ["short", "'short' if attempt == 1 else 'long'"])
+def test_a_study_on_the_cpu_keeps_the_sites_partition(tmp_path, partition):
     workspace = Workspace(tmp_path)
     workspace.write_study({"extends": "demo", "compute": {"device": "cpu"}})
-    site = "--default-resources", "slurm_partition=short"
+    site = "--default-resources", f"slurm_partition={partition}"
     planned = workspace.snakemake("detector", "--dry-run", *site).stdout
     assert "slurm_partition=short" in re.search(r"rule train_detector:.*?\n\n", planned, re.S)[0]
 

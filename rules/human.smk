@@ -30,9 +30,7 @@ rule draft_round:
     localrule: True
     params:
         round=lambda wildcards: judging(wildcards).plain(),
-        images=setting("human.images"),
-        overlap=lambda w: study(w).overlap.plain() if study(w).human.stratify else None,
-        seed=setting("seed"),
+        sampling=lambda wildcards: study(wildcards).judged_sample.plain(),
         revision=REVISIONS["human"],
     script:
         "../workflow/scripts/draft_round.py"

@@ -11,7 +11,7 @@ from samples import split_of
 
 from capstudy.human.rounds import issue
 from capstudy.human.sets import draw_up
-from capstudy.study.human import RoundSettings
+from capstudy.study.human import RoundSettings, Sampling
 
 MARKUP = "<img src=x onerror=alert(1)> =SUM(A1) \u72ac"
 
@@ -31,7 +31,8 @@ def small_round(
         system: dict.fromkeys(test, f"dog {n} {MARKUP}") for n, system in enumerate(systems)
     }
     splits, own = (split_of(test), split_of(val)), RoundSettings(protocols=protocols, **settings)
-    return issue(draw_up(Path(name), own, 0, captions, splits, paths), "small", ".")
+    sampling = Sampling(seed=0, images=images)
+    return issue(draw_up(Path(name), own, sampling, captions, splits, paths), "small", ".")
 
 
 def answer_to(issued, item_id, votes):

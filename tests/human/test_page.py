@@ -111,6 +111,11 @@ def test_judging_in_chromium_gives_the_tables_of_a_hand_calculation(browser, tin
     export = "capstudy", "judge", "export", "csv", "--study", "tiny"
     assert "no draft of the present captions" in tiny_study.call(*export, check=False).stdout
     drafted.replace(captions)
+    # Another target's run saves the changed plan, and leaves the draft as it was.
+    for stratify in (False, True):
+        tiny_study.change_study(human={"stratify": stratify})
+        tiny_study.snakemake("results/tiny/references/test.json")
+        assert bool(tiny_study.call(*export, check=False).returncode) != stratify
 
     folder = tiny_study.folder / "judgments/tiny"
     with serving(tiny_study.folder, "--study", "tiny", "--port", 0, "--judges", 7) as (_, links):

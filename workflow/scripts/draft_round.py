@@ -10,23 +10,22 @@ from capstudy.human.sets import draw_up, sample
 from capstudy.job import job
 from capstudy.retrieval.stored import Neighbours
 from capstudy.store.tables import read_table
-from capstudy.study.human import RoundSettings
+from capstudy.study.human import RoundSettings, Sampling
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake.log[0]):
-    params, folder = snakemake.params, Path(snakemake.output.key).parent
+    settings = RoundSettings(**snakemake.params.round)
+    sampling, folder = Sampling(**snakemake.params.sampling), Path(snakemake.output.key).parent
     test, val = read_split(snakemake.input.test), read_split(snakemake.input.val)
     bins = [list(range(len(test.image_ids)))]
-    for path in snakemake.input.neighbours:
-        overlaps = overlap(Neighbours.load(path), params.overlap["neighbours"])
-        bins = [rows.tolist() for rows in equal_bins(overlaps, params.overlap["curve_bins"])]
-    sampled = sample(test.image_ids, bins, params.images, params.seed)
+    if sampling.bins and sampling.neighbours:
+        overlaps = overlap(Neighbours.load(snakemake.input.neighbours[0]), sampling.neighbours)
+        bins = [rows.tolist() for rows in equal_bins(overlaps, sampling.bins)]
+    sampled = sample(test.image_ids, bins, sampling.images, sampling.seed)
 
-    results = zip(params.round["systems"], map(read_results, snakemake.input.captions), strict=True)
+    results = zip(settings.systems or (), map(read_results, snakemake.input.captions), strict=True)
     captions = {system: {image: own[image] for image in sampled} for system, own in results}
     paths = read_table(snakemake.input.images, IMAGES).set_index("image_id")["path"].to_dict()
-    draw_up(folder, RoundSettings(**params.round), params.seed, captions, (test, val), paths).save(
-        folder
-    )
+    draw_up(folder, settings, sampling, captions, (test, val), paths).save(folder)

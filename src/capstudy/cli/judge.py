@@ -152,7 +152,7 @@ def status(study: StudyName) -> None:
 
 def _issued(study: str, name: str | None) -> list["Round"]:
     """The rounds asked for. A draft is issued now."""
-    from capstudy.human.drafts import is_current
+    from capstudy.human.drafts import current_draft
     from capstudy.human.rounds import Round, issue, issued_folders
     from capstudy.settings import suggestion
     from capstudy.study.run import saved_plan
@@ -169,11 +169,10 @@ def _issued(study: str, name: str | None) -> list["Round"]:
         raise InputError(f"The study {study} has no round '{name}'; {suggestion(name, known)}")
     rounds = []
     for own in [name] if name else known:
-        draft = Path("results", study, "human", own)
         if own in folders:
             rounds.append(Round.load(folders[own]))
-        elif plan and is_current(draft, plan):
-            rounds.append(issue(Round.load(draft), study, plan.survey.root))
+        elif plan and (draft := current_draft(plan, own)):
+            rounds.append(issue(draft, study, plan.survey.root))
         else:
             raise InputError(
                 f"The round {own} has no draft of the present captions and settings. Draw it up "

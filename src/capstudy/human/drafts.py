@@ -8,18 +8,19 @@ from capstudy.human.rounds import Round
 from capstudy.study.plan import Plan
 
 
-def is_current(folder: Path, plan: Plan) -> bool:
-    """`folder` is results/<study>/human/<round>. Its settings and captions must be today's."""
-    if not (folder / "key.json").exists():
-        return False
-    key, results = Round.load(folder).key, folder.parents[1]
-    size = min(plan.study.human.images, len(read_images(results / "data/images.parquet", "test")))
+def current_draft(plan: Plan, name: str) -> Round | None:
+    """A round's draft, if its settings, its sample and its captions are today's."""
+    results = Path("results", plan.name)
+    if not (results / "human" / name / "key.json").exists():
+        return None
+    draft, sampling = Round.load(results / "human" / name), plan.study.judged_sample
+    size = min(sampling.images, len(read_images(results / "data/images.parquet", "test")))
 
     def unchanged(system: str, drafted: dict[str, str]) -> bool:
         path = results / f"captions/{system}.test.json"
         present = read_results(path) if path.exists() else {}
         return len(drafted) == size and drafted.items() <= present.items()
 
-    return key.settings == plan.rounds[folder.name] and all(
-        unchanged(*own) for own in key.captions.items()
-    )
+    as_planned = (draft.key.settings, draft.key.sampling) == (plan.rounds[name], sampling)
+    same_captions = all(unchanged(*own) for own in draft.key.captions.items())
+    return draft if as_planned and same_captions else None

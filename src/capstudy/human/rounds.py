@@ -23,7 +23,7 @@ from capstudy.store.atomic import StrPath, atomic
 from capstudy.store.fingerprint import file_digest, fingerprint
 from capstudy.store.format import Format
 from capstudy.store.records import read_record, write_record
-from capstudy.study.human import ProtocolName, RoundSettings
+from capstudy.study.human import ProtocolName, RoundSettings, Sampling
 from capstudy.vision.thumbnails import as_jpeg
 
 SHEET, KEY = Format("round-sheet", 1), Format("round-key", 1)
@@ -53,6 +53,7 @@ class Secret(BaseModel, frozen=True):
 
 class Key(BaseModel, frozen=True):
     settings: RoundSettings
+    sampling: Sampling
     items: dict[str, Secret]
     # Each system's caption for each sampled image, as the system wrote it.
     captions: dict[str, dict[str, str]]

@@ -9,7 +9,7 @@ from capstudy.data.sampling import sample_images, shuffled
 from capstudy.data.stored import SplitCaptions
 from capstudy.human.rounds import HUMAN, Item, Key, Round, Secret
 from capstudy.store.fingerprint import fingerprint
-from capstudy.study.human import ProtocolName, RoundSettings
+from capstudy.study.human import ProtocolName, RoundSettings, Sampling
 from capstudy.text.tokenizer import tokenize
 
 _BRACKET = re.compile(r"-[lr][rsc]b-")
@@ -37,7 +37,7 @@ def sample(
 def draw_up(
     folder: Path,
     settings: RoundSettings,
-    seed: int,
+    sampling: Sampling,
     captions: Mapping[str, Mapping[str, str]],
     splits: tuple[SplitCaptions, SplitCaptions],
     paths: Mapping[str, str],
@@ -50,7 +50,7 @@ def draw_up(
         dict(zip(split.image_ids, split.by_image(split.texts), strict=True)) for split in splits
     )
     sheet: dict[ProtocolName, list[Item]] = {}
-    secrets, photographs = {}, {}
+    seed, secrets, photographs = sampling.seed, {}, {}
     for protocol in dict.fromkeys(settings.protocols):
         screens = chain(
             _real_screens(protocol, captions, test, seed),
@@ -71,11 +71,14 @@ def draw_up(
             secrets[item_id], photographs[photograph] = secret, paths[secret.image_id]
         sheet[protocol] = sorted(items, key=lambda item: item.id)
     written = {system: dict(own) for system, own in captions.items()}
-    return Round(
-        folder,
-        sheet,
-        Key(settings=settings, items=secrets, captions=written, photographs=photographs),
+    key = Key(
+        settings=settings,
+        sampling=sampling,
+        items=secrets,
+        captions=written,
+        photographs=photographs,
     )
+    return Round(folder, sheet, key)
 
 
 # The captions under judgment, the references shown beside them, and the key.

@@ -32,6 +32,16 @@ class RoundSettings(Settings):
         return list(dict.fromkeys(self.systems or default))
 
 
+class Sampling(Settings):
+    """All that decides which test images a round shows."""
+
+    seed: int
+    images: int
+    # Of a sample that is stratified by visual overlap.
+    bins: int | None = None
+    neighbours: int | None = None
+
+
 class HumanSettings(Settings):
     images: PositiveInt = 1000
     # Take equally many images from each bin of visual overlap.

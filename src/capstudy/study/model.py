@@ -20,7 +20,7 @@ from capstudy.study.captioners import (
 )
 from capstudy.study.checks import check
 from capstudy.study.evaluation import Evaluation, Overlap
-from capstudy.study.human import HumanSettings
+from capstudy.study.human import HumanSettings, Sampling
 from capstudy.study.outside import Outside
 from capstudy.study.rerank import (
     DLstmSettings,
@@ -136,6 +136,13 @@ class Study(Settings):
     @property
     def uses_dmsm(self) -> bool:
         return any("dmsm" in system.scorers for system in self.reranked.values())
+
+    @property
+    def judged_sample(self) -> Sampling:
+        strata = {"bins": self.overlap.curve_bins, "neighbours": self.overlap.neighbours}
+        return Sampling(
+            seed=self.seed, images=self.human.images, **(strata if self.human.stratify else {})
+        )
 
     def paper(self, system: str) -> Paper | None:
         """The paper in whose tables a system belongs."""

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from capstudy.captioners.corpus import open_corpus
+from capstudy.captioners.corpus import open_corpora
 from capstudy.captioners.models import Blueprint
 from capstudy.captioners.train import train_captioner
 from capstudy.job import job
@@ -21,15 +21,7 @@ with job(snakemake.log[0]):
     device = choose_device(study.compute.device, snakemake.threads)
     variant = study.neural[snakemake.wildcards.variant]
     vocabulary = Vocabulary.load(snakemake.input.vocabulary)
-    train, val = (
-        open_corpus(
-            snakemake.input[f"{split}_captions"],
-            variant.by_kind(snakemake.input[split]),
-            vocabulary,
-            device,
-        )
-        for split in ("train", "val")
-    )
+    train, val = open_corpora(snakemake.input, variant, vocabulary, device)
     blueprint = Blueprint(
         system=snakemake.params.system,
         network=snakemake.params.network,

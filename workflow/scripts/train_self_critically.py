@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from capstudy.captioners.corpus import open_corpus
+from capstudy.captioners.corpus import open_corpora
 from capstudy.captioners.models import Blueprint, load_captioner
 from capstudy.captioners.self_critical import SelfCriticism
 from capstudy.job import job
@@ -22,15 +22,7 @@ with job(snakemake.log[0]):
     device = choose_device(study.compute.device, snakemake.threads)
     variant = study.neural[snakemake.wildcards.variant]
     model, vocabulary = load_captioner([snakemake.input.start])
-    train, val = (
-        open_corpus(
-            snakemake.input[f"{split}_captions"],
-            variant.by_kind(snakemake.input[split]),
-            vocabulary,
-            device,
-        )
-        for split in ("train", "val")
-    )
+    train, val = open_corpora(snakemake.input, variant, vocabulary, device)
     settings = SelfCritical(**snakemake.params.settings)
     task = SelfCriticism(model, vocabulary, train, val, settings)
 

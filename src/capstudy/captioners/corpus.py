@@ -12,6 +12,7 @@ from torch import Tensor
 from capstudy.captioners.decoder import Decoder, Inputs, log_likelihoods
 from capstudy.data.stored import SplitCaptions, read_split
 from capstudy.store.atomic import StrPath
+from capstudy.study.model import Variant
 from capstudy.text.vocabulary import PAD, Vocabulary
 from capstudy.training.loop import Rows
 from capstudy.vision.features import read_features
@@ -59,6 +60,16 @@ class Corpus:
     def batch(self, rows: Rows) -> tuple[Inputs, Tensor]:
         index = torch.from_numpy(rows).to(self.words.device, non_blocking=True)
         return self.inputs(self.owners[index]), self.words[index, : self.lengths[rows].max()].long()
+
+
+def open_corpora(
+    files: Mapping[str, Any], variant: Variant, vocabulary: Vocabulary, device: torch.device
+) -> list[Corpus]:
+    """For training and validation. `files` has each one's features, and `<split>_captions`."""
+    return [
+        open_corpus(files[f"{split}_captions"], variant.by_kind(files[split]), vocabulary, device)
+        for split in ("train", "val")
+    ]
 
 
 def open_corpus(

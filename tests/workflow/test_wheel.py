@@ -1,35 +1,47 @@
-import os
+import shutil
 import sys
-from zipfile import ZipFile
 
+import pytest
 from graph import CHECKOUT, Workspace
+from prerequisites import lacking
 
 
-def test_the_wheel_carries_the_workflow(tmp_path, monkeypatch):
-    """It is unpacked ahead of the checkout on the path, which saves installing torch again."""
-    Workspace(CHECKOUT).call(
-        sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path
-    )
-    (wheel,) = tmp_path.glob("*.whl")
-    ZipFile(wheel).extractall(tmp_path / "site")
-    assert (tmp_path / "site/capstudy/human/page/judge.js").exists()
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), prepend=os.pathsep)
+@pytest.fixture
+def environment(tmp_path):
+    """A new one, with the wheel and only what the wheel asks for."""
+    here, folder = Workspace(CHECKOUT), tmp_path / "environment"
+    here.call(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path)
+    here.call("uv", "venv", "--python", sys.executable, folder)
+    pinned = "--constraint", "envs/requirements.txt"
+    install = "uv", "pip", "install", "--python", folder, *pinned, *tmp_path.glob("*.whl")
+    # `make install` has left all of it in uv's cache, as a rule.
+    if here.call(*install, "--offline", check=False).returncode:
+        online = here.call(*install, check=False)
+        if online.returncode:
+            lacking(f"needs uv's cache or a package index: {online.stdout[-500:]}")
+    yield folder
+    shutil.rmtree(folder)
 
+
+def test_the_wheel_runs_a_study_in_a_new_environment(environment, tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     workspace = Workspace(tmp_path / "work")
     scenes = {"scenes": {"train": 20, "val": 5, "test": 5}}
     workspace.write_study(
         {"extends": "demo", "data": scenes, "image_vector": "frozen", "systems": ["1nn", "knn"]}
     )
-    assert str(CHECKOUT / "workflow") not in workspace.snakemake("repetition").stdout
+
+    def call(*command):
+        return workspace.call(*command, path=[environment / "bin"]).stdout
+
+    assert str(environment) in call("python", "-c", "import capstudy; print(capstudy)")
+    assert list(environment.glob("lib/*/site-packages/capstudy/human/page/judge.js"))
+    call(*workspace.command("repetition"))
     assert [row["system"] for row in workspace.table("repetition")] == ["human", "1nn", "knn"]
 
-    workspace.call("capstudy", "init", ".")
+    call("capstudy", "init", ".")
     assert (workspace.folder / "slurm/config.yaml").exists()
-    config = ["--cores", "2", "--config", "studies=tiny"]
-    assert "Nothing to be done" in workspace.call("snakemake", "repetition", *config).stdout
-    planned = workspace.call("snakemake", "--dry-run", *config).stdout
-    assert "rule draw_figure" in planned
-    assert (
-        str(tmp_path / "site")
-        in workspace.call(sys.executable, "-c", "import capstudy; print(capstudy)").stdout
-    )
+    config = "--cores", "2", "--config", "studies=tiny"
+    assert "Nothing to be done" in call("snakemake", "repetition", *config)
+    call("snakemake", *config)
+    assert "knn" in (workspace.results / "report/index.html").read_text()

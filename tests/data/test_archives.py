@@ -8,7 +8,7 @@ from zipfile import ZipFile, ZipInfo
 
 import pytest
 import yaml
-from graph import Workspace
+from graph import Workspace, wait_for
 
 from capstudy.data import archives
 from capstudy.data.archives import Archive, download, unpack
@@ -29,6 +29,7 @@ class Flaky(BaseHTTPRequestHandler):
         self.send_header("Content-Length", len(server.content) - start)
         self.end_headers()
         self.wfile.write(server.content[start:][: server.cuts.pop(0) if server.cuts else None])
+        server.may_close.wait()
 
     def log_message(self, *_):
         pass
@@ -41,8 +42,11 @@ def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), Flaky) as running:
         running.content, running.cuts, running.starts, running.knows_ranges = CONTENT, [], [], True
+        running.may_close = threading.Event()
+        running.may_close.set()
         threading.Thread(target=running.serve_forever).start()
         yield running
+        running.may_close.set()
         running.shutdown()
 
 
@@ -101,7 +105,7 @@ def test_a_study_without_a_folder_fetches_its_data_once(server, tmp_path):
         packed.writestr("unwanted.csv", "image,caption")
         for path in (tmp_path / "source").rglob("*"):
             packed.write(path, path.relative_to(tmp_path))
-    server.content, server.cuts = buffer.getvalue(), [2000]
+    server.content, server.cuts = buffer.getvalue(), [0, 2000]
     workspace = Workspace(tmp_path / "work")
     workspace.write_study({"extends": "demo", "data": {"name": "mine"}})
     entry = {
@@ -115,8 +119,16 @@ def test_a_study_without_a_folder_fetches_its_data_once(server, tmp_path):
         "which a real run fetches" in workspace.snakemake(target, "--dry-run", check=False).stdout
     )
     assert not server.starts
+
+    # The first run is killed while a connection hangs, which leaves the download's lock behind.
+    server.may_close.clear()
+    with workspace.running(*workspace.command(target)):
+        wait_for(lambda: server.starts)
+    server.may_close.set()
+    assert "--unlock" in workspace.snakemake(target, check=False).stdout
+    workspace.snakemake("--unlock")
     workspace.snakemake(target)
     assert (workspace.folder / target).read_text().count("image_id") == 10
     assert not workspace.pending(target)
-    assert server.starts == [0, 2000]
+    assert server.starts == [0, 0, 2000]
     assert not [*workspace.folder.rglob("*.zip"), *workspace.folder.rglob("unwanted.csv")]

@@ -54,8 +54,10 @@ def figure(results: Results) -> Chart:
         lines.append(wrapped(f"{number}  {pool.at[row, 'caption']}", 2.5, 7, 3))
     panels["T"].set_axis_off()
     panels["T"].text(0, 1, "\n\n".join(lines), size=7, va="top", color=MUTED, in_layout=False)
+    k, available = choice["k"], results.plan.survey.counts["train"]
+    nearest = f"Its k = {k} nearest" if k <= available else f"With k = {k}, all the"
     note = (
-        f"A seeded choice among the test images. Its k = {choice['k']} nearest training images "
+        f"A seeded choice among the test images. {nearest} training images "
         f"give {len(pool)} captions, and m = {choice['m']}. Classical scaling places similar "
         "captions near each other; the outermost are numbered."
     )

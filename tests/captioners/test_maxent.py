@@ -12,6 +12,7 @@ from capstudy.captioners.maxent.search import maxent_pools
 from capstudy.captioners.maxent.train import Examples, train_maxent
 from capstudy.study.rerank import MaxEntTraining, NBest
 from capstudy.text.vocabulary import END, FIRST_WORD, START, UNKNOWN, Vocabulary
+from capstudy.training.checkpoint import Checkpoint
 
 ANIMALS, ACTS = ["dog", "cat", "fox", "owl"], ["runs", "sits"]
 VOCABULARY = Vocabulary(["a", *ANIMALS, *ACTS])
@@ -141,3 +142,29 @@ def test_training_is_seeded_and_the_model_is_stored_whole(tmp_path):
     assert np.array_equal(stored.table.weights, trained().table.weights)
     assert not np.array_equal(stored.table.weights, trained(seed=2).table.weights)
     assert perplexity(stored) == perplexity(trained())
+
+
+@pytest.mark.parametrize("epochs_done", [1, 5])
+def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path, monkeypatch, epochs_done):
+    # Validation has other images' detections, so the best epoch is not the last.
+    settings, val = MaxEntTraining(hash_bits=14, epochs=6), examples(50, 1)
+    data = settings, VOCABULARY, examples(40, 0), val._replace(owners=np.roll(val.owners, 1))
+    unbroken, history = train_maxent(*data)
+    assert not history["chosen"].iloc[-1]
+
+    real, epochs = MaxEnt.cross_entropy, []
+
+    def validate(*arguments):
+        epochs.append(None)
+        if len(epochs) == epochs_done + 1:
+            raise KeyboardInterrupt
+        return real(*arguments)
+
+    monkeypatch.setattr(MaxEnt, "cross_entropy", validate)
+    checkpoint = Checkpoint(tmp_path / "checkpoint", "same", seconds=0)
+    with pytest.raises(KeyboardInterrupt):
+        train_maxent(*data, checkpoint)
+    resumed, resumed_history = train_maxent(*data, checkpoint)
+    assert len(epochs) == settings.epochs + 1
+    assert np.array_equal(resumed.table.weights, unbroken.table.weights)
+    assert resumed_history.equals(history)

@@ -9,6 +9,8 @@ import torch
 from graph import Workspace, wait_for
 from safetensors.torch import load
 
+from capstudy.vision.features import read_features
+
 DETECTOR = "results/tiny/detector/noisy-or/model.safetensors"
 STUDY = {
     "extends": "demo",
@@ -50,6 +52,26 @@ def test_the_detector_survives_a_full_disk_and_kill_9_with_the_same_weights(tmp_
     assert "Resuming after step" in workspace.snakemake(DETECTOR).stdout
     torch.testing.assert_close(load(weights.read_bytes()), load(unbroken), rtol=0, atol=0)
     assert not checkpoint.exists()
+
+
+def test_the_detectors_pass_resumes_after_kill_9(tmp_path):
+    workspace = Workspace(tmp_path)
+    scenes = {"scenes": {"train": 20, "val": 10, "test": 1100}}
+    workspace.write_study({**STUDY, "data": scenes, "detector": {"training": {"epochs": 1}}})
+    target = "results/tiny/features/attributes.test.safetensors"
+    workspace.snakemake(target)
+    unbroken, features = (tmp_path / target).read_bytes(), (tmp_path / target).parent
+    assert read_features(tmp_path / target).shape[0] == 1100
+    (tmp_path / target).unlink()
+
+    with workspace.running(*workspace.command(target)) as process:
+        wait_for(lambda: list(features.glob("*.parts/*/val-0.*")))
+        os.killpg(process.pid, signal.SIGKILL)
+    workspace.snakemake("--unlock")
+    assert "val: 10 of 10" not in (output := workspace.snakemake(target).stdout)
+    assert "test: 1100 of 1100" in output
+    assert (tmp_path / target).read_bytes() == unbroken
+    assert not list(features.glob("*.parts"))
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")

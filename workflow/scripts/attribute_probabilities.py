@@ -1,13 +1,17 @@
 """Run the detector over every split."""
 
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from capstudy.data.settings import SPLITS
 from capstudy.job import job
-from capstudy.store.arrays import write_array
+from capstudy.store.arrays import write_blocks
+from capstudy.store.fingerprint import job_identity
+from capstudy.store.parts import kept_parts
 from capstudy.study.run import frozen_plan
 from capstudy.training.device import choose_device
-from capstudy.vision.detector.bags import detect
+from capstudy.vision.detector.bags import probabilities
 from capstudy.vision.detector.model import load_detector
 from capstudy.vision.detector.sources import open_bags
 from capstudy.vision.features import FEATURES
@@ -19,7 +23,10 @@ with job(snakemake.log[0]):
     plan = frozen_plan(snakemake.wildcards.study)
     device = choose_device(plan.study.compute.device, snakemake.threads)
     detector = load_detector(snakemake.input.weights, plan.study.detector_backbone)
-    for split in SPLITS:
-        bags = open_bags(detector, snakemake.input[split], plan.survey.root, split)
-        log_probs, _ = detect(detector, bags, device)
-        write_array(snakemake.output[split], log_probs.exp().numpy(), FEATURES)
+    folder = Path(snakemake.output.train).with_name(f"{snakemake.rule}.parts")
+    with kept_parts(folder, job_identity(snakemake.input, snakemake.params)) as parts:
+        for split in SPLITS:
+            bags = open_bags(detector, snakemake.input[split], plan.survey.root, split)
+            detect = partial(probabilities, detector, bags, device)
+            blocks = parts.blocks(split, range(len(bags)), detect)
+            write_blocks(snakemake.output[split], blocks, FEATURES)

@@ -1,15 +1,19 @@
 """Extract image vectors with the detector's backbone, or regions if the rule gives a grid."""
 
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from capstudy.data.settings import SPLITS
 from capstudy.data.stored import photograph_paths, read_images
 from capstudy.job import job
 from capstudy.store.arrays import write_blocks
+from capstudy.store.fingerprint import job_identity
+from capstudy.store.parts import kept_parts
 from capstudy.study.run import frozen_plan
 from capstudy.training.device import choose_device
 from capstudy.vision.detector.model import load_detector
-from capstudy.vision.extraction import extract
+from capstudy.vision.extraction import vectors_or_regions
 from capstudy.vision.features import FEATURES
 
 if TYPE_CHECKING:
@@ -20,9 +24,9 @@ with job(snakemake.log[0]):
     device = choose_device(plan.study.compute.device, snakemake.threads)
     backbone = load_detector(snakemake.input.weights, plan.study.detector_backbone).backbone
     assert backbone is not None
-    grid = snakemake.params.grid
-    for split in SPLITS:
-        paths = photograph_paths(plan.survey.root, read_images(snakemake.input.images, split))
-        parts = (paths[start : start + 1024] for start in range(0, len(paths), 1024))
-        blocks = (extract(backbone, part, grid, device)[1 if grid else 0] for part in parts)
-        write_blocks(snakemake.output[split], blocks, FEATURES)
+    extract = partial(vectors_or_regions, backbone, snakemake.params.grid, device)
+    folder = Path(snakemake.output.train).with_name(f"{snakemake.rule}.parts")
+    with kept_parts(folder, job_identity(snakemake.input, snakemake.params)) as parts:
+        for split in SPLITS:
+            paths = photograph_paths(plan.survey.root, read_images(snakemake.input.images, split))
+            write_blocks(snakemake.output[split], parts.blocks(split, paths, extract), FEATURES)

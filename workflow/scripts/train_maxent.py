@@ -8,7 +8,9 @@ from capstudy.data.stored import read_split
 from capstudy.job import job
 from capstudy.store.tables import write_table
 from capstudy.study.rerank import MaxEntTraining
+from capstudy.study.run import frozen_plan
 from capstudy.text.vocabulary import Vocabulary
+from capstudy.training.checkpoint import checkpoint_of
 from capstudy.training.stored import HISTORY
 
 if TYPE_CHECKING:
@@ -24,8 +26,9 @@ with job(snakemake.log[0]):
         )
         for split in ("train", "val")
     )
-    model, history = train_maxent(
-        MaxEntTraining(**snakemake.params.settings), vocabulary, train, val
-    )
+    seconds = frozen_plan(snakemake.wildcards.study).study.compute.checkpoint_seconds
+    checkpoint = checkpoint_of(snakemake.output.weights, snakemake.input, snakemake.params, seconds)
+    settings = MaxEntTraining(**snakemake.params.settings)
+    model, history = train_maxent(settings, vocabulary, train, val, checkpoint)
     model.save(snakemake.output.weights)
     write_table(snakemake.output.history, history, HISTORY)

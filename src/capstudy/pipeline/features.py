@@ -12,7 +12,7 @@ from capstudy.pipeline.needs import DETECTOR, FROZEN
 from capstudy.store.arrays import read_array
 from capstudy.study.model import Study
 from capstudy.vision.backbones.loading import load_backbone
-from capstudy.vision.detector.bags import Bags, PhotographBags, StoredBags, detect
+from capstudy.vision.detector.bags import Bags, PhotographBags, StoredBags, probabilities
 from capstudy.vision.detector.calibration import CALIBRATION, detected_words
 from capstudy.vision.detector.model import load_detector
 from capstudy.vision.extraction import extract
@@ -33,7 +33,7 @@ def new_features(
             )
             bags = StoredBags(regions)
             found |= {"frozen": vectors} if study.detector_backbone == study.backbone else {}
-        found["attributes"] = detect(detector, bags, device)[0].exp().numpy()
+        found["attributes"] = probabilities(detector, bags, device)
     if "detected" in channels:
         curves = read_array(folder / "detector/calibration.safetensors", CALIBRATION)
         words, precision = detector.blueprint.words, study.detector.precision

@@ -2,9 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from capstudy.store.atomic import StrPath
 from capstudy.store.format import Format
 from capstudy.store.records import read_record, write_record
 
@@ -38,3 +39,8 @@ def file_digests(paths: Sequence[Path], cache: Path | None = None) -> list[str]:
     if cache and changed:
         write_record(cache, {"files": known}, DIGESTS)
     return [known[str(path)][1] for path in paths]
+
+
+def job_identity(inputs: Iterable[StrPath], settings: Iterable[object]) -> str:
+    """Equal for two jobs if the later one may go on with the work of the earlier."""
+    return fingerprint([file_digest(Path(file)) for file in inputs], list(settings))

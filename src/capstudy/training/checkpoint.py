@@ -1,23 +1,24 @@
-"""Everything that the training loop needs to go on where it stopped."""
+"""The file from which training goes on where it stopped. Using it needs no torch."""
 
 import json
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
-import torch
+from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file, save_file
-from torch import Tensor, nn
+from safetensors.numpy import load_file, save_file
 
 from capstudy.store.atomic import StrPath, atomic
-from capstudy.store.fingerprint import file_digest, fingerprint
+from capstudy.store.fingerprint import job_identity
 from capstudy.store.format import Format
 from capstudy.training.stored import CHECKPOINT_FILE
 
 log = logging.getLogger(__name__)
 CHECKPOINT = Format("checkpoint", 1)
+Arrays = Mapping[str, NDArray[Any]]
 
 
 @dataclass
@@ -26,6 +27,8 @@ class Position:
     # The sum of this epoch's training losses so far.
     running_loss: float = 0.0
     history: list[dict[str, float]] = field(default_factory=list)
+    # The state of a NumPy generator that outlives an epoch.
+    generator: Mapping[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -37,50 +40,25 @@ class Checkpoint:
     # Between saves.
     seconds: float
 
-    def save(
-        self,
-        position: Position,
-        model: nn.Module,
-        best: dict[str, Tensor],
-        optimizer: torch.optim.Optimizer,
-    ) -> None:
-        groups = {"model": model.state_dict(), "best": best, "random": _random_state()}
-        groups |= {str(index): state for index, state in optimizer.state_dict()["state"].items()}
-        tensors = {
-            f"{group}/{key}": tensor.detach().to("cpu", copy=True).contiguous()
-            for group, members in groups.items()
-            for key, tensor in members.items()
-        }
+    def save(self, position: Position, arrays: Arrays) -> None:
         notes = {"identity": self.identity, "position": json.dumps(asdict(position))}
         with atomic(self.path) as temporary:
-            save_file(tensors, temporary, CHECKPOINT.stamp | notes)
+            save_file(dict(arrays), temporary, CHECKPOINT.stamp | notes)
 
-    def restore(
-        self, model: nn.Module, optimizer: torch.optim.Optimizer
-    ) -> tuple[Position, dict[str, Tensor]]:
-        """Load the model and optimizer; give the position and the best weights so far."""
+    def load(self) -> tuple[Position, Arrays] | None:
+        """None if there is nothing that may be resumed."""
         try:
-            with safe_open(self.path, "pt") as file:
+            with safe_open(self.path, "numpy") as file:
                 notes = file.metadata()
         except (FileNotFoundError, SafetensorError):
-            return Position(), {}
+            return None
         if notes["identity"] != self.identity:
             log.info("The checkpoint is from other settings or data; starting afresh.")
-            return Position(), {}
+            return None
         CHECKPOINT.check(self.path, notes)
-        groups: dict[str, dict[str, Tensor]] = {}
-        for name, tensor in load_file(self.path).items():
-            group, _, key = name.partition("/")
-            groups.setdefault(group, {})[key] = tensor.clone()
-        model.load_state_dict(groups["model"])
-        state = {int(group): members for group, members in groups.items() if group.isdigit()}
-        optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
-        torch.set_rng_state(groups["random"]["cpu"])
-        if "cuda" in groups["random"] and torch.cuda.is_available():
-            torch.cuda.set_rng_state(groups["random"]["cuda"])
         position = Position(**json.loads(notes["position"]))
         log.info("Resuming after step %d.", position.step)
-        return position, groups.get("best", {})
+        return position, load_file(self.path)
 
 
 def checkpoint_of(
@@ -91,10 +69,5 @@ def checkpoint_of(
     It is no rule's output, because Snakemake deletes those when a job is stopped. And it outlives
     the job, which a scheduler may count as failed after all its work is done.
     """
-    identity = fingerprint([file_digest(Path(file)) for file in inputs], list(settings))
+    identity = job_identity(inputs, settings)
     return Checkpoint(Path(weights).with_name(CHECKPOINT_FILE), identity, seconds)
-
-
-def _random_state() -> dict[str, Tensor]:
-    on_gpu = {"cuda": torch.cuda.get_rng_state()} if torch.cuda.is_initialized() else {}
-    return {"cpu": torch.get_rng_state(), **on_gpu}

@@ -18,6 +18,7 @@ from capstudy.job import progress
 from capstudy.study.training import Recipe
 from capstudy.training.checkpoint import Checkpoint, Position
 from capstudy.training.device import mixed_precision
+from capstudy.training.snapshot import restore_snapshot, take_snapshot
 
 log = logging.getLogger(__name__)
 Batch = TypeVar("Batch")
@@ -68,7 +69,7 @@ def fit(
         task.parameter_groups(), weight_decay=recipe.weight_decay, betas=(0.9, 0.99), fused=True
     )
     torch.manual_seed(seed)
-    position, best = checkpoint.restore(model, optimizer) if checkpoint else (Position(), {})
+    position, best = _resume(checkpoint, model, optimizer)
     steps = math.ceil(task.examples / recipe.batch_size)
     saved = time.monotonic()
 
@@ -92,7 +93,7 @@ def fit(
             if due or len(unchecked) == _STEPS_BETWEEN_CHECKS or position.step % steps == 0:
                 _account(position, unchecked)
             if due:
-                due.save(position, model, best, optimizer)
+                due.save(position, take_snapshot(model, best, optimizer))
                 saved = time.monotonic()
 
         model.eval()
@@ -119,6 +120,16 @@ def learning_rate(recipe: Recipe, step: int, steps: int) -> float:
     rising = (step + 1) / max(1.0, recipe.warmup * steps)
     falling = (steps - step) / ((1 - recipe.warmup) * steps)
     return recipe.learning_rate * min(rising, falling, 1.0)
+
+
+def _resume(
+    checkpoint: Checkpoint | None, model: nn.Module, optimizer: torch.optim.Optimizer
+) -> tuple[Position, dict[str, Tensor]]:
+    """Where to go on, and the best weights so far."""
+    if not (stored := checkpoint.load() if checkpoint else None):
+        return Position(), {}
+    position, arrays = stored
+    return position, restore_snapshot(arrays, model, optimizer)
 
 
 def _update(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -35,6 +36,14 @@ def extract(
         all_regions.append(pooled.flatten(2).transpose(1, 2).half().cpu())
         _check(batch, all_vectors[-1], all_regions[-1])
     return torch.cat(all_vectors).numpy(), torch.cat(all_regions).numpy()
+
+
+def vectors_or_regions(
+    backbone: Backbone, grid: int, device: torch.device, paths: Sequence[Path]
+) -> NDArray[Any]:
+    """Regions if there is a grid."""
+    vectors, regions = extract(backbone, paths, grid, device)
+    return regions if grid else vectors
 
 
 def _check(paths: Sequence[Path], vectors: Tensor, regions: Tensor) -> None:

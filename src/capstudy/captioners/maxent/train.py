@@ -2,6 +2,7 @@
 
 import logging
 import math
+import time
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ from capstudy.data.stored import SplitCaptions
 from capstudy.study.rerank import MaxEntTraining
 from capstudy.text.sentences import Ragged, offsets
 from capstudy.text.vocabulary import START, Vocabulary
+from capstudy.training.checkpoint import Checkpoint, Position
 
 log = logging.getLogger(__name__)
 
@@ -43,20 +45,29 @@ class Examples(NamedTuple):
 
 
 def train_maxent(
-    settings: MaxEntTraining, vocabulary: Vocabulary, train: Examples, val: Examples
+    settings: MaxEntTraining,
+    vocabulary: Vocabulary,
+    train: Examples,
+    val: Examples,
+    checkpoint: Checkpoint | None = None,
 ) -> tuple[MaxEnt, pd.DataFrame]:
-    """The model at its epoch of lowest validation perplexity, and the history."""
+    """The model at its epoch of lowest validation perplexity, and the history.
+
+    An epoch is one compiled call, so checkpoints fall between epochs.
+    """
     size, tokens = len(vocabulary), train.captions.values
     table = Table.zeros(size, settings)
     model = MaxEnt(settings, vocabulary, table, _successors(train.captions, size))
     # Starting as the noise distribution makes the first updates informative.
     log_noise = np.log(np.bincount(tokens, minlength=size).clip(min=1) / len(tokens))
     table.weights[FIRST_ROW : FIRST_ROW + 2 * size] = np.tile(log_noise, 2)
-    squares = np.ones_like(table.weights)
+    squares, best = np.ones_like(table.weights), np.empty_like(table.weights)
+    arrays = {"weights": table.weights, "squares": squares, "best": best}
     random = np.random.default_rng(settings.seed)
+    history = _resume(checkpoint, arrays, random) if checkpoint else []
+    saved = time.monotonic()
 
-    history: list[dict[str, float]] = []
-    for epoch in range(1, settings.epochs + 1):
+    for epoch in range(len(history) + 1, settings.epochs + 1):
         order = random.permutation(len(train.owners))
         loss = nce_epoch(
             table,
@@ -75,11 +86,29 @@ def train_maxent(
         }
         log.info("Epoch %(epoch)d: NCE loss %(train_loss).4f, on validation %(val_loss).4f", row)
         if all(row["val_loss"] < earlier["val_loss"] for earlier in history):
-            best = table.weights.copy()
+            best[:] = table.weights
         history.append(row)
+        if checkpoint and time.monotonic() - saved >= checkpoint.seconds:
+            step, state = epoch * len(order), random.bit_generator.state
+            checkpoint.save(Position(step, history=history, generator=state), arrays)
+            saved = time.monotonic()
     table.weights[:] = best
     epochs = pd.DataFrame(history)
     return model, epochs.assign(chosen=epochs.index == epochs["val_loss"].idxmin())
+
+
+def _resume(
+    checkpoint: Checkpoint, arrays: dict[str, NDArray[np.float32]], random: np.random.Generator
+) -> list[dict[str, float]]:
+    """Fill the arrays and set the generator as they were. Gives the history so far."""
+    if not (stored := checkpoint.load()):
+        return []
+    position, values = stored
+    for name, array in arrays.items():
+        array[:] = values[name]
+    assert position.generator
+    random.bit_generator.state = position.generator
+    return position.history
 
 
 def _successors(captions: Ragged, size: int) -> Ragged:

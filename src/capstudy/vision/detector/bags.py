@@ -70,11 +70,13 @@ class PhotographBags:
 
 
 @torch.no_grad()
-def detect(detector: WordDetector, bags: Bags, device: torch.device) -> tuple[Tensor, Tensor]:
-    """log P and log(1 - P) for every image and word, on the CPU."""
+def detect(
+    detector: WordDetector, bags: Bags, device: torch.device, images: Sequence[int] | None = None
+) -> tuple[Tensor, Tensor]:
+    """log P and log(1 - P) for every word and, by default, every image; on the CPU."""
     detector.to(device).eval()
-    everything = np.arange(len(bags))
-    batches = np.split(everything, everything[bags.inference_batch :: bags.inference_batch])
+    rows, size = np.array(images or range(len(bags))), bags.inference_batch
+    batches = [rows[start : start + size] for start in range(0, len(rows), size)]
     results = []
     for inputs in progress(bags.load(batches), len(batches), "Detecting, batches"):
         with mixed_precision(device):
@@ -82,3 +84,9 @@ def detect(detector: WordDetector, bags: Bags, device: torch.device) -> tuple[Te
         results.append(torch.stack(noisy_or(logits)))
     present, absent = torch.cat(results, dim=1).cpu()
     return present, absent
+
+
+def probabilities(
+    detector: WordDetector, bags: Bags, device: torch.device, images: Sequence[int] | None = None
+) -> NDArray[np.float32]:
+    return detect(detector, bags, device, images)[0].exp().numpy()

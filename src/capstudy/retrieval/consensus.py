@@ -36,7 +36,9 @@ class ConsensusFinder:
 
     def pool(self, neighbours: NDArray[np.int64]) -> NDArray[np.int64]:
         """The neighbours' captions, as numbers of training captions, nearest image first."""
-        return np.concatenate([np.arange(self.starts[n], self.starts[n + 1]) for n in neighbours])
+        firsts = self.starts[neighbours]
+        counts = self.starts[neighbours + 1] - firsts
+        return np.repeat(firsts + counts - counts.cumsum(), counts) + np.arange(counts.sum())
 
     def choose(
         self, neighbours: NDArray[np.int64], ks: Sequence[int], ms: Sequence[int]
@@ -78,6 +80,7 @@ def _winners(
 
     For any level t, a row's m highest values sum to at most m t plus all that its values exceed t
     by. With t the last vote of a good caption, few others can beat it, and only they are sorted.
+    Most rows are ruled out by the level that they were given for an earlier m.
     """
     count = len(similarity)
     orders, is_sorted = np.empty((count, count), np.int32), np.zeros(count, np.bool_)
@@ -86,6 +89,7 @@ def _winners(
         bounds[own] = _excess(similarity[own, : pool_sizes[0]], 0.0)
     winner = int(bounds[: pool_sizes[0]].argmax())
     for pool, size in enumerate(pool_sizes):
+        levels, excesses = np.zeros(size), np.full(size, np.inf)
         for column, m in enumerate(ms):
             voters, best, rival = min(m, size - 1), -1.0, winner
             while True:
@@ -94,10 +98,10 @@ def _winners(
                 total, level = _votes(similarity[rival], orders[rival], rival, size, voters)
                 if best < 0:
                     for own in range(size):
-                        excess = _excess(similarity[own, :size], level) - max(
-                            0, similarity[own, own] - level
-                        )
-                        bounds[own] = voters * level + excess
+                        if voters * levels[own] + excesses[own] >= total - _TIE:
+                            row, levels[own] = similarity[own, :size], level
+                            excesses[own] = _excess(row, level) - max(0, row[own] - level)
+                        bounds[own] = voters * levels[own] + excesses[own]
                 if total > best + _TIE or (total > best - _TIE and rival < winner):
                     best, winner = total, rival
                 bounds[rival] = -1

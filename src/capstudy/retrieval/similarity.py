@@ -15,6 +15,8 @@ from capstudy.compiled import compiled
 
 ORDERS = 4
 _SIGMA = 6.0
+# An n-gram is common if more than one in this many of a pool's captions hold it.
+_COMMON = 24
 
 
 class CaptionIndex(NamedTuple):
@@ -79,75 +81,109 @@ def _pair_ids(left: NDArray[np.int64], right: NDArray[np.int64]) -> NDArray[np.i
     return pd.factorize(left.astype(np.int64) << 32 | right)[0]
 
 
-@compiled
-def similarities(index: CaptionIndex, pool: NDArray[np.int64]) -> NDArray[np.float64]:
-    """(pool, pool), in [0, 1]: row a, column b scores caption a against caption b.
+class _Postings(NamedTuple):
+    """A pool, inverted. Its i-th entry's feature f = `features[i]` is held by the pool's members
+    `holders[starts[f]:starts[f + 1]]`, by their `entries` of the index."""
 
-    F-score: the mean over n of 2 matches / (n-grams of a + n-grams of b).
-    CIDEr: CIDEr-D / 10, with b as the only reference.
-    """
+    features: NDArray[np.uint32]
+    starts: NDArray[np.uint32]
+    holders: NDArray[np.uint32]
+    entries: NDArray[np.int64]
+
+
+def similarities(index: CaptionIndex, pool: NDArray[np.int64]) -> NDArray[np.float64]:
+    """(pool, pool), in [0, 1]: row a, column b scores caption a against caption b."""
+    return (_ciders if index.is_cider else _f_scores)(index, pool)
+
+
+@compiled
+def _f_scores(index: CaptionIndex, pool: NDArray[np.int64]) -> NDArray[np.float64]:
+    """The mean over n of 2 matches / (n-grams of a + n-grams of b)."""
     size, lengths = len(pool), index.lengths[pool]
-    slots, starts, holders, weights = _postings(index, pool)
-    sizes = np.ascontiguousarray(index.sizes[pool].T)
+    features, starts, holders, _ = _postings(index, pool)
+    # Most matches are of a few common n-grams, whose holders are added a whole row at a time.
+    common = np.flatnonzero(np.diff(starts) > size // _COMMON)
+    row_of, held = np.full(len(starts), -1, np.int32), np.zeros((len(common), size), np.uint16)
+    for row, feature in enumerate(common):
+        row_of[feature] = row
+        for holder in holders[starts[feature] : starts[feature + 1]]:
+            held[row, holder] = 1
     # What a match with each caption is worth depends on the other's length alone.
-    distinct = np.unique(lengths)
+    distinct, sizes = np.unique(lengths), index.sizes[pool]
     worth = np.empty((len(distinct), ORDERS, size))
     for place, length in enumerate(distinct):
-        penalties = np.exp(-((lengths - length) ** 2) / (2 * _SIGMA**2))
         for order in range(ORDERS):
-            worth[place, order] = (
-                penalties if index.is_cider else 2 / (length - order + sizes[order])
-            )
-    worth /= ORDERS
+            for b in range(size):
+                worth[place, order, b] = 2 / ORDERS / max(1, length - order + sizes[b, order])
 
-    result, entry = np.zeros((size, size)), 0
-    # The F-score is symmetric, so a caption meets only the holders up to itself.
-    ends = starts[1:].copy() if index.is_cider else starts[:-1].copy()
+    result, matches, entry = np.empty((size, size)), np.empty((ORDERS, size), np.uint16), 0
     for a in range(size):
-        row, own_worth = result[a], worth[np.searchsorted(distinct, lengths[a])]
-        for own in range(index.starts[pool[a]], index.starts[pool[a] + 1]):
-            slot, order = slots[entry], index.orders[own]
+        matches[:] = 0
+        for order in index.orders[index.starts[pool[a]] : index.starts[pool[a] + 1]]:
+            feature, own = features[entry], matches[order]
             entry += 1
-            if not index.is_cider:
-                ends[slot] += 1
-                for posting in range(np.uint64(starts[slot]), np.uint64(ends[slot])):
-                    b = holders[posting]
-                    row[b] += own_worth[np.uint8(order), b]
-            elif sizes[order, a]:
-                for posting in range(starts[slot], ends[slot]):
-                    b = holders[posting]
-                    row[b] += weights[posting] * own_worth[order, b] / sizes[order, a]
-    for a in range(0 if index.is_cider else size):
-        for b in range(a + 1, size):
-            result[a, b] = result[b, a]
+            if row_of[feature] >= 0:
+                everyone = held[row_of[feature]]
+                for b in range(size):
+                    own[b] += everyone[b]
+            else:
+                for posting in range(starts[feature], starts[feature + 1]):
+                    own[holders[posting]] += 1
+        each = worth[np.searchsorted(distinct, lengths[a])]
+        for b in range(size):
+            total = 0.0
+            for order in range(ORDERS):
+                total += matches[order, b] * each[order, b]
+            result[a, b] = total
     return result
 
 
 @compiled
-def _postings(
-    index: CaptionIndex, pool: NDArray[np.int64]
-) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.uint32], NDArray[np.float64]]:
-    """Invert the pool. Its i-th entry's feature is held by `holders[starts[s]:starts[s + 1]]`,
-    where s = `slots[i]`. Slots are the places of an open hash table, so many are empty."""
+def _ciders(index: CaptionIndex, pool: NDArray[np.int64]) -> NDArray[np.float64]:
+    """CIDEr-D / 10, with b as the only reference."""
+    size, lengths = len(pool), index.lengths[pool]
+    features, starts, holders, entries = _postings(index, pool)
+    weights, distinct = index.weights[entries], np.unique(lengths)
+    penalties = np.exp(-((distinct.reshape(-1, 1) - lengths) ** 2) / (2 * _SIGMA**2)) / ORDERS
+    result, entry = np.zeros((size, size)), 0
+    for a, caption in enumerate(pool):
+        row = result[a]
+        for order in index.orders[index.starts[caption] : index.starts[caption + 1]]:
+            feature, norm = features[entry], index.sizes[caption, order]
+            entry += 1
+            scale = 1 / norm if norm else 0.0
+            for posting in range(starts[feature], starts[feature + 1]):
+                row[holders[posting]] += scale * weights[posting]
+        row *= penalties[np.searchsorted(distinct, lengths[a])]
+    return result
+
+
+@compiled
+def _postings(index: CaptionIndex, pool: NDArray[np.int64]) -> _Postings:
+    """The pool's features are numbered from 0, by an open hash table."""
     count = (index.starts[pool + 1] - index.starts[pool]).sum()
     mask = 2 ** int(np.log2(count + 1) + 1.5) - 1
-    keys, starts = np.full(mask + 1, -1, np.int32), np.zeros(mask + 2, np.int64)
-    slots, place = np.empty(count, np.int64), 0
+    keys, numbers = np.full(mask + 1, -1, np.int32), np.empty(mask + 1, np.uint32)
+    features, starts = np.empty(count, np.uint32), np.zeros(count + 1, np.uint32)
+    place = found = 0
     for caption in pool:
         for feature in index.features[index.starts[caption] : index.starts[caption + 1]]:
             slot = (feature * 0x9E3779B1 >> 12) & mask
             while keys[slot] != feature and keys[slot] >= 0:
                 slot = (slot + 1) & mask
-            keys[slot], slots[place] = feature, slot
-            starts[slot + 1] += 1
+            if keys[slot] < 0:
+                keys[slot], numbers[slot] = feature, found
+                found += 1
+            features[place] = numbers[slot]
+            starts[numbers[slot] + 1] += 1
             place += 1
-    starts = np.cumsum(starts)
+    starts = np.cumsum(starts[: found + 1]).astype(np.uint32)
     filled, place = starts.copy(), 0
-    holders, weights = np.empty(count, np.uint32), np.empty(count)
+    holders, entries = np.empty(count, np.uint32), np.empty(count, np.int64)
     for member, caption in enumerate(pool):
         for entry in range(index.starts[caption], index.starts[caption + 1]):
-            posting = filled[slots[place]]
-            holders[posting], weights[posting] = member, index.weights[entry]
-            filled[slots[place]] += 1
+            posting = filled[features[place]]
+            holders[posting], entries[posting] = member, entry
+            filled[features[place]] += 1
             place += 1
-    return slots, starts, holders, weights
+    return _Postings(features, starts, holders, entries)

@@ -47,6 +47,20 @@ def test_every_cell_of_the_grid_is_the_brute_force_consensus(groups):
         assert means[caption] == pytest.approx(max(means.values()))
 
 
+def test_a_large_pool_with_common_and_rare_words_is_the_brute_force_one():
+    random = np.random.default_rng(0)
+    texts = [" ".join(map(str, random.zipf(1.5, random.integers(1, 12)))) for _ in range(120)]
+    finder = ConsensusFinder(split_of({str(n): [own] for n, own in enumerate(texts)}), "f-score")
+    expected = np.array([[f_score(a, b) for b in texts] for a in texts])
+    np.testing.assert_allclose(similarities(finder.index, np.arange(120)), expected, atol=1e-12)
+
+    ks, ms = [40, 80, 120], [1, 5, 10, 20, 35]
+    np.fill_diagonal(expected, -1)
+    for (row, column), caption in np.ndenumerate(finder.choose(np.arange(120)[None], ks, ms)[0]):
+        sums = np.sort(expected[: ks[row], : ks[row]])[:, -ms[column] :].sum(1)
+        assert caption == sums.round(9).argmax()
+
+
 @given(images)
 def test_cider_similarity_is_the_toolkits_with_training_frequencies(groups):
     train = split_of({str(n): own for n, own in enumerate(groups)})

@@ -24,7 +24,7 @@ class CaptionIndex(NamedTuple):
 
     starts: NDArray[np.int64]
     features: NDArray[np.int32]
-    orders: NDArray[np.int8]
+    orders: NDArray[np.uint8]
     # What a match with this entry adds, when its caption is the one compared against.
     weights: NDArray[np.float64]
     # (captions, ORDERS): the number of n-grams, or for CIDEr the norm of their tf-idf vector.
@@ -61,7 +61,7 @@ def index_captions(tokens: Sequence[str], owners: NDArray[np.intp], kind: str) -
             weights = weights / np.maximum(sizes[captions, order], 1e-300)
         else:
             sizes[:, order] = np.bincount(captions, minlength=len(split))
-        entries.append((captions, features, np.full(len(grams), order, np.int8), weights))
+        entries.append((captions, features, np.full(len(grams), order, np.uint8), weights))
 
     captions, features, orders, weights = map(np.concatenate, zip(*entries, strict=True))
     by_caption = np.argsort(captions, kind="stable")
@@ -101,13 +101,7 @@ def _f_scores(index: CaptionIndex, pool: NDArray[np.int64]) -> NDArray[np.float6
     """The mean over n of 2 matches / (n-grams of a + n-grams of b)."""
     size, lengths = len(pool), index.lengths[pool]
     features, starts, holders, _ = _postings(index, pool)
-    # Most matches are of a few common n-grams, whose holders are added a whole row at a time.
-    common = np.flatnonzero(np.diff(starts) > size // _COMMON)
-    row_of, held = np.full(len(starts), -1, np.int32), np.zeros((len(common), size), np.uint16)
-    for row, feature in enumerate(common):
-        row_of[feature] = row
-        for holder in holders[starts[feature] : starts[feature + 1]]:
-            held[row, holder] = 1
+    row_of, held = _common_features(starts, holders, size)
     # What a match with each caption is worth depends on the other's length alone.
     distinct, sizes = np.unique(lengths), index.sizes[pool]
     worth = np.empty((len(distinct), ORDERS, size))
@@ -117,25 +111,41 @@ def _f_scores(index: CaptionIndex, pool: NDArray[np.int64]) -> NDArray[np.float6
                 worth[place, order, b] = 2 / ORDERS / max(1, length - order + sizes[b, order])
 
     result, matches, entry = np.empty((size, size)), np.empty((ORDERS, size), np.uint16), 0
-    for a in range(size):
-        matches[:] = 0
+    for a, place in enumerate(np.searchsorted(distinct, lengths)):
+        matches.fill(0)
         for order in index.orders[index.starts[pool[a]] : index.starts[pool[a] + 1]]:
-            feature, own = features[entry], matches[order]
+            feature = features[entry]
             entry += 1
-            if row_of[feature] >= 0:
-                everyone = held[row_of[feature]]
+            row = row_of[feature]
+            if row >= 0:
                 for b in range(size):
-                    own[b] += everyone[b]
+                    matches[order, b] += held[row, b]
             else:
                 for posting in range(starts[feature], starts[feature + 1]):
-                    own[holders[posting]] += 1
-        each = worth[np.searchsorted(distinct, lengths[a])]
+                    matches[order, holders[posting]] += 1
         for b in range(size):
             total = 0.0
             for order in range(ORDERS):
-                total += matches[order, b] * each[order, b]
+                total += matches[order, b] * worth[place, order, b]
             result[a, b] = total
     return result
+
+
+@compiled
+def _common_features(
+    starts: NDArray[np.uint32], holders: NDArray[np.uint32], size: int
+) -> tuple[NDArray[np.int32], NDArray[np.uint16]]:
+    """Most matches are of a few n-grams, whose holders are added faster as a row of 0 and 1.
+
+    Gives each feature's row, or -1, and the rows.
+    """
+    common = np.flatnonzero(np.diff(starts) > size // _COMMON)
+    row_of, held = np.full(len(starts), -1, np.int32), np.zeros((len(common), size), np.uint16)
+    for row, feature in enumerate(common):
+        row_of[feature] = row
+        for holder in holders[starts[feature] : starts[feature + 1]]:
+            held[row, holder] = 1
+    return row_of, held
 
 
 @compiled

@@ -3,11 +3,12 @@ import os
 import numpy as np
 import pandas as pd
 import pytest
-from safetensors.numpy import load_file
+from safetensors.numpy import load_file, save_file
 
 from capstudy.errors import InputError
+from capstudy.store import fingerprint
 from capstudy.store.arrays import read_array, write_array, write_blocks
-from capstudy.store.atomic import atomic, write_text
+from capstudy.store.atomic import atomic, remove_abandoned, write_text
 from capstudy.store.fingerprint import file_digests
 from capstudy.store.format import Format
 from capstudy.store.records import read_record, write_record
@@ -16,13 +17,23 @@ from capstudy.store.tables import read_parts, read_table, write_parts, write_tab
 KIND = Format("sample", 1)
 
 
-def test_what_a_killed_writer_left_goes_once_it_is_old(tmp_path):
-    old, young = (tmp_path / f".a[1].{name}.partial.txt" for name in ("old", "young"))
-    for path in (old, young):
-        path.touch()
-    os.utime(old, (0, 0))
-    write_text(tmp_path / "a[1].txt", "")
-    assert (old.exists(), young.exists()) == (False, True)
+@pytest.mark.parametrize("tidy", [remove_abandoned, lambda at: write_text(at / "a[1].txt", "")])
+def test_what_a_killed_writer_left_goes_once_it_is_old(tmp_path, tidy):
+    old, growing = (tmp_path / f".a[1].txt.{name}.partial" for name in ("old", "growing"))
+    for folder in (old, growing):
+        folder.mkdir()
+        (folder / ".tmp123").touch()
+        os.utime(folder, (0, 0))
+    os.utime(old / ".tmp123", (0, 0))
+    tidy(tmp_path)
+    assert (old.exists(), growing.exists()) == (False, True)
+
+
+def test_weights_are_as_readable_as_any_other_file(tmp_path):
+    (tmp_path / "plain").touch()
+    with atomic(tmp_path / "weights") as temporary:
+        save_file({"a": np.ones(2)}, temporary)
+    assert (tmp_path / "weights").stat().st_mode == (tmp_path / "plain").stat().st_mode
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
@@ -75,3 +86,22 @@ def test_an_overwrite_is_noticed_even_with_the_old_size_and_date(tmp_path):
     photograph.write_bytes(b"two")
     os.utime(photograph, ns=(status.st_atime_ns, status.st_mtime_ns))
     assert file_digests([photograph], cache) != before
+
+
+def test_fingerprinting_that_is_interrupted_keeps_what_it_has_read(tmp_path, monkeypatch):
+    paths, read = [tmp_path / name for name in "abc"], []
+    for path in paths:
+        path.write_text(path.name)
+    expected = file_digests(paths)
+
+    def stop_at_c(path, real=fingerprint.file_digest):
+        read.append(path.name)
+        if path.name == "c" and read.count("c") == 1:
+            raise KeyboardInterrupt
+        return real(path)
+
+    monkeypatch.setattr(fingerprint, "file_digest", stop_at_c)
+    with pytest.raises(KeyboardInterrupt):
+        file_digests(paths, tmp_path / "digests.json")
+    assert file_digests(paths, tmp_path / "digests.json") == expected
+    assert sorted(read) == ["a", "b", "c", "c"]

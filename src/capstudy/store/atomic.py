@@ -2,9 +2,10 @@
 
 import glob
 import os
+import shutil
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -15,26 +16,39 @@ _ABANDONED_SECONDS = 3600
 
 @contextmanager
 def atomic(path: StrPath) -> Iterator[Path]:
-    """Yield a temporary name with the same suffix, and rename it to `path` on success."""
+    """Yield a temporary path with the same name, and move it to `path` on success.
+
+    It has a folder to itself, because safetensors makes a temporary file of its own beside it.
+    """
     final = Path(path)
     final.parent.mkdir(parents=True, exist_ok=True)
-    _remove_abandoned(final)
-    temporary = final.with_name(f".{final.stem}.{uuid.uuid4().hex[:8]}.partial{final.suffix}")
+    _remove_if_old(final.parent.glob(f".{glob.escape(final.name)}.*.partial"))
+    folder = final.with_name(f".{final.name}.{uuid.uuid4().hex[:8]}.partial")
+    temporary = folder / final.name
+    folder.mkdir()
     try:
         yield temporary
         with temporary.open("rb+") as written:
             os.fsync(written.fileno())
+        # safetensors' files are for their owner alone. The folder has what the umask allows.
+        with suppress(OSError):
+            temporary.chmod(folder.stat().st_mode & 0o666)
         temporary.replace(final)
     finally:
-        temporary.unlink(missing_ok=True)
+        shutil.rmtree(folder, ignore_errors=True)
 
 
-def _remove_abandoned(final: Path) -> None:
-    """What killed writers of this file left behind."""
-    for path in final.parent.glob(f".{glob.escape(final.stem)}.*.partial*"):
+def remove_abandoned(tree: Path) -> None:
+    """What killed writers left anywhere below."""
+    _remove_if_old(list(tree.rglob(".*.partial")))
+
+
+def _remove_if_old(folders: Iterable[Path]) -> None:
+    for folder in folders:
         with suppress(OSError):
-            if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:
-                path.unlink()
+            touched = max(path.stat().st_mtime for path in [folder, *folder.iterdir()])
+            if time.time() - touched > _ABANDONED_SECONDS:
+                shutil.rmtree(folder)
 
 
 def write_text(path: StrPath, text: str) -> None:

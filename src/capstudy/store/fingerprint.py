@@ -3,14 +3,16 @@
 import hashlib
 import json
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from capstudy.job import progress
 from capstudy.store.atomic import StrPath
 from capstudy.store.format import Format
 from capstudy.store.records import read_record, write_record
 
 DIGESTS = Format("digests", 1)
-_LENGTH = 16
+_LENGTH, _READERS = 16, 8
 
 
 def fingerprint(*values: object) -> str:
@@ -26,19 +28,30 @@ def file_digest(path: Path) -> str:
 def file_digests(paths: Sequence[Path], cache: Path | None = None) -> list[str]:
     """Hash each file's contents. With a cache, only the files that changed are read again.
 
-    Contents rather than dates decide, so a copy of the data re-runs nothing.
+    Contents rather than dates decide, so a copy of the data re-runs nothing. A call that is
+    interrupted keeps what it has read.
     """
     known = read_record(cache, DIGESTS)["files"] if cache and cache.exists() else {}
-    changed = False
-    for path in paths:
-        status = path.stat()
-        state = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
-        if known.get(str(path), [None])[0] != state:
-            known[str(path)] = [state, file_digest(path)]
-            changed = True
-    if cache and changed:
-        write_record(cache, {"files": known}, DIGESTS)
+    states = {str(path): _state(path) for path in paths}
+    changed = [name for name, state in states.items() if known.get(name, [None])[0] != state]
+    batches = [changed[start : start + 1000] for start in range(0, len(changed), 1000)]
+    try:
+        # A network file system answers several readers almost as soon as one.
+        with ThreadPoolExecutor(_READERS) as pool:
+            for names in progress(batches, len(batches), "Fingerprinting, thousands of files"):
+                for name, digest in zip(
+                    names, pool.map(file_digest, map(Path, names)), strict=True
+                ):
+                    known[name] = [states[name], digest]
+    finally:
+        if cache and changed:
+            write_record(cache, {"files": known}, DIGESTS)
     return [known[str(path)][1] for path in paths]
+
+
+def _state(path: Path) -> list[int]:
+    status = path.stat()
+    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
 
 
 def job_identity(inputs: Iterable[StrPath], settings: Iterable[object]) -> str:

@@ -104,7 +104,7 @@ def matching() -> None:
     trigrams, size = all_trigrams(TRAIN.tokens), pairs.vectors.shape[1]
     model = dmsm.Dmsm(dmsm.Blueprint(settings=DEVLIN.dmsm, image_size=size, trigrams=trigrams))
     model.standardise.measure(pairs.vectors)
-    report(Matching(model, pairs, pairs), DEVLIN.dmsm.training, 3)
+    report(Matching(model, pairs, pairs, DEVICE), DEVLIN.dmsm.training, 3)
 
 
 def captioner(name: str) -> None:

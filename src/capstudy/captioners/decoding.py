@@ -18,7 +18,7 @@ from capstudy.text.vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)
 # Hypotheses in a batch.
-_ROWS = {"cpu": 512, "cuda": 8192}
+_ROWS = {"cpu": 512, "cuda": 4096}
 
 
 def decode(

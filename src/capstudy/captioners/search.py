@@ -10,8 +10,6 @@ from capstudy.study.captioners import Search
 from capstudy.text.vocabulary import END, FIRST_WORD, PAD
 
 _NEVER = -torch.inf
-# Asking whether the search is over makes the host wait for a GPU, so there it is seldom asked.
-_GPU_STEPS_BETWEEN_CHECKS = 4
 # Finished images leave the batch once they are this share of it.
 _IDLE_SHARE = 0.15
 _BLOCK = 64
@@ -59,7 +57,7 @@ def beam_search(
         Hypotheses(*(part.clone() for part in ended)),
     )
     longest = (search.max_length + 1) ** search.length_normalisation
-    check_every = _GPU_STEPS_BETWEEN_CHECKS if log_probs.is_cuda else 1
+    check_every = steps_between_checks(device)
 
     for length in range(search.max_length + 1):
         kept, parents, chosen = _likeliest(totals, log_probs, search.beam)
@@ -75,15 +73,16 @@ def beam_search(
             break
         # Log-probability only falls, so this bounds the score of anything still to come.
         hopeful = kept[:, 0] / longest > ended.score[:, -1]
-        if length % check_every == 0 and (count := int(hopeful.sum())) <= (1 - _IDLE_SHARE) * len(
-            active
-        ):
-            if not count:
-                break
+        left = hopeful.nonzero()[:, 0] if length % check_every == 0 else active
+        if not len(left):
+            break
+        if len(left) <= (1 - _IDLE_SHARE) * len(active):
             _store(found, active, ended)
             going = active, tuple(ended), kept, parents, chosen, words, state
-            active, parts, kept, parents, chosen, words, state = select(going, hopeful)
+            active, parts, kept, parents, chosen, words, state = select(going, left)
             ended = Hypotheses(*parts)
+            # Attention's context is large, so two are never held at once.
+            del context
             context = decoder.encode({kind: values[active] for kind, values in inputs.items()})
         totals = kept
         words, state = reorder((words, state), parents)
@@ -95,6 +94,11 @@ def beam_search(
     fallback = totals.masked_fill(finished[active, None], _NEVER)
     _store(found, active, ended.best(Hypotheses(words, fallback, fallback / longest), n_best))
     return found, finished
+
+
+def steps_between_checks(device: torch.device) -> int:
+    """Asking which captions have ended makes the host wait for a GPU, so there it is rare."""
+    return 1 if device.type == "cpu" else 4
 
 
 def _store(found: Hypotheses, images: Tensor, hypotheses: Hypotheses) -> None:

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from capstudy.captioners.corpus import Corpus
 from capstudy.captioners.decoder import Decoder, Inputs, reorder, word_loss
 from capstudy.captioners.decoding import decode
+from capstudy.captioners.search import steps_between_checks
 from capstudy.metrics.cider import CiderD
 from capstudy.study.captioners import Search, SelfCritical
 from capstudy.text.vocabulary import END, PAD, Vocabulary
@@ -24,7 +25,7 @@ def sample(
     log_probs, state = decoder.start(context)
     first = torch.zeros(len(log_probs), 1 + samples, dtype=torch.long, device=log_probs.device)
     (log_probs, state), ended, columns = reorder((log_probs, state), first), first.bool(), []
-    for _ in range(max_length + 1):
+    for length in range(max_length + 1):
         # Padding and the start token come before END, and are no words.
         allowed = log_probs[..., END:]
         cumulative = (allowed[:, 1:] / temperature).softmax(-1).cumsum(-1)
@@ -33,7 +34,7 @@ def sample(
         words = END + torch.cat([allowed[:, :1].argmax(-1), drawn], dim=1)
         columns.append(words.masked_fill(ended, PAD))
         ended = ended | (words == END)
-        if ended.all():
+        if length % steps_between_checks(ended.device) == 0 and ended.all():
             break
         log_probs, state = decoder.step(context, state, words)
     return torch.stack(columns, dim=-1)

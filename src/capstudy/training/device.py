@@ -8,6 +8,7 @@ import torch
 
 from capstudy.errors import InputError
 from capstudy.memory import keep_freed_memory
+from capstudy.training.layers import Lstm
 
 log = logging.getLogger(__name__)
 
@@ -20,9 +21,9 @@ def choose_device(policy: str, threads: int) -> torch.device:
     keep_freed_memory()
     use_gpu = policy != "cpu" and torch.cuda.is_available()
     if policy == "gpu" and not use_gpu:
-        reason = "torch sees no CUDA device" if torch.version.cuda else "this torch has no CUDA"
         raise InputError(
-            f"The study asks for a GPU, but {reason}. Set compute.device: auto to allow the CPU."
+            f"The study asks for a GPU, but torch {torch.__version__} has none: {_why_no_gpu()}\n"
+            "See docs/cluster.md. A study small enough for the CPU may set compute.device: auto."
         )
     device = torch.device("cuda" if use_gpu else "cpu")
     name = torch.cuda.get_device_name(device) if use_gpu else "cpu"
@@ -31,14 +32,30 @@ def choose_device(policy: str, threads: int) -> torch.device:
     return device
 
 
+def _why_no_gpu() -> str:
+    """`is_available` says no alike to a missing device, an old driver and a build without CUDA."""
+    try:
+        torch.cuda.init()
+    except (AssertionError, RuntimeError) as error:
+        return _first_line(error)
+    return "no CUDA device is visible."
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]
+
+
 def try_gpu() -> None:
     """A driver or a torch that does not suit the device shows only when something is computed."""
     device = choose_device("gpu", 1)
     try:
         with mixed_precision(device):
-            torch.nn.LSTM(8, 8).to(device)(torch.ones(2, 1, 8, device=device))[0].sum().item()
+            maps = torch.nn.Conv2d(3, 8, 3).to(device)(torch.ones(2, 3, 4, 4, device=device))
+            total = Lstm(4, 8).to(device)(maps.flatten(2))[0].sum()
+        total.backward()
+        total.item()
     except RuntimeError as error:
-        reason = str(error).strip().partition("\n")[0]
+        reason = _first_line(error)
         raise InputError(f"torch sees a GPU but cannot compute on it: {reason}") from None
 
 
@@ -52,3 +69,8 @@ def has_bfloat16(device: torch.device) -> bool:
 
 def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
     return torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device))
+
+
+def send(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
+    """Copy to the device without waiting for it, which takes pinned memory."""
+    return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)

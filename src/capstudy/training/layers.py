@@ -22,7 +22,7 @@ class Dropout(nn.Dropout):
     """The CPU's generator is slow, so each of its 64-bit draws decides four elements."""
 
     def forward(self, values: Tensor) -> Tensor:
-        if values.is_cuda or not self.training or not self.p:
+        if not values.is_cpu or not self.training or not self.p:
             return super().forward(values)
         draws = torch.empty(-(-values.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
         levels = draws.view(torch.int16)[: values.numel()].view(values.shape)

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn.functional import adaptive_avg_pool2d
 
 from capstudy.errors import InputError
 from capstudy.job import progress
@@ -31,7 +32,7 @@ def extract(
     for batch, inputs in progress(zip(batches, pixels, strict=True), len(batches), "Batches"):
         with mixed_precision(device):
             vectors, regions = backbone(inputs.to(device))
-        pooled = torch.nn.functional.adaptive_avg_pool2d(regions.float(), grid)
+        pooled = adaptive_avg_pool2d(regions.float(), grid) if grid else regions[..., :0, :0]
         all_vectors.append(vectors.float().cpu())
         all_regions.append(pooled.flatten(2).transpose(1, 2).half().cpu())
         _check(batch, all_vectors[-1], all_regions[-1])

@@ -40,16 +40,29 @@ def contrastive_loss(
     return -logits.log_softmax(1)[:, 0].mean()
 
 
+class _Ready:
+    """Pairs, with their image vectors on the device."""
+
+    def __init__(self, pairs: Pairs, known: dict[str, int], device: torch.device) -> None:
+        self.owners, self.spelled = pairs.captions.owners, Spelled(pairs.captions.tokens, known)
+        self.vectors = torch.from_numpy(pairs.vectors).to(device)
+
+    def batch(self, rows: Rows) -> Batch:
+        device = self.vectors.device
+        owners = torch.from_numpy(self.owners[rows]).to(device, non_blocking=True)
+        return self.vectors[owners].float(), self.spelled.batch(rows, device), owners
+
+
 class Matching(Task[Batch]):
     model: Dmsm
 
-    def __init__(self, model: Dmsm, train: Pairs, val: Pairs) -> None:
+    def __init__(self, model: Dmsm, train: Pairs, val: Pairs, device: torch.device) -> None:
         self.model, self.settings = model, model.blueprint.settings
-        self.train, self.val = ((p, Spelled(p.captions.tokens, model.known)) for p in (train, val))
+        self.train, self.val = (_Ready(pairs, model.known, device) for pairs in (train, val))
         self.examples = len(train.captions.tokens)
 
     def load(self, batches: Sequence[Rows]) -> Iterable[Batch]:
-        return (self._batch(*self.train, rows) for rows in batches)
+        return map(self.train.batch, batches)
 
     def loss(self, batch: Batch, keys: Tensor | None = None) -> Tensor:
         vectors, text, owners = batch
@@ -62,20 +75,12 @@ class Matching(Task[Batch]):
     def validation_loss(self) -> float:
         """With the same batches and negatives in every epoch."""
         random = np.random.default_rng(0)
-        order = random.permutation(len(self.val[0].captions.tokens))
+        order = random.permutation(len(self.val.owners))
         losses = []
         for rows in np.array_split(order, -(-len(order) // self.settings.training.batch_size)):
             keys = torch.from_numpy(random.random((len(rows), len(rows)), np.float32))
-            losses.append(self.loss(self._batch(*self.val, rows), keys.to(self.model.device)))
+            losses.append(self.loss(self.val.batch(rows), keys.to(self.model.device)))
         return torch.stack(losses).mean().item()
-
-    def _batch(self, pairs: Pairs, spelled: Spelled, rows: Rows) -> Batch:
-        owners, device = pairs.captions.owners[rows], self.model.device
-        return (
-            torch.from_numpy(pairs.vectors[owners]).to(device, non_blocking=True).float(),
-            spelled.batch(rows, device),
-            torch.from_numpy(owners).to(device, non_blocking=True),
-        )
 
 
 def train_dmsm(
@@ -89,6 +94,5 @@ def train_dmsm(
     trigrams = all_trigrams(train.captions.tokens)
     model = Dmsm(Blueprint(settings=settings, image_size=train.vectors.shape[1], trigrams=trigrams))
     model.standardise.measure(train.vectors)
-    return model, fit(
-        Matching(model, train, val), settings.training, settings.seed, device, checkpoint
-    )
+    task = Matching(model, train, val, device)
+    return model, fit(task, settings.training, settings.seed, device, checkpoint)

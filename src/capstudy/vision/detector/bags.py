@@ -12,7 +12,7 @@ from PIL import Image
 from torch import Tensor
 
 from capstudy.job import progress
-from capstudy.training.device import mixed_precision
+from capstudy.training.device import mixed_precision, send
 from capstudy.training.loop import Rows
 from capstudy.vision.backbones.base import Backbone
 from capstudy.vision.batches import pixel_batches
@@ -80,7 +80,7 @@ def detect(
     results = []
     for inputs in progress(bags.load(batches), len(batches), "Detecting, batches"):
         with mixed_precision(device):
-            logits = detector(inputs.to(device))
+            logits = detector(send(inputs, device))
         results.append(torch.stack(noisy_or(logits)))
     present, absent = torch.cat(results, dim=1).cpu()
     return present, absent

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from capstudy.errors import InputError
 from capstudy.study.vision import BackboneSettings, DetectorSettings
+from capstudy.training.device import send
 from capstudy.training.loop import Rows, Task
 from capstudy.vision.backbones.loading import load_backbone
 from capstudy.vision.detector.bags import Bags, detect
@@ -92,10 +93,7 @@ class Detection(Task[tuple[Tensor, Tensor]]):
                     module.eval()
         for rows, inputs in zip(batches, self.train.bags.load(batches), strict=True):
             labels = torch.from_numpy(self.train.labels[rows])
-            yield (
-                inputs.to(self.device, non_blocking=True),
-                labels.to(self.device, non_blocking=True),
-            )
+            yield send(inputs, self.device), send(labels, self.device)
 
     def loss(self, batch: tuple[Tensor, Tensor]) -> Tensor:
         inputs, labels = batch

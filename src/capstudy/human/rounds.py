@@ -53,7 +53,7 @@ class Secret(BaseModel, frozen=True):
 
 class Key(BaseModel, frozen=True):
     settings: RoundSettings
-    sampling: Sampling
+    sampling: Sampling | None = None
     items: dict[str, Secret]
     # Each system's caption for each sampled image, as the system wrote it.
     captions: dict[str, dict[str, str]]

@@ -53,10 +53,9 @@ rule train_captioner:
         variant=variants(self_critical=False),
     threads: threads
     resources:
+        **on_gpu(),
         mem_mb=memory(4000, 30, reads_regions),
         runtime=minutes(30, 3),
-        gpu=gpus,
-        slurm_partition=gpu_partition,
     params:
         system=lambda wildcards: variant(wildcards).system,
         network=lambda wildcards: variant(wildcards).network(),
@@ -85,10 +84,9 @@ rule train_self_critically:
         variant=variants(self_critical=True),
     threads: threads
     resources:
+        **on_gpu(),
         mem_mb=memory(4000, 30, reads_regions),
         runtime=minutes(30, 5),
-        gpu=gpus,
-        slurm_partition=gpu_partition,
     params:
         settings=lambda wildcards: variant(wildcards).settings.self_critical.plain(),
         revision=REVISIONS["training"],
@@ -113,10 +111,9 @@ rule decode:
         "results/{study}/benchmarks/decode.{variant}.{member}.tsv"
     threads: threads
     resources:
+        **on_gpu(),
         mem_mb=memory(4000, 30),
         runtime=minutes(20, 0.5),
-        gpu=gpus,
-        slurm_partition=gpu_partition,
     params:
         beams=lambda wildcards: list(variant(wildcards).beams),
         search=lambda wildcards: variant(wildcards).settings.search.model_dump(exclude={"beam"}),

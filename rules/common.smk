@@ -1,5 +1,6 @@
 # The look-ups that the rules share.
 
+import math
 import re
 from functools import partial
 
@@ -64,29 +65,38 @@ def threads(wildcards):
     return study(wildcards).compute.threads
 
 
-def gpus(wildcards):
-    return int(study(wildcards).compute.device != "cpu")
+def may_use_gpu(wildcards):
+    return study(wildcards).compute.device != "cpu"
 
 
-def gpu_partition(wildcards, **job):
-    """A rule that names a resource hides the site's default for it, even if it gives None."""
-    if gpus(wildcards):
-        return RUN.gpu_partition
-    site = workflow.resource_settings.default_resources
-    return site.get("slurm_partition").evaluate(wildcards, **job).value if site else None
+def on_gpu(wanted=may_use_gpu):
+    """The resources that ask for a GPU, for the jobs that want one."""
+
+    def resource(name, value):
+        def look_up(wildcards, **job):
+            if wanted(wildcards):
+                return value
+            # A rule that names a resource hides the site's default for it, even if it gives None.
+            site = workflow.resource_settings.default_resources
+            return site.get(name).evaluate(wildcards, **job).value if site else None
+
+        return look_up
+
+    return {name: resource(name, value) for name, value in RUN.site.gpu_request.items()}
 
 
-def scaled(factor, base, per_thousand_images, regions=lambda wildcards: False):
+def scaled(factor, most, base, per_thousand_images, regions=lambda wildcards: False):
     """`regions` says if the job maps stored regions: 2 MB a cell and thousand, at 1,024 channels."""
 
     def request(wildcards, attempt):
         cells = max(own.grid for own in plan(wildcards).extractions.values()) ** 2
         rate = per_thousand_images + 2 * cells * regions(wildcards)
         usual = base + rate * plan(wildcards).survey.size / 1000
-        return attempt * max(1, round(usual * getattr(study(wildcards).compute, factor)))
+        return min(most, attempt * max(1, round(usual * getattr(study(wildcards).compute, factor))))
 
     return request
 
 
 # Megabytes and minutes that grow with the data, and again with each attempt.
-memory, minutes = partial(scaled, "memory_factor"), partial(scaled, "time_factor")
+memory = partial(scaled, "memory_factor", math.inf)
+minutes = partial(scaled, "time_factor", RUN.site.max_runtime)

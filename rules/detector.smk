@@ -50,10 +50,9 @@ rule train_detector:
         "results/{study}/benchmarks/train_detector.tsv"
     threads: threads
     resources:
+        **on_gpu(),
         mem_mb=memory(6000, 60),
         runtime=lambda w, attempt: minutes(20, 8 if is_fine_tuned(w) else 0.5)(w, attempt),
-        gpu=gpus,
-        slurm_partition=gpu_partition,
     params:
         settings=lambda wildcards: study(wildcards).detector.for_training(),
         backbone=lambda wildcards: plan(wildcards).extractions["regions"].key,
@@ -80,10 +79,9 @@ rule train_whole_image_classifier:
         "results/{study}/benchmarks/train_whole_image_classifier.tsv"
     threads: threads
     resources:
+        **on_gpu(),
         mem_mb=memory(3000, 40),
         runtime=minutes(10, 0.3),
-        gpu=gpus,
-        slurm_partition=gpu_partition,
     params:
         settings=lambda wildcards: study(wildcards).detector.for_baseline(),
         revision=REVISIONS["detector"],
@@ -108,10 +106,9 @@ rule attribute_probabilities:
         "results/{study}/benchmarks/attribute_probabilities.tsv"
     threads: threads
     resources:
+        **on_gpu(),
         mem_mb=memory(4000, 40),
         runtime=minutes(10, 1.5),
-        gpu=gpus,
-        slurm_partition=gpu_partition,
     params:
         revision=REVISIONS["detector"],
     script:
@@ -175,10 +172,9 @@ rule fine_tuned_vectors:
         "results/{study}/benchmarks/fine_tuned_vectors.tsv"
     threads: threads
     resources:
+        **on_gpu(),
         mem_mb=memory(5000, 50),
         runtime=minutes(15, 1),
-        gpu=gpus,
-        slurm_partition=gpu_partition,
     params:
         grid=0,
         revision=REVISIONS["features"],

@@ -74,7 +74,7 @@ rule maxent_lists:
         "results/{study}/benchmarks/maxent_lists.{split}.{shard}.tsv"
     resources:
         mem_mb=memory(2000, 0),
-        runtime=minutes(10, 0.02),
+        runtime=minutes(10, 0.15),
     params:
         search=setting("d_me.n_best"),
         frequent_words=setting("d_me.frequent_words"),

@@ -53,10 +53,9 @@ rule neural_lists:
         "results/{study}/benchmarks/neural_lists.{variant}.{split}.{shard}.tsv"
     threads: threads
     resources:
+        **on_gpu(),
         mem_mb=memory(4000, 0),
         runtime=minutes(20, 0.2),
-        gpu=gpus,
-        slurm_partition=gpu_partition,
     params:
         search=lambda wildcards: study(wildcards).lists[wildcards.variant].plain(),
         revision=REVISIONS["lists"],
@@ -78,10 +77,9 @@ rule neural_column:
         "results/{study}/benchmarks/neural_column.{lists}.{variant}.{split}.{shard}.tsv"
     threads: threads
     resources:
+        **on_gpu(),
         mem_mb=memory(4000, 0),
         runtime=minutes(20, 0.2),
-        gpu=gpus,
-        slurm_partition=gpu_partition,
     params:
         revision=REVISIONS["lists"],
     script:
@@ -106,10 +104,9 @@ rule train_dmsm:
         "results/{study}/benchmarks/train_dmsm.tsv"
     threads: threads
     resources:
+        **on_gpu(),
         mem_mb=memory(4000, 40),
         runtime=minutes(20, 1),
-        gpu=gpus,
-        slurm_partition=gpu_partition,
     params:
         settings=lambda wildcards: study(wildcards).dmsm.for_training(),
         revision=REVISIONS["dmsm"],
@@ -131,10 +128,9 @@ rule dmsm_column:
         "results/{study}/benchmarks/dmsm_column.{lists}.{split}.{shard}.tsv"
     threads: threads
     resources:
+        **on_gpu(),
         mem_mb=memory(4000, 0),
         runtime=minutes(10, 0.05),
-        gpu=gpus,
-        slurm_partition=gpu_partition,
     params:
         revision=REVISIONS["dmsm"],
     script:

@@ -1,5 +1,7 @@
 # Nearest neighbours and consensus captions (Devlin et al., section 2.3).
 
+from capstudy.retrieval.builds import has_faiss_gpu
+
 
 def image_vectors(split):
     return lambda wildcards: (
@@ -23,10 +25,9 @@ rule neighbours:
         "results/{study}/benchmarks/neighbours.tsv"
     threads: threads
     resources:
+        **on_gpu(lambda wildcards: may_use_gpu(wildcards) and has_faiss_gpu()),
         mem_mb=memory(2000, 60),
         runtime=minutes(10, 0.3),
-        gpu=gpus,
-        slurm_partition=gpu_partition,
     params:
         k=lambda wildcards: max(*study(wildcards).knn.k, study(wildcards).overlap.neighbours),
         revision=REVISIONS["retrieval"],

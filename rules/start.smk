@@ -1,15 +1,18 @@
 # Checks the config, the study files and the data, and freezes them as RUN.
 
+import logging
 import re
 import subprocess
 import sys
 from pathlib import Path
 
 from capstudy.errors import InputError
+from capstudy.store.atomic import remove_abandoned
 from capstudy.study.downloads import NotDownloadedError
 from capstudy.study.home import workflow_folder
 from capstudy.study.provenance import record_run
 from capstudy.study.run import Run
+from capstudy.study.site import refuse_while_jobs_remain
 from capstudy.training.stored import remove_spent_checkpoints
 
 # A command that only looks at the graph must not start a download, nor replace a study's plan.
@@ -20,6 +23,11 @@ ONLY_LOOKING = workflow.output_settings.dryrun or any(
 
 
 def start_run():
+    log = logging.getLogger("capstudy")
+    log.handlers, log.propagate = [logging.StreamHandler()], False
+    log.setLevel(logging.INFO)
+    if "--unlock" in sys.argv and Path(".snakemake/slurm_logs").exists():
+        refuse_while_jobs_remain(Path.cwd())
     while True:
         try:
             return Run.start(config, save=not ONLY_LOOKING)
@@ -49,3 +57,4 @@ onstart:
 onsuccess:
     for name in RUN.plans:
         remove_spent_checkpoints(Path("results", name))
+        remove_abandoned(Path("results", name))

@@ -31,10 +31,9 @@ rule submission_captions:
         part="val2014|test2014",
     threads: threads
     resources:
+        **on_gpu(),
         mem_mb=memory(6000, 40),
         runtime=minutes(30, 0.5),
-        gpu=gpus,
-        slurm_partition=gpu_partition,
     params:
         photographs=lambda wildcards: plan(wildcards).submission[wildcards.part].fingerprint,
         search=lambda wildcards: needs.search_settings(*entered(wildcards)),

@@ -14,10 +14,9 @@ rule check_gpu:
     priority: 10
     localrule: not RUN.needs_gpu
     resources:
-        mem_mb=4000,
-        runtime=5,
-        gpu=int(RUN.needs_gpu),
-        slurm_partition=RUN.gpu_partition,
+        **on_gpu(lambda wildcards: RUN.needs_gpu),
+        mem_mb=memory(4000, 0),
+        runtime=minutes(15, 0),
     script:
         "../workflow/scripts/check_gpu.py"
 
@@ -66,10 +65,9 @@ rule extract_vectors:
         grid="0",
     threads: threads
     resources:
+        **on_gpu(),
         mem_mb=memory(6000, 30),
         runtime=minutes(30, 0.5),
-        gpu=gpus,
-        slurm_partition=gpu_partition,
     script:
         "../workflow/scripts/extract_features.py"
 

@@ -1,6 +1,10 @@
 # snakemake --profile slurm
 # A site's own settings go on top: see docs/cluster.md.
 
+__use_yte__: true
+__definitions__:
+  - from subprocess import getoutput
+
 executor: slurm
 jobs: 100
 latency-wait: 60
@@ -8,8 +12,8 @@ latency-wait: 60
 keep-going: true
 # Each attempt asks for more memory and time.
 retries: 2
-# sacct, the default, hangs on a cluster without an accounting database.
-slurm-status-command: squeue
+# squeue forgets a job soon after its end, but sacct needs an accounting database.
+slurm-status-command: ?"sacct" if "accounting_storage/slurmdbd" in getoutput("scontrol show config") else "squeue"
 slurm-init-seconds-before-status-checks: 10
 default-resources:
   mem_mb: 4000

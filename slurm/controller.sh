@@ -5,4 +5,10 @@
 #SBATCH --cpus-per-task=2
 #SBATCH --mem=8G
 #SBATCH --time=7-00:00:00
-exec snakemake --profile slurm --local-cores 2 "$@"
+
+# Slurm ends a job with TERM, but Snakemake cancels its own jobs only on INT.
+# Without -m, a process in the background would ignore INT.
+set -m
+snakemake --profile slurm --local-cores 2 "$@" &
+trap 'kill -INT $!; wait $!; exit 143' TERM
+wait $!

@@ -11,19 +11,22 @@ from samples import small_inputs, small_model, split_of
 
 from capstudy.captioners.corpus import Corpus
 from capstudy.captioners.decoding import decode
+from capstudy.captioners.ensemble import Ensemble
 from capstudy.captioners.models import Blueprint
 from capstudy.captioners.rescoring import caption_log_probs
 from capstudy.captioners.self_critical import SelfCriticism
 from capstudy.captioners.train import train_captioner
 from capstudy.rerank.dmsm.train import Pairs, train_dmsm
-from capstudy.retrieval.neighbours import nearest, unit_vectors
+from capstudy.retrieval.neighbours import nearest, try_faiss_gpu, unit_vectors
 from capstudy.study.captioners import Network, Search, SelfCritical
 from capstudy.study.rerank import DmsmSettings
 from capstudy.study.systems import NEURAL
 from capstudy.study.vision import BackboneSettings, DetectorSettings
 from capstudy.text.vocabulary import END, Vocabulary
-from capstudy.training.device import try_gpu
+from capstudy.training.checkpoint import Checkpoint
+from capstudy.training.device import mixed_precision, try_gpu
 from capstudy.training.loop import fit
+from capstudy.vision.backbones.loading import load_backbone
 from capstudy.vision.detector.bags import PhotographBags
 from capstudy.vision.detector.train import Detection, Labelled, tunable_detector
 from capstudy.vision.extraction import extract
@@ -67,6 +70,25 @@ def test_training_a_captioner(system):
     assert gpu == pytest.approx(cpu, abs=0.3 if system == "hard-attention" else 0.05)
 
 
+def test_an_ensemble():
+    members = [small_model("soft-attention", seed=seed) for seed in (0, 1)]
+    model = Ensemble(members), Vocabulary("abc"), arrays("soft-attention")
+    cpu, gpu = (decode(*model, Search(max_length=5), device) for device in DEVICES)
+    assert gpu["caption"].tolist() == cpu["caption"].tolist()
+
+
+def test_resuming_from_a_checkpoint(tmp_path):
+    """The second run finds the checkpoint of the last step, before its epoch's validation."""
+    network = Network(embedding=16, hidden=16, training=RECIPE)
+    blueprint = Blueprint(system="lstm", network=network, sizes={"image": 5}, words=list("abc"))
+    corpus = Corpus(CAPTIONS, arrays("lstm"), Vocabulary("abc"), DEVICES[1])
+    checkpoint = Checkpoint(tmp_path / "checkpoint", "same", seconds=0)
+    unbroken, resumed = (
+        train_captioner(blueprint, corpus, corpus, seed, checkpoint)[0] for seed in (1, 2)
+    )
+    torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict())
+
+
 def test_self_critical_training():
     def cider(device):
         model = small_model("lrcn", spread=0.4).requires_grad_()
@@ -92,7 +114,19 @@ def test_training_the_dmsm():
     assert gpu == pytest.approx(cpu, abs=0.2)
 
 
-def test_extraction_and_the_fine_tuned_detector(tmp_path):
+def test_vgg_as_a_convolutional_network():
+    backbone = load_backbone(BackboneSettings(source="torchvision", name="vgg16", weights="random"))
+    pixels = torch.rand(1, 3, 256, 256)
+
+    def dense(device):
+        with torch.no_grad(), mixed_precision(device):
+            return backbone.to(device).eval().dense(pixels.to(device)).float().cpu().flatten()
+
+    assert torch.cosine_similarity(*map(dense, DEVICES), dim=0) > 0.99
+
+
+@pytest.mark.parametrize("grid", [0, 2])
+def test_extraction_and_the_fine_tuned_detector(tmp_path, grid):
     paths = [tmp_path / f"{colour}.png" for colour in ("red", "green", "blue")]
     for path in paths:
         Image.new("RGB", (64, 48), path.stem).save(path)
@@ -104,7 +138,7 @@ def test_extraction_and_the_fine_tuned_detector(tmp_path):
         list("rgb"), BackboneSettings(source="builtin", name="small"), labels, settings
     )
     cpu, gpu = (
-        extract(copy.deepcopy(untrained.backbone), paths, 2, device)[0] for device in DEVICES
+        extract(copy.deepcopy(untrained.backbone), paths, grid, device)[0] for device in DEVICES
     )
     np.testing.assert_allclose(gpu, cpu, atol=0.05, rtol=0.05)
     data = Labelled(PhotographBags(paths, untrained.backbone, 64), labels)
@@ -119,6 +153,7 @@ def test_extraction_and_the_fine_tuned_detector(tmp_path):
 def test_faiss(k):
     if not faiss.get_num_gpus():
         pytest.skip("needs faiss-gpu: make install-gpu")
+    try_faiss_gpu()
     vectors = unit_vectors(np.random.default_rng(0).normal(size=(2500, 32)), [])
     cpu, gpu = (nearest(vectors[5:], vectors[:5], k, 1, gpu) for gpu in (False, True))
     np.testing.assert_allclose(gpu.cosines, cpu.cosines, atol=1e-5)

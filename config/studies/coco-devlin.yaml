@@ -78,4 +78,4 @@ human:
   rounds:
     devlin: {judgments: 5}
 
-compute: {device: gpu, threads: 8}
+compute: {device: gpu, threads: 8, checkpoint_seconds: 900}

@@ -67,4 +67,4 @@ human:
   rounds:
     yao: {judgments: 3}  # our choice
 
-compute: {device: gpu, threads: 8}
+compute: {device: gpu, threads: 8, checkpoint_seconds: 900}

@@ -1,5 +1,4 @@
 import os
-import re
 import shutil
 
 import numpy as np
@@ -71,15 +70,6 @@ def test_a_second_study_is_checked_for_its_gpu_and_planned_whole(tiny_study):
     tiny_study.write_study({"extends": "tiny", "compute": {"device": "gpu"}}, "second")
     pending = Workspace(tiny_study.folder, "second").pending()
     assert (pending["check_gpu"], pending["write_report"]) == (1, 1)
-
-
-@pytest.mark.parametrize("partition", ["short", "'short' if attempt == 1 else 'long'"])
-def test_a_study_on_the_cpu_keeps_the_sites_partition(tmp_path, partition):
-    workspace = Workspace(tmp_path)
-    workspace.write_study({"extends": "demo", "compute": {"device": "cpu"}})
-    site = "--default-resources", f"slurm_partition={partition}"
-    planned = workspace.snakemake("detector", "--dry-run", *site).stdout
-    assert "slurm_partition=short" in re.search(r"rule train_detector:.*?\n\n", planned, re.S)[0]
 
 
 @pytest.fixture(scope="module")

@@ -16,6 +16,8 @@ from graph import CHECKOUT, Workspace, wait_for
 from prerequisites import lacking
 from safetensors.torch import load_file
 
+from capstudy.retrieval.builds import has_faiss_gpu
+
 TWO_SYSTEMS = {
     "extends": "demo",
     "data": {"scenes": {"train": 40, "val": 10, "test": 10}},
@@ -71,8 +73,8 @@ def test_the_profile_runs_the_graph_and_gpu_rules_get_a_gpu(cluster, tmp_path):
     workspace = checkout(tmp_path / "cluster", TWO_SYSTEMS)
     workspace.call("snakemake", "--profile", "slurm", path=[cluster / "bin"])
     jobs = submitted(workspace, cluster)
-    on_gpu = {"extract_vectors", "neighbours", "train_captioner", "decode"}
-    assert on_gpu | {"consensus_grid"} <= {rule for rule, _ in jobs}
+    on_gpu = {"extract_vectors", "train_captioner", "decode", *["neighbours"] * has_faiss_gpu()}
+    assert on_gpu | {"neighbours", "consensus_grid"} <= {rule for rule, _ in jobs}
     for rule, job in jobs:
         expected = ("gpu", True) if rule in on_gpu else ("cpu", False)
         assert (job["Partition"], "gpu:1" in job.get("TresPerJob", "")) == expected, rule
@@ -94,6 +96,37 @@ def test_the_profile_runs_the_graph_and_gpu_rules_get_a_gpu(cluster, tmp_path):
     assert "Nothing to be done" in workspace.call("snakemake", "--cores", "2").stdout
 
 
+def test_a_controller_that_is_ended_leaves_no_job_to_be_started_twice(cluster, tmp_path):
+    endless = {"mrnn": {"training": {"epochs": 100_000}}, "systems": ["mrnn"]}
+    workspace, commands = checkout(tmp_path, TWO_SYSTEMS | endless), [cluster / "bin"]
+    weights = "results/tiny/models/mrnn/seed-1/model.safetensors"
+    features = [f"results/tiny/features/frozen.{split}.safetensors" for split in ("train", "val")]
+    workspace.call("snakemake", *features, "--cores", "2")
+
+    def training(state):
+        jobs = submitted(workspace, cluster)
+        return [job["JobId"] for _, job in jobs if job["JobState"] == state]
+
+    batch = cluster / "bin/sbatch", "--parsable", "slurm/controller.sh", weights
+    controller = workspace.call(*batch, path=commands).stdout.strip()
+    wait_for(lambda: training("RUNNING"))
+    workspace.call(cluster / "bin/scancel", controller)
+    wait_for(lambda: training("CANCELLED"), seconds=60)
+    wait_for(lambda: not workspace.call(cluster / "bin/squeue", "-h", "-j", controller).stdout)
+    workspace.call("snakemake", "--unlock", path=commands)
+
+    # Nothing can be done about kill -9, but to wait for the user.
+    with workspace.running("snakemake", weights, "--profile", "slurm", path=commands):
+        wait_for(lambda: training("RUNNING"))
+    (orphan,) = training("RUNNING")
+    refused = workspace.call("snakemake", "--unlock", path=commands, check=False)
+    assert refused.returncode
+    assert f"scancel {orphan}\n" in refused.stdout
+    workspace.call(cluster / "bin/scancel", orphan)
+    wait_for(lambda: orphan in training("CANCELLED"))
+    assert "Unlocked" in workspace.call("snakemake", "--unlock", path=commands).stdout
+
+
 def test_training_outlives_the_scheduler_and_a_failed_variant_stops_no_other(cluster, tmp_path):
     """One model is cancelled, stopped at its time limit, and killed for memory."""
     settings = {
@@ -106,7 +139,7 @@ def test_training_outlives_the_scheduler_and_a_failed_variant_stops_no_other(clu
     workspace, commands = checkout(tmp_path, settings), [cluster / "bin"]
     profile = yaml.safe_load((tmp_path / "slurm/config.yaml").read_text())
     profile |= {"slurm-init-seconds-before-status-checks": 2, "seconds-between-status-checks": 2}
-    (tmp_path / "slurm/config.yaml").write_text(yaml.safe_dump(profile))
+    (tmp_path / "slurm/config.yaml").write_text(yaml.safe_dump(profile, sort_keys=False))
     weights, doomed = (
         f"results/tiny/models/{name}/seed-1/model.safetensors" for name in ("mrnn", "doomed")
     )

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 from capstudy.data.stored import read_images
 from capstudy.job import job
-from capstudy.retrieval.neighbours import nearest, unit_vectors
+from capstudy.retrieval.builds import has_faiss_gpu
+from capstudy.retrieval.neighbours import nearest, try_faiss_gpu, unit_vectors
 from capstudy.study.run import frozen_plan
 from capstudy.vision.features import read_features
 
@@ -12,7 +13,10 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake.log[0]):
-    gpu = frozen_plan(snakemake.wildcards.study).study.compute.device != "cpu"
+    policy = frozen_plan(snakemake.wildcards.study).study.compute.device
+    gpu = policy != "cpu" and has_faiss_gpu()
+    if gpu and policy == "gpu":
+        try_faiss_gpu()
     vectors = {
         split: unit_vectors(
             read_features(snakemake.input[split]),

@@ -25,6 +25,16 @@ def unit_vectors(vectors: NDArray[Any], image_ids: Sequence[str]) -> NDArray[np.
     return (vectors / norms).astype(np.float32, copy=False)
 
 
+def try_faiss_gpu() -> None:
+    """faiss-gpu brings a CUDA of its own, which may fail where torch's works."""
+    if not faiss.get_num_gpus():
+        raise InputError("The study asks for a GPU, but faiss-gpu sees none. See docs/cluster.md.")
+    try:
+        nearest(np.eye(2, dtype=np.float32), np.eye(2, dtype=np.float32), 1, 1, gpu=True)
+    except RuntimeError as error:
+        raise InputError(f"faiss-gpu sees a GPU but cannot search on it: {error}") from None
+
+
 def nearest(
     train: NDArray[np.float32], queries: NDArray[np.float32], k: int, threads: int, gpu: bool
 ) -> Neighbours:

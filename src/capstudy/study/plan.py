@@ -23,12 +23,15 @@ from capstudy.study.systems import CONTROL, SYSTEMS, Paper
 from capstudy.study.vision import BackboneSettings
 
 FEATURES_FOLDER = Path("results/_features")
-_IMAGES_A_SHARD, _MOST_SHARDS = 1024, 16
+_IMAGES_A_SHARD = 1024
+_MOST_OF_PHOTOGRAPHS = 16
+# With more, a job on the features of a held-out split would spend most of its time on starting.
+_MOST_OF_A_SPLIT = 4
 
 
-def shard_count(images: int) -> int:
+def shard_count(images: int, most: int = _MOST_OF_PHOTOGRAPHS) -> int:
     """A function of the data alone, so that no setting can change it and redo the work."""
-    return min(math.ceil(images / _IMAGES_A_SHARD), _MOST_SHARDS)
+    return min(math.ceil(images / _IMAGES_A_SHARD), most)
 
 
 class Extraction(BaseModel, frozen=True):
@@ -98,7 +101,7 @@ class Plan(BaseModel, frozen=True):
         return shard_count(self.survey.size)
 
     def shards(self, split: str) -> int:
-        return shard_count(self.survey.counts[split])
+        return shard_count(self.survey.counts[split], _MOST_OF_A_SPLIT)
 
     def shard_rows(self, split: str, shard: int, images: int) -> slice:
         """A shard's rows, of a split that has `images` once the unreadable ones are left out."""

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError, field_validator
 
 from capstudy import __version__
 from capstudy.errors import InputError
-from capstudy.settings import Settings, explain, suggestion
+from capstudy.settings import explain, suggestion
 from capstudy.store.atomic import StrPath
 from capstudy.store.fingerprint import fingerprint
 from capstudy.store.format import Format
@@ -17,6 +17,7 @@ from capstudy.store.records import read_record, write_record
 from capstudy.study.files import load_study
 from capstudy.study.home import workflow_folder
 from capstudy.study.plan import Extraction, Plan, make_plan
+from capstudy.study.site import Site
 from capstudy.study.yaml_files import read_yaml
 
 RUN = Format("run", 1)
@@ -25,12 +26,11 @@ PLAN = Format("plan", 1)
 _FROZEN = "CAPSTUDY_FROZEN_RUN"
 
 
-class RunSettings(Settings):
+class RunSettings(Site):
     """config/config.yaml, and `--config`."""
 
     studies: tuple[str, ...]
     data: str | None = None
-    gpu_partition: str = "gpu"
 
     @field_validator("studies", mode="before")
     @classmethod
@@ -44,7 +44,7 @@ class RunSettings(Settings):
 
 class Run(BaseModel, frozen=True):
     plans: dict[str, Plan]
-    gpu_partition: str
+    site: Site
 
     @classmethod
     def start(cls, overrides: Mapping[str, Any], save: bool = True) -> Self:
@@ -69,7 +69,7 @@ class Run(BaseModel, frozen=True):
             record = {"capstudy": __version__, **plans[name].model_dump(mode="json")}
             if save and record != earlier:
                 write_record(saved, record, PLAN)
-        run = cls(plans=plans, gpu_partition=settings.gpu_partition)
+        run = cls(plans=plans, site=Site(**settings.model_dump(include=set(Site.model_fields))))
         record = run.model_dump(mode="json")
         frozen = Path("results/_runs", f"{fingerprint(record)}.json").resolve()
         if not frozen.exists():

@@ -1,0 +1,36 @@
+"""What a run must know of the cluster that it is on."""
+
+import subprocess
+from pathlib import Path
+
+from pydantic import Field, PositiveInt
+
+from capstudy.errors import InputError
+from capstudy.settings import Settings
+
+
+class Site(Settings):
+    gpu_partition: str = "gpu"
+    # Further resources of the Slurm executor, for the jobs that ask for a GPU.
+    gpu_resources: dict[str, str | int] = Field(default_factory=dict)
+    # In minutes. The jobs that may take longer resume in their next attempt.
+    max_runtime: PositiveInt = 1440
+
+    @property
+    def gpu_request(self) -> dict[str, str | int]:
+        return {"gpu": 1, "slurm_partition": self.gpu_partition, **self.gpu_resources}
+
+
+def refuse_while_jobs_remain(folder: Path) -> None:
+    """Jobs outlive a controlling process that is killed, and a new one would start them again."""
+    command = ["squeue", "--me", "--noheader", "--format=%i %Z %k"]
+    try:
+        listed = subprocess.run(command, capture_output=True, text=True, timeout=60).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return
+    lines = (line.partition(" ") for line in listed.splitlines())
+    if jobs := [job for job, _, rest in lines if rest.startswith(f"{folder} rule_")]:
+        raise InputError(
+            "Slurm still has jobs of an earlier run in this folder. Cancel them, and unlock once "
+            f"they have ended; training will resume.\n  scancel {' '.join(jobs)}"
+        )

@@ -92,11 +92,12 @@ def scaled(factor, most, base, per_thousand_images, regions=lambda wildcards: Fa
         cells = max(own.grid for own in plan(wildcards).extractions.values()) ** 2
         rate = per_thousand_images + 2 * cells * regions(wildcards)
         usual = base + rate * plan(wildcards).survey.size / 1000
-        return min(most, attempt * max(1, round(usual * getattr(study(wildcards).compute, factor))))
+        first = max(1, round(usual * getattr(study(wildcards).compute, factor)))
+        return min(most, first * min(attempt, 3))
 
     return request
 
 
-# Megabytes and minutes that grow with the data, and again with each attempt.
+# Megabytes and minutes that grow with the data, and again with the second and third attempts.
 memory = partial(scaled, "memory_factor", math.inf)
 minutes = partial(scaled, "time_factor", RUN.site.max_runtime)

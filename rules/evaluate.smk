@@ -83,8 +83,8 @@ rule check_java:
     conda:
         java_environment
     resources:
-        mem_mb=2000,
-        runtime=10,
+        mem_mb=memory(2000, 0),
+        runtime=minutes(10, 0),
     params:
         spice=False,
     script:

@@ -10,6 +10,7 @@ from capstudy.errors import InputError
 from capstudy.store.atomic import remove_abandoned
 from capstudy.study.downloads import NotDownloadedError
 from capstudy.study.home import workflow_folder
+from capstudy.study.plan import FEATURES_FOLDER
 from capstudy.study.provenance import record_run
 from capstudy.study.run import Run
 from capstudy.study.site import refuse_while_jobs_remain
@@ -58,3 +59,4 @@ onsuccess:
     for name in RUN.plans:
         remove_spent_checkpoints(Path("results", name))
         remove_abandoned(Path("results", name))
+    remove_abandoned(FEATURES_FOLDER)

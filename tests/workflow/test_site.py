@@ -1,13 +1,17 @@
 """What jobs ask a cluster for, by dry runs."""
 
 import re
+from types import SimpleNamespace
 
 import pytest
 import yaml
 from graph import CHECKOUT, Workspace
+from snakemake.iocontainers import Namedlist
 from snakemake.profiles import ProfileConfigFileParser
+from snakemake_executor_plugin_slurm.utils import set_gres_string
 
 from capstudy.retrieval.builds import has_faiss_gpu
+from capstudy.study.site import Site
 
 
 def requests(workspace, *arguments):
@@ -43,6 +47,15 @@ def test_the_manuals_site_settings_reach_the_jobs_that_they_are_for(tmp_path):
     assert not {"gpu", *site["gpu_resources"]} & asked["consensus_grid"].keys()
     assert ("gpu" in asked["neighbours"]) == has_faiss_gpu()
     assert {own["slurm_account"] for own in asked.values()} == {"vision-lab"}
+
+
+@pytest.mark.parametrize(
+    ("given", "flags"),
+    [({"gpu_model": 3090}, "--gpus=3090:1"), ({"gres": "gpu:a100:1"}, "--gres=gpu:a100:1")],
+)
+def test_sbatch_is_asked_for_one_gpu_in_one_way(given, flags):
+    job = SimpleNamespace(resources=Namedlist(fromdict=Site(gpu_resources=given).gpu_request))
+    assert set_gres_string(job).strip() == flags
 
 
 @pytest.mark.parametrize(("storage", "command"), [("slurmdbd", "sacct"), ("none", "squeue")])

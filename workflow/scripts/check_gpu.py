@@ -11,11 +11,12 @@ if TYPE_CHECKING:
 
 with job(snakemake.log[0]):
     if Run.frozen().needs_gpu:
-        from capstudy.retrieval.neighbours import try_faiss_gpu
         from capstudy.training.device import try_gpu
 
         try_gpu()
         if has_faiss_gpu():
+            from capstudy.retrieval.neighbours import try_faiss_gpu
+
             try_faiss_gpu()
     else:
         log.info("No study needs a GPU.")

@@ -4,4 +4,5 @@ from importlib import metadata
 
 
 def has_faiss_gpu() -> bool:
-    return any(metadata.distributions(name="faiss-gpu"))
+    names = "faiss-gpu", "faiss-gpu-cu12"
+    return any(any(metadata.distributions(name=name)) for name in names)

@@ -30,7 +30,10 @@ _MOST_OF_A_SPLIT = 4
 
 
 def shard_count(images: int, most: int = _MOST_OF_PHOTOGRAPHS) -> int:
-    """A function of the data alone, so that no setting can change it and redo the work."""
+    """A function of the data alone, so that no setting can change it and redo the work.
+
+    A shard's name does not say how many there are, so a change here needs new revisions.
+    """
     return min(math.ceil(images / _IMAGES_A_SHARD), most)
 
 

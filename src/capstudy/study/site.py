@@ -3,22 +3,34 @@
 import subprocess
 from pathlib import Path
 
-from pydantic import Field, PositiveInt
+from pydantic import PositiveInt
 
 from capstudy.errors import InputError
 from capstudy.settings import Settings
 
 
+class GpuResources(Settings):
+    """What jobs that ask for a GPU ask for besides, by the Slurm executor's names."""
+
+    gpu_model: str | None = None
+    gres: str | None = None
+    constraint: str | None = None
+    qos: str | None = None
+    slurm_account: str | None = None
+    slurm_extra: str | None = None
+
+
 class Site(Settings):
     gpu_partition: str = "gpu"
-    # Further resources of the Slurm executor, for the jobs that ask for a GPU.
-    gpu_resources: dict[str, str | int] = Field(default_factory=dict)
+    gpu_resources: GpuResources = GpuResources()
     # In minutes. The jobs that may take longer resume in their next attempt.
     max_runtime: PositiveInt = 1440
 
     @property
     def gpu_request(self) -> dict[str, str | int]:
-        return {"gpu": 1, "slurm_partition": self.gpu_partition, **self.gpu_resources}
+        given = self.gpu_resources.model_dump(exclude_none=True)
+        one = {} if "gpu" in given.get("gres", "") else {"gpu": 1}
+        return {**one, "slurm_partition": self.gpu_partition, **given}
 
 
 def refuse_while_jobs_remain(folder: Path) -> None:

@@ -1,0 +1,188 @@
+"""Studies that release 0.1.0 stored open with no training, and give the answers that they gave."""
+
+import html
+import json
+import math
+import re
+import shutil
+from operator import eq
+
+import pytest
+from PIL import Image
+from release.released import (
+    COSTLY,
+    FIXTURE,
+    draw_new_images,
+    planned_outputs,
+    printed,
+    read_json,
+    snakemake,
+)
+
+import capstudy
+
+ANSWERS = read_json(FIXTURE / "answers.json")
+STATUS = {
+    "small": ANSWERS["status"],
+    "demo": [
+        "Round devlin, pairwise: 618 of 2,000 judgments. Judges kept: 8. "
+        "Dropped by the attention checks: 1 (pairwise-judge-4).",
+        "Round yao, m1: 212 of 300 judgments. Judges kept: 3. Dropped by the attention checks: 0.",
+        "Round yao, m2: 510 of 1,200 judgments. Judges kept: 6. "
+        "Dropped by the attention checks: 1 (m2-judge-2).",
+    ],
+}
+# Other hardware rounds differently, above all in bfloat16, and that can turn a near tie.
+LEAST_AGREEMENT = 0.75
+
+
+def agree(released, present):
+    assert len(present) == len(released)
+    return sum(map(eq, released, present)) >= LEAST_AGREEMENT * len(released)
+
+
+def is_costly(path):
+    return any(re.match(pattern, path) for pattern in COSTLY.values())
+
+
+def costly_files(workspace):
+    """The time and contents of each file that a costly job made."""
+    paths = {
+        path.relative_to(workspace.folder).as_posix(): path for path in workspace.folder.rglob("*")
+    }
+    return {
+        name: (path.stat().st_mtime_ns, path.read_bytes())
+        for name, path in paths.items()
+        if is_costly(name) and path.is_file()
+    }
+
+
+def take_tables(workspace, names):
+    """Read tables and remove them, so that only new ones can pass for them."""
+    tables = {name: workspace.table(name) for name in names}
+    for name in names:
+        (workspace.results / f"tables/{name}.csv").unlink()
+    return tables
+
+
+def same_cell(released, present):
+    """The last digits of a sum depend on the CPU."""
+    try:
+        return math.isclose(float(released), float(present), rel_tol=1e-6, abs_tol=1e-9)
+    except ValueError:
+        return released == present
+
+
+def assert_same_tables(workspace, released):
+    """Columns may have been added."""
+    for name, rows in released.items():
+        present = workspace.table(name)
+        assert len(present) == len(rows), name
+        for old, new in zip(rows, present, strict=True):
+            assert old.keys() - new.keys() == set(), name
+            changed = [key for key in old if not same_cell(old[key], new[key])]
+            assert {key: new[key] for key in changed} == {key: old[key] for key in changed}, name
+
+
+def assert_report_shows(workspace, scores):
+    page = html.unescape((workspace.results / "report/index.html").read_text(encoding="utf-8"))
+    for row in scores:
+        assert f"{float(row['cider_d']):.1f}" in page, row["system"]
+
+
+def test_a_dry_run_plans_no_costly_job(stored):
+    (stored.results / "tables/scores.csv").unlink()
+    planned = planned_outputs(snakemake(stored, "--dry-run"))
+    assert f"results/{stored.study}/tables/scores.csv" in planned
+    assert sorted(filter(is_costly, planned)) == []
+
+
+def test_a_run_makes_the_same_tables_and_leaves_the_models_alone(small):
+    before = costly_files(small)
+    assert "results/small/models/lstm-a3/seed-2/model.safetensors" in before
+    tables = take_tables(small, [path.stem for path in small.results.glob("tables/*.csv")])
+    assert len(tables) == 16
+    (small.results / "human/judgments.json").unlink()
+
+    snakemake(small)
+
+    after = costly_files(small)
+    assert [name for name in before if after.get(name) != before[name]] == []
+    assert_same_tables(small, tables)
+    assert_report_shows(small, tables["scores"])
+
+
+def test_redrawing_before_any_run_gives_the_same_tables(stored):
+    tables = take_tables(stored, ["scores", "claims", "overlap", "human_preference", "user_study"])
+    shutil.rmtree(stored.results / "report", ignore_errors=True)
+    for target in [*tables, "report"]:
+        said = stored.call("capstudy", "redraw", target, "--study", stored.study).stdout
+        assert "stale" not in said
+    assert_same_tables(stored, tables)
+    assert_report_shows(stored, tables["scores"])
+
+
+def test_the_same_judgments_are_counted(stored):
+    status = printed(stored, "judge", "status")
+    assert [line for line in STATUS[stored.study] if line not in status] == []
+
+
+def test_stored_statistics_give_the_stored_scores(stored):
+    statistics = capstudy.Statistics.load(stored.results / "scores/knn.test.parquet")
+    row = next(row for row in stored.table("scores") if row["system"] == "knn")
+    for key in ("bleu_4", "meteor", "rouge_l", "cider_d"):
+        assert statistics.scores()[key] == pytest.approx(float(row[key]))
+
+
+def test_every_system_of_the_small_study_captions_new_images_as_before(small, tmp_path):
+    images = draw_new_images(tmp_path / "new")
+    for system, released in ANSWERS["captions"].items():
+        captioner = capstudy.Captioner("small", system, results=small.results.parent, device="cpu")
+        present = [caption.text for caption in captioner.caption(images)]
+        assert agree(released, present), (system, released, present)
+
+
+@pytest.mark.parametrize("system", ANSWERS["captions"])
+def test_a_system_that_ignored_the_image_would_not_pass_for_the_released_one(system):
+    released = ANSWERS["captions"][system]
+    assert not any(agree(released, [caption] * len(released)) for caption in released)
+
+
+def test_the_large_study_captions_copies_of_its_test_images_as_it_did_them(large, tmp_path):
+    """In another format and under another name, a scene is a new image to the study."""
+    scenes = sorted(large.folder.glob("results/_data/*/scenes/images/scene-test-*.png"))[:12]
+    copies = [tmp_path / f"copy-{number}.bmp" for number in range(12)]
+    for scene, copy in zip(scenes, copies, strict=True):
+        with Image.open(scene) as picture:
+            picture.save(copy)
+    # The choice of `1nn` is seeded by the image's id, and the oracle reads the references.
+    systems = {row["system"] for row in large.table("scores")} - {"1nn", "lstm-a-oracle"}
+    assert len(systems) == 20
+    for system in sorted(systems):
+        stored = read_json(large.results / f"captions/{system}.test.json")
+        by_image = {entry["image_id"]: entry["caption"] for entry in stored}
+        released = [by_image[scene.name] for scene in scenes]
+        captioner = capstudy.Captioner("demo", system, results=large.results.parent, device="cpu")
+        present = [caption.text for caption in captioner.caption(copies)]
+        assert agree(released, present), (system, released, present)
+
+
+def test_the_command_captions_with_the_default_system_and_gives_its_words(small):
+    draw_new_images(small.folder / "new")
+    whole = json.loads(printed(small, "caption", "new", "--words", "--format", "json"))
+    assert (whole["study"], whole["system"]) == ("small", "lstm-a3")
+    assert agree(ANSWERS["captions"]["lstm-a3"], [entry["caption"] for entry in whole["captions"]])
+    first = whole["captions"][0]
+    assert first["photograph"] == "new/new-00.bmp"
+    likeliest = dict(list(ANSWERS["words"].items())[:5])
+    assert {word: first["words"].get(word) for word in likeliest} == pytest.approx(
+        likeliest, abs=0.05
+    )
+
+
+def test_the_command_prints_a_line_for_each_image(small):
+    draw_new_images(small.folder / "new")
+    lines = printed(small, "caption", "new", "--system", "knn", "--device", "cpu").splitlines()
+    paths, captions = zip(*(line.split("\t") for line in lines), strict=True)
+    assert paths[0] == "new/new-00.bmp"
+    assert agree(ANSWERS["captions"]["knn"], captions)

@@ -1,6 +1,7 @@
 """The error that users see without a traceback."""
 
 from collections.abc import Iterable
+from difflib import get_close_matches
 
 
 class InputError(Exception):
@@ -12,3 +13,17 @@ def first_few(items: Iterable[object], limit: int = 5) -> str:
     names = [str(item) for item in items]
     rest = f" and {len(names) - limit} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + rest
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name: the nearest known one, or all of them."""
+    names = list(known)
+    nearest = get_close_matches(word, names, n=1)
+    return f"did you mean '{nearest[0]}'?" if nearest else f"choose from {', '.join(names)}"
+
+
+def choices(word: str, known: Iterable[str]) -> str:
+    """Like `suggestion`, but it lists all the names even when one of them is near."""
+    names = list(known)
+    nearest = suggestion(word, names)
+    return f"{nearest} Choose from {', '.join(names)}" if nearest.endswith("?") else nearest

@@ -1,17 +1,11 @@
 """The base of every block of a study file."""
 
-from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
+from collections.abc import Mapping
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-
-def suggestion(word: str, known: Iterable[str]) -> str:
-    """The end of a message about an unknown name: the nearest known one, or all of them."""
-    names = list(known)
-    nearest = get_close_matches(word, names, n=1)
-    return f"did you mean '{nearest[0]}'?" if nearest else f"choose from {', '.join(names)}"
+from capstudy.errors import suggestion
 
 
 def explain(error: ValidationError) -> str:

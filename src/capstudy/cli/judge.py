@@ -152,9 +152,9 @@ def status(study: StudyName) -> None:
 
 def _issued(study: str, name: str | None) -> list["Round"]:
     """The rounds asked for. A draft is issued now."""
+    from capstudy.errors import suggestion
     from capstudy.human.drafts import current_draft
     from capstudy.human.rounds import Round, issue, issued_folders
-    from capstudy.settings import suggestion
     from capstudy.study.run import saved_plan
 
     folders = {folder.name: folder for folder in issued_folders(study)}

@@ -13,11 +13,11 @@ def redraw(
     study: Annotated[str, typer.Option(help="A folder of results/.")],
 ) -> None:
     """Make one table or figure again from stored results. It never trains."""
+    from capstudy.errors import suggestion
     from capstudy.report import catalogue, drawing
     from capstudy.report.html import page
     from capstudy.report.results import Results
     from capstudy.report.staleness import doubts
-    from capstudy.settings import suggestion
     from capstudy.study.run import saved_plan
 
     if target not in (known := [*catalogue.MODULES, "report"]):

@@ -9,11 +9,10 @@ from pathlib import Path
 import torch
 
 from capstudy.data.stored import IMAGES
-from capstudy.errors import InputError, first_few
+from capstudy.errors import InputError, first_few, suggestion
 from capstudy.pipeline import needs
 from capstudy.pipeline.captions import Pipeline
 from capstudy.pipeline.photographs import find_photographs
-from capstudy.settings import suggestion
 from capstudy.store.atomic import StrPath
 from capstudy.store.fingerprint import file_digest
 from capstudy.store.tables import read_table

@@ -3,7 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
-from capstudy.settings import suggestion
+from capstudy.errors import suggestion
 from capstudy.study.systems import ATTENTION, NEURAL, SELF_CRITICAL, SYSTEMS
 
 if TYPE_CHECKING:

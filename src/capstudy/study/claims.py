@@ -4,8 +4,8 @@ from typing import Any, Literal, Self
 
 from pydantic import NonNegativeFloat, PositiveInt, ValidationError, model_validator
 
-from capstudy.errors import InputError
-from capstudy.settings import Settings, explain, merged, suggestion
+from capstudy.errors import InputError, suggestion
+from capstudy.settings import Settings, explain, merged
 from capstudy.study.home import config_file
 from capstudy.study.human import ProtocolName
 from capstudy.study.published import published

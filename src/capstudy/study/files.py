@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from capstudy.errors import InputError
-from capstudy.settings import explain, merged, suggestion
+from capstudy.errors import InputError, suggestion
+from capstudy.settings import explain, merged
 from capstudy.study.checks import NAME
 from capstudy.study.home import workflow_folder
 from capstudy.study.model import Study

@@ -4,7 +4,8 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field, field_validator
 
-from capstudy.settings import Settings, suggestion
+from capstudy.errors import suggestion
+from capstudy.settings import Settings
 
 TrainingSet = Literal[
     "train", "other-data", "coco-train2014", "coco-trainval2014", "karpathy-train-restval"

@@ -8,8 +8,8 @@ from typing import Any, Self
 from pydantic import BaseModel, ValidationError, field_validator
 
 from capstudy import __version__
-from capstudy.errors import InputError
-from capstudy.settings import explain, suggestion
+from capstudy.errors import InputError, suggestion
+from capstudy.settings import explain
 from capstudy.store.atomic import StrPath
 from capstudy.store.fingerprint import fingerprint
 from capstudy.store.format import Format

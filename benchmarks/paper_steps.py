@@ -1,4 +1,4 @@
-"""Some steps of each neural model at its paper's width: paper_steps.py FOLDER PHOTOGRAPHS.
+"""Some steps of each neural model at its paper's width: paper_steps.py FOLDER CHECKED_IMAGES.
 
 FOLDER is rehearsal.py's, whose captions and stand-in features are used. The detector has random
 weights, and reads any folder of 16 photographs or more. Each model runs in a process of its own.
@@ -15,25 +15,25 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from capstudy.captioners.corpus import Corpus
-from capstudy.captioners.decoding import decode
-from capstudy.captioners.models import Blueprint
-from capstudy.captioners.train import Likelihood
 from capstudy.data.stored import read_split
+from capstudy.features.detector.bags import ImageBags, detect
+from capstudy.features.detector.labels import mentions, read_attributes
+from capstudy.features.detector.train import Detection, Labelled, tunable_detector
+from capstudy.features.stored import read_features
 from capstudy.memory import peak_mb
-from capstudy.rerank.dmsm import model as dmsm
-from capstudy.rerank.dmsm.train import Matching, Pairs
-from capstudy.rerank.dmsm.trigrams import all_trigrams
 from capstudy.study.files import load_study
-from capstudy.study.systems import LSTM_FAMILY
-from capstudy.study.training import Recipe
+from capstudy.systems.neural.architectures import LSTM_FAMILY
+from capstudy.systems.neural.corpus import Corpus
+from capstudy.systems.neural.decoding import decode
+from capstudy.systems.neural.models import ModelConfig
+from capstudy.systems.neural.train import Likelihood
+from capstudy.systems.reranked.dmsm import model as dmsm
+from capstudy.systems.reranked.dmsm.train import Matching, Pairs
+from capstudy.systems.reranked.dmsm.trigrams import all_trigrams
 from capstudy.text.vocabulary import END, Vocabulary
 from capstudy.training.device import choose_device
 from capstudy.training.loop import Task, fit
-from capstudy.vision.detector.bags import PhotographBags, detect
-from capstudy.vision.detector.labels import mentions, read_attributes
-from capstudy.vision.detector.train import Detection, Labelled, tunable_detector
-from capstudy.vision.features import read_features
+from capstudy.training.settings import Recipe
 
 DEVLIN, YAO = load_study("coco-devlin"), load_study("coco-yao")
 # The LSTM-A family is one network, so one member stands for it.
@@ -92,17 +92,17 @@ def detector() -> None:
     model = tunable_detector(words, source, labels, settings)
     some = list(islice(arguments.photographs.rglob("*.jpg"), 16))
     paths = [some[row % len(some)] for row in range(len(labels))]
-    train = Labelled(PhotographBags(paths, model.backbone, settings.image_size), labels)
+    train = Labelled(ImageBags(paths, model.backbone, settings.image_size), labels)
     report(Detection(model, train, train, settings), settings.training, 2)
     started = time.perf_counter()
-    detect(model, PhotographBags(some, model.backbone, settings.image_size), DEVICE)
+    detect(model, ImageBags(some, model.backbone, settings.image_size), DEVICE)
     print(f"detects {len(some) / (time.perf_counter() - started):.2f} images a second;", end=" ")
 
 
 def matching() -> None:
     pairs = Pairs(TRAIN, stored("frozen"))
     trigrams, size = all_trigrams(TRAIN.tokens), pairs.vectors.shape[1]
-    model = dmsm.Dmsm(dmsm.Blueprint(settings=DEVLIN.dmsm, image_size=size, trigrams=trigrams))
+    model = dmsm.Dmsm(dmsm.ModelConfig(settings=DEVLIN.dmsm, image_size=size, trigrams=trigrams))
     model.standardise.measure(pairs.vectors)
     report(Matching(model, pairs, pairs, DEVICE), DEVLIN.dmsm.training, 3)
 
@@ -124,7 +124,7 @@ def captioner(name: str) -> None:
     features = {kind: sources[channel] for kind, channel in variant.channels.items()}
     sizes = {kind: rows.shape[-1] for kind, rows in features.items()}
     corpus = Corpus(TRAIN, features, vocabulary, DEVICE)
-    model = Blueprint(
+    model = ModelConfig(
         system=variant.system, network=variant.network(), sizes=sizes, words=vocabulary.words
     ).build()
     few = {kind: rows[:40].copy() for kind, rows in features.items()}

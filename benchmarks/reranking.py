@@ -14,19 +14,18 @@ import pandas as pd
 import torch
 from measuring import seconds
 
-from capstudy.captioners.corpus import as_inputs
-from capstudy.captioners.detections import open_detections
-from capstudy.captioners.maxent.model import MaxEnt, find_rows, word_score
-from capstudy.captioners.maxent.search import maxent_pools
-from capstudy.captioners.models import load_captioner
-from capstudy.captioners.rescoring import caption_log_probs
-from capstudy.rerank.lists import shortlist
-from capstudy.study.rerank import NBest
+from capstudy.features.detector.detections import open_detections
+from capstudy.features.stored import read_features
+from capstudy.systems.maxent.model import MaxEnt, find_rows, word_score
+from capstudy.systems.maxent.search import maxent_lists
+from capstudy.systems.n_best import NBestSettings, shortlist
+from capstudy.systems.neural.corpus import as_inputs
+from capstudy.systems.neural.models import load_captioner
+from capstudy.systems.neural.rescoring import caption_log_probs
 from capstudy.text.vocabulary import END, FIRST_WORD, PAD, START
 from capstudy.training.device import choose_device
-from capstudy.vision.features import read_features
 
-FOLDER, SEARCH, FREQUENT, IMAGES = Path(sys.argv[1]), NBest(size=500, beam=200), 100, 500
+FOLDER, SEARCH, FREQUENT, IMAGES = Path(sys.argv[1]), NBestSettings(size=500, beam=200), 100, 500
 model = MaxEnt.load(FOLDER / "models/d-me/model.safetensors")
 files = [
     "features/detected.val.safetensors",
@@ -37,10 +36,10 @@ found = open_detections([FOLDER / name for name in files], model.vocabulary, sli
 
 
 def compiled_lists(images: int) -> list[list[str]]:
-    pools = islice(maxent_pools(model, found, SEARCH, FREQUENT), images)
+    lists = islice(maxent_lists(model, found, SEARCH, FREQUENT), images)
     return [
-        shortlist(pool, found.of_image(n), SEARCH, model.vocabulary)["caption"]
-        for n, pool in enumerate(pools)
+        shortlist(candidates, found.of_image(n), SEARCH, model.vocabulary)["caption"]
+        for n, candidates in enumerate(lists)
     ]
 
 
@@ -83,7 +82,7 @@ def in_batches() -> None:
     for _, own in lists.groupby("length"):
         for rows in np.array_split(own.index, -(-len(own) // 256)):
             words = torch.from_numpy(vocabulary.encode_all(own["caption"][rows])).long()
-            log_probs = mrnn.forced(
+            log_probs = mrnn.teacher_forcing(
                 mrnn.encode(as_inputs(features, images[rows], device)), words
             ).log_softmax(-1)
             (log_probs.gather(2, words[..., None])[..., 0] * (words != PAD)).sum(1)

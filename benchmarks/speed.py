@@ -16,23 +16,23 @@ from measuring import seconds
 from scipy import sparse
 from torch import nn
 
-from capstudy.captioners import decoding
-from capstudy.captioners.corpus import as_inputs, open_corpus
-from capstudy.captioners.decoder import previous_words
-from capstudy.captioners.models import load_captioner
-from capstudy.captioners.train import Likelihood
-from capstudy.data.stored import photograph_paths, read_images
-from capstudy.report.results import Results
-from capstudy.retrieval.consensus import ConsensusFinder
-from capstudy.retrieval.stored import Neighbours
-from capstudy.study.captioners import Search
-from capstudy.study.training import Recipe
+from capstudy.analysis.results import Results
+from capstudy.data.stored import image_paths, read_images
+from capstudy.features.backbones.loading import load_backbone
+from capstudy.features.batches import in_batches, pixel_batches
+from capstudy.features.extraction import extract
+from capstudy.systems.neural import decoding
+from capstudy.systems.neural.corpus import as_inputs, open_corpus
+from capstudy.systems.neural.decoder import previous_words
+from capstudy.systems.neural.models import load_captioner
+from capstudy.systems.neural.settings import Search
+from capstudy.systems.neural.train import Likelihood
+from capstudy.systems.retrieval.consensus import ConsensusFinder
+from capstudy.systems.retrieval.stored import Neighbours
 from capstudy.text.vocabulary import END, FIRST_WORD, PAD
 from capstudy.training.device import choose_device, mixed_precision
 from capstudy.training.loop import fit
-from capstudy.vision.backbones.loading import load_backbone
-from capstudy.vision.batches import in_batches, pixel_batches
-from capstudy.vision.extraction import extract
+from capstudy.training.settings import Recipe
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder", type=Path)
@@ -214,8 +214,8 @@ def consensus() -> None:
 
 def extraction() -> None:
     backbone = load_backbone(RESULTS.study.backbone).to(DEVICE)
-    paths = photograph_paths(
-        RESULTS.plan.survey.root, read_images(RESULTS.path("data/images.parquet"), "val")
+    paths = image_paths(
+        RESULTS.plan.manifest.root, read_images(RESULTS.path("data/images.parquet"), "val")
     )
     paths = paths[: 1000 if DEVICE.type == "cuda" else 96]
     tensors = [

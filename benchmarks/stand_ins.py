@@ -12,12 +12,12 @@ from scipy import sparse
 
 from capstudy.data.settings import SPLITS
 from capstudy.data.stored import IMAGES, read_split
+from capstudy.features.detector.labels import FUNCTION_WORDS, mentions
+from capstudy.features.stored import FEATURES
 from capstudy.store.arrays import write_array
 from capstudy.store.tables import read_table
 from capstudy.study.plan import Plan
 from capstudy.text.vocabulary import by_frequency
-from capstudy.vision.detector.labels import FUNCTION_WORDS, mentions
-from capstudy.vision.features import FEATURES
 
 _FC7 = 4096
 
@@ -45,7 +45,7 @@ def write_features(work: Path, plan: Plan) -> None:
 
     So an image's neighbours have like captions, and the detector finds as many words as it might.
     """
-    snapshot = work / plan.survey.snapshot
+    snapshot = work / plan.manifest.snapshot
     splits = [read_split(snapshot / f"captions.{split}.parquet") for split in SPLITS]
     words = [word for word, _ in by_frequency(splits[0].tokens) if word not in FUNCTION_WORDS]
     bags = sparse.csr_array(np.vstack([mentions(own, words[:1000]) for own in splits]))

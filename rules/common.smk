@@ -8,7 +8,7 @@ from capstudy.study.revisions import REVISIONS
 
 # Up to this size, a light step takes less time than a cluster takes to start a job.
 SMALL = all(
-    each.survey.size <= 10_000 and each.study.evaluation.scorer != "official"
+    each.manifest.size <= 10_000 and each.study.evaluation.scorer != "official"
     for each in RUN.plans.values()
 )
 
@@ -91,7 +91,7 @@ def scaled(factor, most, base, per_thousand_images, regions=lambda wildcards: Fa
     def request(wildcards, attempt):
         cells = max(own.grid for own in plan(wildcards).extractions.values()) ** 2
         rate = per_thousand_images + 2 * cells * regions(wildcards)
-        usual = base + rate * plan(wildcards).survey.size / 1000
+        usual = base + rate * plan(wildcards).manifest.size / 1000
         first = max(1, round(usual * getattr(study(wildcards).compute, factor)))
         return min(most, first * min(attempt, 3))
 

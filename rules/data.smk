@@ -4,14 +4,14 @@
 def drawn_scenes(wildcards):
     """Synthetic data must be drawn first. Other data was read when the run began."""
     return (
-        [f"{plan(wildcards).survey.snapshot}/images.parquet"]
+        [f"{plan(wildcards).manifest.snapshot}/images.parquet"]
         if study(wildcards).data.scenes
         else []
     )
 
 
 def checked_photographs(wildcards):
-    return f"results/_features/{plan(wildcards).survey.photographs}/photographs.parquet"
+    return f"results/_features/{plan(wildcards).manifest.photographs}/photographs.parquet"
 
 
 rule draw_scenes:
@@ -54,7 +54,7 @@ rule split_images:
         "results/{study}/logs/split_images.log",
     localrule: True
     params:
-        data=lambda wildcards: plan(wildcards).survey.images,
+        data=lambda wildcards: plan(wildcards).manifest.images,
         revision=REVISIONS["data"],
     script:
         "../workflow/scripts/split_images.py"
@@ -70,7 +70,7 @@ rule split_captions:
         "results/{study}/logs/split_captions.{split}.log",
     localrule: True
     params:
-        data=lambda wildcards: plan(wildcards).survey.captions[wildcards.split],
+        data=lambda wildcards: plan(wildcards).manifest.captions[wildcards.split],
         revision=REVISIONS["data"],
     script:
         "../workflow/scripts/split_captions.py"
@@ -86,7 +86,7 @@ rule data_problems:
         "results/{study}/logs/data_problems.log",
     localrule: True
     params:
-        data=lambda wildcards: plan(wildcards).survey.problems,
+        data=lambda wildcards: plan(wildcards).manifest.problems,
     script:
         "../workflow/scripts/data_problems.py"
 

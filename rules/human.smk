@@ -1,6 +1,6 @@
 # Human evaluation. Issued rounds and their answers are under judgments/, where no rule writes.
 
-from capstudy.human.digest import judged_systems
+from capstudy.human.summary import judged_systems
 from capstudy.human.rounds import judgments_fingerprint
 
 

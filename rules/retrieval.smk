@@ -1,6 +1,6 @@
 # Nearest neighbours and consensus captions (Devlin et al., section 2.3).
 
-from capstudy.retrieval.builds import has_faiss_gpu
+from capstudy.systems.retrieval.builds import has_faiss_gpu
 
 
 def image_vectors(split):

@@ -1,7 +1,7 @@
 # The entry for COCO's test server: all of val2014 and test2014, captioned from the photographs.
 
 from capstudy.pipeline import needs
-from capstudy.pipeline.returned import returned_files
+from capstudy.study.test_server import server_score_files
 from capstudy.store.fingerprint import file_digest
 from capstudy.study.plan import shard_count
 
@@ -66,7 +66,7 @@ rule returned_figures:
         "results/{study}/logs/returned_figures.log",
     localrule: True
     params:
-        files=lambda wildcards: list(map(file_digest, returned_files(wildcards.study))),
+        files=lambda wildcards: list(map(file_digest, server_score_files(wildcards.study))),
     script:
         "../workflow/scripts/returned_figures.py"
 

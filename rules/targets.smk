@@ -83,7 +83,7 @@ rule write_partial_table:
     input:
         lambda wildcards: expand(
             "results/{{study}}/scores/on-{{outside}}/{system}.test.parquet",
-            system=plan(wildcards).rivals_of(wildcards.outside),
+            system=plan(wildcards).comparable_systems(wildcards.outside),
         ),
     output:
         multiext("results/{study}/tables/scores-on-{outside}", ".csv", ".md", ".tex"),

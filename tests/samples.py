@@ -3,10 +3,10 @@
 import pandas as pd
 import torch
 
-from capstudy.captioners.models import Blueprint
 from capstudy.data.stored import SplitCaptions
-from capstudy.study.captioners import Network
-from capstudy.study.systems import NEURAL
+from capstudy.systems.neural.architectures import NEURAL
+from capstudy.systems.neural.models import ModelConfig
+from capstudy.systems.neural.settings import Network
 
 SIZES = {"image": 5, "attributes": 4, "oracle": 4, "detected": 2, "regions": 5}
 
@@ -22,7 +22,7 @@ def small_model(system, words="abc", seed=0, spread=1.0):
     torch.manual_seed(seed)
     sizes = {kind: SIZES[kind] for kind in NEURAL[system][1]}
     network = Network(embedding=6, hidden=7)
-    model = Blueprint(system=system, network=network, sizes=sizes, words=list(words)).build()
+    model = ModelConfig(system=system, network=network, sizes=sizes, words=list(words)).build()
     for parameter in model.parameters():
         torch.nn.init.normal_(parameter, std=spread)
     return model.eval().requires_grad_(False)

@@ -9,27 +9,27 @@ import torch
 from PIL import Image
 from samples import small_inputs, small_model, split_of
 
-from capstudy.captioners.corpus import Corpus
-from capstudy.captioners.decoding import decode
-from capstudy.captioners.ensemble import Ensemble
-from capstudy.captioners.models import Blueprint
-from capstudy.captioners.rescoring import caption_log_probs
-from capstudy.captioners.self_critical import SelfCriticism
-from capstudy.captioners.train import train_captioner
-from capstudy.rerank.dmsm.train import Pairs, train_dmsm
-from capstudy.retrieval.neighbours import nearest, try_faiss_gpu, unit_vectors
-from capstudy.study.captioners import Network, Search, SelfCritical
-from capstudy.study.rerank import DmsmSettings
-from capstudy.study.systems import NEURAL
-from capstudy.study.vision import BackboneSettings, DetectorSettings
+from capstudy.features.backbones.loading import load_backbone
+from capstudy.features.detector.bags import ImageBags
+from capstudy.features.detector.train import Detection, Labelled, tunable_detector
+from capstudy.features.extraction import extract
+from capstudy.features.settings import BackboneSettings, DetectorSettings
+from capstudy.systems.neural.architectures import NEURAL
+from capstudy.systems.neural.corpus import Corpus
+from capstudy.systems.neural.decoding import decode
+from capstudy.systems.neural.ensemble import Ensemble
+from capstudy.systems.neural.models import ModelConfig
+from capstudy.systems.neural.rescoring import caption_log_probs
+from capstudy.systems.neural.self_critical import SelfCriticism
+from capstudy.systems.neural.settings import Network, Search, SelfCritical
+from capstudy.systems.neural.train import train_captioner
+from capstudy.systems.reranked.dmsm.train import Pairs, train_dmsm
+from capstudy.systems.reranked.settings import DmsmSettings
+from capstudy.systems.retrieval.neighbours import nearest, try_faiss_gpu, unit_vectors
 from capstudy.text.vocabulary import END, Vocabulary
 from capstudy.training.checkpoint import Checkpoint
 from capstudy.training.device import mixed_precision, try_gpu
 from capstudy.training.loop import fit
-from capstudy.vision.backbones.loading import load_backbone
-from capstudy.vision.detector.bags import PhotographBags
-from capstudy.vision.detector.train import Detection, Labelled, tunable_detector
-from capstudy.vision.extraction import extract
 
 pytestmark = [
     pytest.mark.gpu,
@@ -63,9 +63,9 @@ def test_search_and_rescoring(system):
 def test_training_a_captioner(system):
     network = Network(embedding=16, hidden=16, input_dropout=0, output_dropout=0, training=RECIPE)
     sizes = {kind: rows.shape[-1] for kind, rows in arrays(system).items()}
-    blueprint = Blueprint(system=system, network=network, sizes=sizes, words=list("abc"))
+    config = ModelConfig(system=system, network=network, sizes=sizes, words=list("abc"))
     corpora = (Corpus(CAPTIONS, arrays(system), Vocabulary("abc"), device) for device in DEVICES)
-    cpu, gpu = (train_captioner(blueprint, own, own, 1)[1]["val_loss"].tolist() for own in corpora)
+    cpu, gpu = (train_captioner(config, own, own, 1)[1]["val_loss"].tolist() for own in corpora)
     # The two devices draw different regions.
     assert gpu == pytest.approx(cpu, abs=0.3 if system == "hard-attention" else 0.05)
 
@@ -80,11 +80,11 @@ def test_an_ensemble():
 def test_resuming_from_a_checkpoint(tmp_path):
     """The second run finds the checkpoint of the last step, before its epoch's validation."""
     network = Network(embedding=16, hidden=16, training=RECIPE)
-    blueprint = Blueprint(system="lstm", network=network, sizes={"image": 5}, words=list("abc"))
+    config = ModelConfig(system="lstm", network=network, sizes={"image": 5}, words=list("abc"))
     corpus = Corpus(CAPTIONS, arrays("lstm"), Vocabulary("abc"), DEVICES[1])
     checkpoint = Checkpoint(tmp_path / "checkpoint", "same", seconds=0)
     unbroken, resumed = (
-        train_captioner(blueprint, corpus, corpus, seed, checkpoint)[0] for seed in (1, 2)
+        train_captioner(config, corpus, corpus, seed, checkpoint)[0] for seed in (1, 2)
     )
     torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict())
 
@@ -141,7 +141,7 @@ def test_extraction_and_the_fine_tuned_detector(tmp_path, grid):
         extract(copy.deepcopy(untrained.backbone), paths, grid, device)[0] for device in DEVICES
     )
     np.testing.assert_allclose(gpu, cpu, atol=0.05, rtol=0.05)
-    data = Labelled(PhotographBags(paths, untrained.backbone, 64), labels)
+    data = Labelled(ImageBags(paths, untrained.backbone, 64), labels)
     cpu, gpu = (
         fit(Detection(copy.deepcopy(untrained), data, data, settings), settings.training, 1, d)
         for d in DEVICES

@@ -8,11 +8,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from capstudy.captioner import Caption, Captioner
     from capstudy.errors import InputError
     from capstudy.metrics.comparison import compare, score
     from capstudy.metrics.scoring import Scorer
     from capstudy.metrics.statistics import Statistics
-    from capstudy.pipeline.captioner import Caption, Captioner
     from capstudy.text.tokenizer import tokenize
 
 __version__ = "0.1.0"
@@ -28,8 +28,8 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Caption": "pipeline.captioner",
-    "Captioner": "pipeline.captioner",
+    "Caption": "captioner",
+    "Captioner": "captioner",
     "InputError": "errors",
     "Scorer": "metrics.scoring",
     "Statistics": "metrics.statistics",

@@ -1,11 +1,13 @@
 """The base of every block of a study file."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, model_validator
 
 from capstudy.errors import suggestion
+
+Sizes = Annotated[tuple[PositiveInt, ...], Field(min_length=1)]
 
 
 def explain(error: ValidationError) -> str:

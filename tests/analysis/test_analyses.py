@@ -3,7 +3,7 @@ import pytest
 
 from capstudy.analysis.language_errors import PATTERNS
 from capstudy.analysis.overlap import extremes, overlap
-from capstudy.retrieval.stored import Neighbours
+from capstudy.systems.retrieval.stored import Neighbours
 
 
 @pytest.mark.parametrize(

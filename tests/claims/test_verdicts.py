@@ -8,7 +8,7 @@ from capstudy.claims.bootstrap import Estimate, Side, estimates
 from capstudy.claims.verdicts import Evidence, findings, verdict
 from capstudy.errors import InputError
 from capstudy.study.claims import Claim, stated_claims
-from capstudy.study.systems import SYSTEMS
+from capstudy.systems.neural.architectures import SYSTEMS
 
 
 def side(name, *models):

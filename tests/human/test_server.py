@@ -12,19 +12,19 @@ import pytest
 from judging import answer_to, serving, small_round
 
 from capstudy.errors import InputError
-from capstudy.human import dealing
-from capstudy.human.ledger import Ledger
+from capstudy.human import assignment
+from capstudy.human.responses import ResponseStore
 from capstudy.human.tally import all_answers, tally
 
 VOTES = {"alpha": "better", "beta": "worse", "gamma": "equal", "delta": "worse"}
 
 
-def work(ledger, judge, careless=False):
+def work(store, judge, careless=False):
     """Answer until nothing is left, and give the items."""
     done = []
-    while item := ledger.progress(judge).item:
-        choices = ("equal",) if careless else answer_to(ledger.round, item.id, VOTES)
-        assert ledger.record(judge, item.id, choices)
+    while item := store.progress(judge).item:
+        choices = ("equal",) if careless else answer_to(store.round, item.id, VOTES)
+        assert store.record(judge, item.id, choices)
         done.append(item)
     return done
 
@@ -61,7 +61,7 @@ def test_twenty_judges_lose_and_double_nothing_when_the_server_is_killed():
         server.kill()
         server.wait()
         before = set(acknowledged)
-        assert before <= set(Ledger(issued).answers())
+        assert before <= set(ResponseStore(issued).answers())
         assert len(before) < 320
         with serving(
             ".", "--study", "small", "--port", urlsplit(links["pairwise-judge-1"]).port
@@ -69,7 +69,7 @@ def test_twenty_judges_lose_and_double_nothing_when_the_server_is_killed():
             assert again == links
             for each in judges:
                 each.result()
-    stored = Ledger(issued).answers()
+    stored = ResponseStore(issued).answers()
     assert sorted(stored) == sorted(acknowledged)
     assert len(set(seen)) == len(seen) == 20 * (12 + 4)
     counts = Counter(answer.item for answer in stored)
@@ -116,45 +116,45 @@ def test_only_a_valid_link_gets_anything_and_only_its_own_photographs():
             200,
             409,
         ]
-    assert Ledger(issued).answers() == [("pairwise-judge-1", item["id"], ("first",))]
+    assert ResponseStore(issued).answers() == [("pairwise-judge-1", item["id"], ("first",))]
 
 
 def test_a_careless_judge_is_stopped_and_their_items_are_dealt_again():
     issued = small_round(images=20, judgments=1)
-    ledger = Ledger(issued)
-    careless, *others = ledger.invite("pairwise", 3)
-    assert len(work(ledger, careless, careless=True)) <= dealing.SCREENS_A_CHECK + 1
+    store = ResponseStore(issued)
+    careless, *others = store.invite("pairwise", 3)
+    assert len(work(store, careless, careless=True)) <= assignment.SCREENS_A_CHECK + 1
     for judge in others:
-        work(ledger, judge)
+        work(store, judge)
     found = tally(issued, "pairwise", all_answers(issued))
     assert (found.dropped, found.judgments) == ([careless.name], 40)
     assert all(votes == ["better"] for votes in found.votes["alpha"].values())
 
 
 def test_an_abandoned_item_goes_to_another_judge_in_time(monkeypatch):
-    ledger = Ledger(small_round(images=1, systems=["alpha"], judgments=1, checks=0))
-    leaver, stayer = ledger.invite("pairwise", 2)
-    held = ledger.progress(leaver).item
-    assert (ledger.progress(leaver).item, ledger.progress(stayer).item) == (held, None)
-    monkeypatch.setattr(dealing, "HOLD_SECONDS", 0)
-    assert (work(ledger, stayer), work(ledger, leaver)) == ([held], [])
+    store = ResponseStore(small_round(images=1, systems=["alpha"], judgments=1, checks=0))
+    leaver, stayer = store.invite("pairwise", 2)
+    held = store.progress(leaver).item
+    assert (store.progress(leaver).item, store.progress(stayer).item) == (held, None)
+    monkeypatch.setattr(assignment, "HOLD_SECONDS", 0)
+    assert (work(store, stayer), work(store, leaver)) == ([held], [])
 
 
 def test_undo_takes_back_the_last_answer_only():
-    ledger = Ledger(small_round(checks=0))
-    (judge,) = ledger.invite("pairwise", 1)
-    first, second, third = work(ledger, judge)
+    store = ResponseStore(small_round(checks=0))
+    (judge,) = store.invite("pairwise", 1)
+    first, second, third = work(store, judge)
     for item in (first, third, third, second):
-        ledger.undo(judge, item.id)
-    assert [answer.item for answer in ledger.answers()] == [first.id, second.id]
-    assert ledger.progress(judge)[:3] == (third, 2, 1)
+        store.undo(judge, item.id)
+    assert [answer.item for answer in store.answers()] == [first.id, second.id]
+    assert store.progress(judge)[:3] == (third, 2, 1)
 
 
 def test_records_of_a_later_capstudy_are_left_alone():
-    ledger = Ledger(small_round())
-    with closing(sqlite3.connect(ledger.path)) as database:
+    store = ResponseStore(small_round())
+    with closing(sqlite3.connect(store.path)) as database:
         database.execute("PRAGMA user_version = 99")
-    before = Path(ledger.path).read_bytes()
+    before = Path(store.path).read_bytes()
     with pytest.raises(InputError, match="Upgrade capstudy"):
-        ledger.answers()
-    assert Path(ledger.path).read_bytes() == before
+        store.answers()
+    assert Path(store.path).read_bytes() == before

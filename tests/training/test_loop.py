@@ -3,11 +3,11 @@ import pytest
 import torch
 from samples import split_of
 
-from capstudy.captioners.corpus import Corpus, cross_entropy
-from capstudy.captioners.models import Blueprint
-from capstudy.captioners.train import Likelihood, train_captioner
 from capstudy.errors import InputError
-from capstudy.study.captioners import Network
+from capstudy.systems.neural.corpus import Corpus, cross_entropy
+from capstudy.systems.neural.models import ModelConfig
+from capstudy.systems.neural.settings import Network
+from capstudy.systems.neural.train import Likelihood, train_captioner
 from capstudy.text.vocabulary import Vocabulary
 from capstudy.training.checkpoint import Checkpoint
 from capstudy.training.device import choose_device
@@ -27,8 +27,8 @@ def corpus(seed):
 def train(checkpoint=None, epochs=3):
     recipe = {"epochs": epochs, "batch_size": 5, "learning_rate": 0.05}
     network = Network(embedding=16, hidden=32, training=recipe)
-    blueprint = Blueprint(system="lstm", network=network, sizes={"image": 8}, words=WORDS)
-    return train_captioner(blueprint, corpus(0), corpus(1), 1, checkpoint)
+    config = ModelConfig(system="lstm", network=network, sizes={"image": 8}, words=WORDS)
+    return train_captioner(config, corpus(0), corpus(1), 1, checkpoint)
 
 
 def at_step(monkeypatch, step, replacement):

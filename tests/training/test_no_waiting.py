@@ -11,21 +11,21 @@ import pytest
 import torch
 from samples import small_inputs, small_model, split_of
 
-from capstudy.captioners.corpus import Corpus
-from capstudy.captioners.decoder import reorder
-from capstudy.captioners.ensemble import Ensemble
-from capstudy.captioners.search import _likeliest
-from capstudy.captioners.train import Likelihood
-from capstudy.rerank.dmsm.model import Blueprint, Dmsm
-from capstudy.rerank.dmsm.train import Matching, Pairs
-from capstudy.rerank.dmsm.trigrams import all_trigrams
-from capstudy.study.rerank import DmsmSettings
-from capstudy.study.systems import NEURAL
-from capstudy.study.vision import DetectorSettings
+from capstudy.features.detector.bags import StoredBags
+from capstudy.features.detector.train import Detection, Labelled, frozen_detector
+from capstudy.features.settings import DetectorSettings
+from capstudy.systems.neural.architectures import NEURAL
+from capstudy.systems.neural.corpus import Corpus
+from capstudy.systems.neural.decoder import reorder
+from capstudy.systems.neural.ensemble import Ensemble
+from capstudy.systems.neural.search import _likeliest
+from capstudy.systems.neural.train import Likelihood
+from capstudy.systems.reranked.dmsm.model import Dmsm, ModelConfig
+from capstudy.systems.reranked.dmsm.train import Matching, Pairs
+from capstudy.systems.reranked.dmsm.trigrams import all_trigrams
+from capstudy.systems.reranked.settings import DmsmSettings
 from capstudy.text.vocabulary import Vocabulary
 from capstudy.training.loop import _update
-from capstudy.vision.detector.bags import StoredBags
-from capstudy.vision.detector.train import Detection, Labelled, frozen_detector
 
 META = torch.device("meta")
 CAPTIONS = split_of({"1": ["a b", "a b c"], "2": ["c c a"], "3": ["b", "b a"]})
@@ -54,7 +54,7 @@ def test_training_a_captioner(system):
 
 def test_training_the_dmsm():
     pairs, trigrams = Pairs(CAPTIONS, np.eye(3, dtype=np.float32)), all_trigrams(CAPTIONS.tokens)
-    model = Dmsm(Blueprint(settings=DmsmSettings(width=8), image_size=3, trigrams=trigrams))
+    model = Dmsm(ModelConfig(settings=DmsmSettings(width=8), image_size=3, trigrams=trigrams))
     assert "convolution.weight" in stepped(Matching(model, pairs, pairs, META))
 
 

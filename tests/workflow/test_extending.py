@@ -8,9 +8,9 @@ from graph import CHECKOUT
 
 import capstudy
 from capstudy import InputError
-from capstudy.study.admission import _refuse_overlap
 from capstudy.study.files import load_study
-from capstudy.study.outside import Outside
+from capstudy.systems.external.results import _refuse_overlap
+from capstudy.systems.external.settings import Outside
 
 
 def test_outside_systems_join_the_tables_or_get_their_own(tiny_study):

@@ -9,7 +9,7 @@ import torch
 from graph import Workspace, wait_for
 from safetensors.torch import load
 
-from capstudy.vision.features import read_features
+from capstudy.features.stored import read_features
 
 DETECTOR = "results/tiny/detector/noisy-or/model.safetensors"
 STUDY = {

@@ -10,8 +10,8 @@ from snakemake.iocontainers import Namedlist
 from snakemake.profiles import ProfileConfigFileParser
 from snakemake_executor_plugin_slurm.utils import set_gres_string
 
-from capstudy.retrieval.builds import has_faiss_gpu
 from capstudy.study.site import Site
+from capstudy.systems.retrieval.builds import has_faiss_gpu
 
 
 def requests(workspace, *arguments):

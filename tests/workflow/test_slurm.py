@@ -16,7 +16,7 @@ from graph import CHECKOUT, Workspace, wait_for
 from prerequisites import lacking
 from safetensors.torch import load_file
 
-from capstudy.retrieval.builds import has_faiss_gpu
+from capstudy.systems.retrieval.builds import has_faiss_gpu
 
 TWO_SYSTEMS = {
     "extends": "demo",

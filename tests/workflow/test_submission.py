@@ -5,20 +5,20 @@ from zipfile import ZipFile
 import pytest
 import torch
 
+from capstudy.analysis.results import Results
 from capstudy.data.results import read_results
-from capstudy.data.stored import photograph_paths, read_images
+from capstudy.data.stored import image_paths, read_images
 from capstudy.errors import InputError
 from capstudy.pipeline import needs
 from capstudy.pipeline.captions import Pipeline
-from capstudy.pipeline.returned import read_figures
-from capstudy.report.results import Results
-from capstudy.study.systems import SYSTEMS
+from capstudy.study.test_server import read_figures
+from capstudy.systems.neural.architectures import SYSTEMS
 
 
 def photographs_of_test(workspace):
     images = read_images(workspace.results / "data/images.parquet", "test")
-    root = workspace.folder / Results.open(workspace.results).plan.survey.root
-    return dict(zip(images["image_id"], photograph_paths(root, images), strict=True))
+    root = workspace.folder / Results.open(workspace.results).plan.manifest.root
+    return dict(zip(images["image_id"], image_paths(root, images), strict=True))
 
 
 @pytest.mark.parametrize("system", [name for name in SYSTEMS if name != "lstm-a-oracle"])

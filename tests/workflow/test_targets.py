@@ -8,11 +8,11 @@ from toolkit import official_scores
 from typesetting import typeset
 
 from capstudy import tokenize
+from capstudy.analysis.results import Results
 from capstudy.report import drawing
 from capstudy.report.catalogue import FIGURES, MODULES, TABLES, reads
-from capstudy.report.results import Results
 from capstudy.study.model import Study
-from capstudy.study.systems import SYSTEMS
+from capstudy.systems.neural.architectures import SYSTEMS
 
 
 def test_every_target_is_made_and_names_its_synthetic_study(finished_study):

@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 
 from capstudy.data.stored import read_split
+from capstudy.features.detector.labels import write_attributes
 from capstudy.job import job
-from capstudy.vision.detector.labels import write_attributes
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING
 from capstudy.data.results import write_results
 from capstudy.data.stored import read_split
 from capstudy.job import job
-from capstudy.rerank.lists import read_lists
-from capstudy.rerank.tuning import ceiling
+from capstudy.systems.reranked.lists import read_lists
+from capstudy.systems.reranked.tuning import oracle_captions
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake.log[0]):
     references = read_split(snakemake.input.references)
-    captions = ceiling(
+    captions = oracle_captions(
         lambda: read_lists(snakemake.input.lists, {}), references, snakemake.params.tune_for
     )
     write_results(snakemake.output.captions, dict(zip(references.image_ids, captions, strict=True)))

@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 
 from capstudy.job import job, log
-from capstudy.retrieval.builds import has_faiss_gpu
 from capstudy.study.run import Run
+from capstudy.systems.retrieval.builds import has_faiss_gpu
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -15,7 +15,7 @@ with job(snakemake.log[0]):
 
         try_gpu()
         if has_faiss_gpu():
-            from capstudy.retrieval.neighbours import try_faiss_gpu
+            from capstudy.systems.retrieval.neighbours import try_faiss_gpu
 
             try_faiss_gpu()
     else:

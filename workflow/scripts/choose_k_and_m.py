@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING
 
 from capstudy.job import job, log
-from capstudy.retrieval.grid import grid_scores
-from capstudy.retrieval.stored import GRID, GRID_CHOICE, GRID_SHARD
 from capstudy.store.records import write_record
 from capstudy.store.tables import read_table, write_table
+from capstudy.systems.retrieval.grid import grid_scores
+from capstudy.systems.retrieval.stored import GRID, GRID_CHOICE, GRID_SHARD
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

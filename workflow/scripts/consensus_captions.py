@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 from capstudy.data.results import write_results
 from capstudy.data.stored import read_images, read_split
 from capstudy.job import job
-from capstudy.retrieval.consensus import ConsensusFinder
-from capstudy.retrieval.stored import GRID_CHOICE, Neighbours
 from capstudy.store.records import read_record
+from capstudy.systems.retrieval.consensus import ConsensusFinder
+from capstudy.systems.retrieval.stored import GRID_CHOICE, Neighbours
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

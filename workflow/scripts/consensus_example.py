@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 from capstudy.data.sampling import sample_images
 from capstudy.data.stored import read_images, read_split
 from capstudy.job import job
-from capstudy.retrieval.consensus import ConsensusFinder
-from capstudy.retrieval.example import lay_out_pool
-from capstudy.retrieval.similarity import similarities
-from capstudy.retrieval.stored import CONSENSUS_EXAMPLE, GRID_CHOICE, Neighbours
 from capstudy.store.records import read_record
 from capstudy.store.tables import write_table
+from capstudy.systems.retrieval.consensus import ConsensusFinder
+from capstudy.systems.retrieval.example import lay_out_pool
+from capstudy.systems.retrieval.similarity import similarities
+from capstudy.systems.retrieval.stored import CONSENSUS_EXAMPLE, GRID_CHOICE, Neighbours
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

@@ -6,11 +6,11 @@ import numpy as np
 
 from capstudy.data.stored import read_split
 from capstudy.job import job
-from capstudy.retrieval.consensus import ConsensusFinder
-from capstudy.retrieval.grid import grid_statistics
-from capstudy.retrieval.stored import GRID_SHARD, Neighbours
 from capstudy.store.tables import write_table
 from capstudy.study.run import frozen_plan
+from capstudy.systems.retrieval.consensus import ConsensusFinder
+from capstudy.systems.retrieval.grid import grid_statistics
+from capstudy.systems.retrieval.stored import GRID_SHARD, Neighbours
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

@@ -4,21 +4,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from capstudy.data.stored import PROBLEMS
+from capstudy.features.readable import CHECKED_IMAGES
 from capstudy.job import job
 from capstudy.store.atomic import write_text
 from capstudy.store.escaping import csv_text
 from capstudy.store.tables import read_table
 from capstudy.study.run import frozen_plan
-from capstudy.vision.readable import PHOTOGRAPHS
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake.log[0]):
-    snapshot = frozen_plan(snakemake.wildcards.study).survey.snapshot
+    snapshot = frozen_plan(snakemake.wildcards.study).manifest.snapshot
     columns = ["kind", "item", "detail"]
     problems = read_table(Path(snapshot, "problems.parquet"), PROBLEMS, columns)
-    photographs = read_table(snakemake.input.photographs, PHOTOGRAPHS, ["path", "problem"])
+    photographs = read_table(snakemake.input.photographs, CHECKED_IMAGES, ["path", "problem"])
     unreadable = [
         ("unreadable photograph", path, problem)
         for path, problem in photographs.itertuples(index=False)

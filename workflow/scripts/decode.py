@@ -4,15 +4,15 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from capstudy.captioners.corpus import open_corpus, surprisals
-from capstudy.captioners.decoding import decode
-from capstudy.captioners.models import load_captioner
-from capstudy.captioners.stored import DECODES, PERPLEXITY, perplexity_of
 from capstudy.job import job
 from capstudy.store.records import write_record
 from capstudy.store.tables import write_table
-from capstudy.study.captioners import Search
 from capstudy.study.run import frozen_plan
+from capstudy.systems.neural.corpus import open_corpus, surprisals
+from capstudy.systems.neural.decoding import decode
+from capstudy.systems.neural.models import load_captioner
+from capstudy.systems.neural.settings import Search
+from capstudy.systems.stored import DECODES, PERPLEXITY, perplexity_of
 from capstudy.training.device import choose_device
 
 if TYPE_CHECKING:

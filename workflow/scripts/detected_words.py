@@ -6,11 +6,11 @@ import numpy as np
 
 from capstudy.data.settings import SPLITS
 from capstudy.data.stored import read_split
+from capstudy.features.detector.calibration import CALIBRATION, calibrate, detected_words
+from capstudy.features.detector.labels import mentions, read_attributes
+from capstudy.features.stored import FEATURES, read_features
 from capstudy.job import job, log
 from capstudy.store.arrays import write_array
-from capstudy.vision.detector.calibration import CALIBRATION, calibrate, detected_words
-from capstudy.vision.detector.labels import mentions, read_attributes
-from capstudy.vision.features import FEATURES, read_features
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

@@ -3,12 +3,12 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
+from capstudy.features.stored import read_features
 from capstudy.job import job
-from capstudy.rerank.dmsm.model import load_dmsm
-from capstudy.rerank.lists import write_column
 from capstudy.study.run import frozen_plan
+from capstudy.systems.reranked.dmsm.model import load_dmsm
+from capstudy.systems.reranked.lists import write_feature
 from capstudy.training.device import choose_device
-from capstudy.vision.features import read_features
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -19,4 +19,4 @@ with job(snakemake.log[0]):
         choose_device(study.compute.device, snakemake.threads)
     )
     score = partial(model.similarity, read_features(snakemake.input.vectors))
-    write_column(snakemake.output.column, snakemake.input.lists, "dmsm", score)
+    write_feature(snakemake.output.column, snakemake.input.lists, "dmsm", score)

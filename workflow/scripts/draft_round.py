@@ -8,9 +8,9 @@ from capstudy.data.results import read_results
 from capstudy.data.stored import IMAGES, read_split
 from capstudy.human.sets import draw_up, sample
 from capstudy.job import job
-from capstudy.retrieval.stored import Neighbours
 from capstudy.store.tables import read_table
 from capstudy.study.human import RoundSettings, Sampling
+from capstudy.systems.retrieval.stored import Neighbours
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

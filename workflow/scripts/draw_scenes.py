@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from capstudy.data.dataset import load_dataset
+from capstudy.data.manifest import write_snapshot
 from capstudy.data.scenes import draw_scenes
 from capstudy.data.settings import DataSettings
-from capstudy.data.survey import write_snapshot
 from capstudy.job import job
 from capstudy.study.run import Run
 

@@ -4,16 +4,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from capstudy.data.stored import photograph_paths
+from capstudy.data.stored import image_paths
+from capstudy.features.backbones.loading import load_backbone
+from capstudy.features.extraction import extract
+from capstudy.features.readable import CHECKED_IMAGES, readable
+from capstudy.features.stored import FEATURES
 from capstudy.job import job
 from capstudy.store.arrays import write_array
 from capstudy.store.tables import read_table
 from capstudy.study.run import Run
 from capstudy.training.device import choose_device
-from capstudy.vision.backbones.loading import load_backbone
-from capstudy.vision.extraction import extract
-from capstudy.vision.features import FEATURES
-from capstudy.vision.readable import PHOTOGRAPHS, readable
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -22,9 +22,9 @@ with job(snakemake.log[0]):
     wildcards = snakemake.wildcards
     plan, extraction = Run.frozen().extraction(wildcards.photographs, wildcards.backbone)
     device = choose_device(plan.study.compute.device, snakemake.threads)
-    photographs = readable(read_table(snakemake.input.photographs, PHOTOGRAPHS))
+    photographs = readable(read_table(snakemake.input.photographs, CHECKED_IMAGES))
     rows = np.array_split(photographs.index, plan.feature_shards)[int(wildcards.shard)]
-    paths = photograph_paths(plan.survey.root, photographs.loc[rows])
+    paths = image_paths(plan.manifest.root, photographs.loc[rows])
 
     grid = int(wildcards.grid)
     vectors, regions = extract(load_backbone(extraction.backbone), paths, grid, device)

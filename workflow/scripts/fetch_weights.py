@@ -12,6 +12,6 @@ with job(snakemake.log[0]):
     extractions = (own for plan in Run.frozen().plans.values() for own in plan.extractions.values())
     settings = next(own.backbone for own in extractions if own.key == snakemake.wildcards.backbone)
     if settings.source != "builtin":
-        from capstudy.vision.backbones.loading import load_backbone
+        from capstudy.features.backbones.loading import load_backbone
 
         load_backbone(settings)

@@ -5,16 +5,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from capstudy.data.settings import SPLITS
-from capstudy.data.stored import photograph_paths, read_images
+from capstudy.data.stored import image_paths, read_images
+from capstudy.features.detector.model import load_detector
+from capstudy.features.extraction import vectors_or_regions
+from capstudy.features.stored import FEATURES
 from capstudy.job import job
 from capstudy.store.arrays import write_blocks
 from capstudy.store.fingerprint import job_identity
 from capstudy.store.parts import kept_parts
 from capstudy.study.run import frozen_plan
 from capstudy.training.device import choose_device
-from capstudy.vision.detector.model import load_detector
-from capstudy.vision.extraction import vectors_or_regions
-from capstudy.vision.features import FEATURES
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -28,5 +28,5 @@ with job(snakemake.log[0]):
     folder = Path(snakemake.output.train).with_name(f"{snakemake.rule}.parts")
     with kept_parts(folder, job_identity(snakemake.input, snakemake.params)) as parts:
         for split in SPLITS:
-            paths = photograph_paths(plan.survey.root, read_images(snakemake.input.images, split))
+            paths = image_paths(plan.manifest.root, read_images(snakemake.input.images, split))
             write_blocks(snakemake.output[split], parts.blocks(split, paths, extract), FEATURES)

@@ -2,17 +2,17 @@
 
 from typing import TYPE_CHECKING
 
-from capstudy.analysis.glances import glances
-from capstudy.analysis.stored import GLANCES
+from capstudy.analysis.attention_maps import attention_maps
+from capstudy.analysis.stored import ATTENTION_MAPS
 from capstudy.data.results import read_results
 from capstudy.data.sampling import sample_images
-from capstudy.data.stored import photograph_paths, read_images
+from capstudy.data.stored import image_paths, read_images
+from capstudy.features.backbones.loading import load_backbone
+from capstudy.features.stored import read_features
 from capstudy.job import job
 from capstudy.store.tables import write_table
 from capstudy.study.run import frozen_plan
 from capstudy.training.device import choose_device
-from capstudy.vision.backbones.loading import load_backbone
-from capstudy.vision.features import read_features
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -26,7 +26,7 @@ with job(snakemake.log[0]):
     examples = images.loc[rows].assign(
         row=rows,
         caption=images["image_id"].map(read_results(snakemake.input.captions)),
-        photograph=photograph_paths(plan.survey.root, images.loc[rows]),
+        file=image_paths(plan.manifest.root, images.loc[rows]),
     )
     # Only its preprocessing is needed, to show what the regions cover.
     frozen = variant.channels["regions"] == "frozen-regions"
@@ -34,5 +34,5 @@ with job(snakemake.log[0]):
         (study.backbone if frozen else study.detector_backbone).without_weights()
     )
     features = variant.by_kind(map(read_features, snakemake.input.features))
-    found = glances(snakemake.input.weights, features, examples, backbone)
-    write_table(snakemake.output.glances, found, GLANCES)
+    found = attention_maps(snakemake.input.weights, features, examples, backbone)
+    write_table(snakemake.output.glances, found, ATTENTION_MAPS)

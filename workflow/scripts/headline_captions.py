@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from capstudy.captioners.stored import DECODES
 from capstudy.data.results import write_results
 from capstudy.job import job
 from capstudy.store.tables import read_table
+from capstudy.systems.stored import DECODES
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING, Any
 
-from capstudy.captioners.detections import open_detections
-from capstudy.captioners.maxent.model import MaxEnt
-from capstudy.captioners.maxent.train import Examples
-from capstudy.captioners.stored import PERPLEXITY, perplexity_of
 from capstudy.data.stored import read_split
+from capstudy.features.detector.detections import open_detections
 from capstudy.job import job
 from capstudy.store.records import write_record
+from capstudy.systems.maxent.model import MaxEnt
+from capstudy.systems.maxent.train import Examples
+from capstudy.systems.stored import PERPLEXITY, perplexity_of
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 from capstudy.data.stored import read_split
 from capstudy.job import job, log
-from capstudy.rerank.lists import count_candidates, read_lists
-from capstudy.rerank.stored import WEIGHTS
-from capstudy.rerank.tuning import tune
 from capstudy.store.records import write_record
-from capstudy.study.rerank import Mert
+from capstudy.systems.reranked.lists import count_candidates, read_lists
+from capstudy.systems.reranked.settings import Mert
+from capstudy.systems.reranked.stored import WEIGHTS
+from capstudy.systems.reranked.tuning import tune
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from capstudy.data.results import write_results
 from capstudy.data.stored import read_images, read_split
 from capstudy.job import job
-from capstudy.retrieval.consensus import nearest_caption
-from capstudy.retrieval.stored import Neighbours
+from capstudy.systems.retrieval.consensus import nearest_caption
+from capstudy.systems.retrieval.stored import Neighbours
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

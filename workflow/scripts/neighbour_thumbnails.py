@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from capstudy.data.stored import photograph_paths, read_images
+from capstudy.data.stored import image_paths, read_images
+from capstudy.features.thumbnails import write_thumbnails
 from capstudy.job import job
-from capstudy.retrieval.stored import NEIGHBOURS_SHOWN, Neighbours
 from capstudy.study.run import frozen_plan
-from capstudy.vision.thumbnails import write_thumbnails
+from capstudy.systems.retrieval.stored import NEIGHBOURS_SHOWN, Neighbours
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -16,5 +16,5 @@ if TYPE_CHECKING:
 with job(snakemake.log[0]):
     rows = np.unique(Neighbours.load(snakemake.input.neighbours).rows[:, :NEIGHBOURS_SHOWN])
     images = read_images(snakemake.input.images, "train").loc[rows]
-    paths = photograph_paths(frozen_plan(snakemake.wildcards.study).survey.root, images)
+    paths = image_paths(frozen_plan(snakemake.wildcards.study).manifest.root, images)
     write_thumbnails(snakemake.output.thumbnails, images["image_id"].tolist(), paths, side=144)

@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING
 
 from capstudy.data.stored import read_images
+from capstudy.features.stored import read_features
 from capstudy.job import job
-from capstudy.retrieval.builds import has_faiss_gpu
-from capstudy.retrieval.neighbours import nearest, try_faiss_gpu, unit_vectors
 from capstudy.study.run import frozen_plan
-from capstudy.vision.features import read_features
+from capstudy.systems.retrieval.builds import has_faiss_gpu
+from capstudy.systems.retrieval.neighbours import nearest, try_faiss_gpu, unit_vectors
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

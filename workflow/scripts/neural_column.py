@@ -3,13 +3,13 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from capstudy.captioners.models import load_captioner
-from capstudy.captioners.rescoring import caption_log_probs
+from capstudy.features.stored import read_features
 from capstudy.job import job
-from capstudy.rerank.lists import write_column
 from capstudy.study.run import frozen_plan
+from capstudy.systems.neural.models import load_captioner
+from capstudy.systems.neural.rescoring import caption_log_probs
+from capstudy.systems.reranked.lists import write_feature
 from capstudy.training.device import choose_device
-from capstudy.vision.features import read_features
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -20,4 +20,4 @@ with job(snakemake.log[0]):
     features = study.neural[name].by_kind(map(read_features, snakemake.input.features))
     decoder, vocabulary = load_captioner(snakemake.input.weights)
     score = partial(caption_log_probs, decoder, vocabulary, features, device=device)
-    write_column(snakemake.output.column, snakemake.input.lists, name, score)
+    write_feature(snakemake.output.column, snakemake.input.lists, name, score)

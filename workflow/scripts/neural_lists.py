@@ -2,16 +2,16 @@
 
 from typing import TYPE_CHECKING
 
-from capstudy.captioners.decoding import neural_pools
-from capstudy.captioners.detections import open_detections
-from capstudy.captioners.models import load_captioner
 from capstudy.data.stored import read_images
+from capstudy.features.detector.detections import open_detections
+from capstudy.features.stored import read_features
 from capstudy.job import job
-from capstudy.rerank.lists import list_parts, write_lists
-from capstudy.study.rerank import NBest
 from capstudy.study.run import frozen_plan
+from capstudy.systems.n_best import NBestSettings, list_parts
+from capstudy.systems.neural.decoding import neural_lists
+from capstudy.systems.neural.models import load_captioner
+from capstudy.systems.reranked.lists import write_lists
 from capstudy.training.device import choose_device
-from capstudy.vision.features import read_features
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -29,9 +29,9 @@ with job(snakemake.log[0]):
     features = {kind: read_features(path)[rows] for kind, path in files}
 
     decoder, vocabulary = load_captioner(snakemake.input.weights)
-    search, detections = NBest(**snakemake.params.search), snakemake.input.detections
+    search, detections = NBestSettings(**snakemake.params.search), snakemake.input.detections
     found = open_detections(detections, vocabulary, rows) if detections else None
-    pools = neural_pools(decoder, features, search, device)
+    pools = neural_lists(decoder, features, search, device)
     write_lists(
         snakemake.output.lists, list_parts(pools, image_ids[rows], found, search, vocabulary)
     )

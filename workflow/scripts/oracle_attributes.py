@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from capstudy.data.stored import read_split
+from capstudy.features.detector.labels import mentions, read_attributes
+from capstudy.features.stored import FEATURES
 from capstudy.job import job
 from capstudy.store.arrays import write_array
-from capstudy.vision.detector.labels import mentions, read_attributes
-from capstudy.vision.features import FEATURES
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

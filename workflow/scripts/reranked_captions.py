@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 from capstudy.data.results import write_results
 from capstudy.job import job
-from capstudy.rerank.features import pick
-from capstudy.rerank.lists import read_lists
-from capstudy.rerank.stored import WEIGHTS
 from capstudy.store.records import read_record
+from capstudy.systems.reranked.features import pick
+from capstudy.systems.reranked.lists import read_lists
+from capstudy.systems.reranked.stored import WEIGHTS
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

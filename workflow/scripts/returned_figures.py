@@ -3,11 +3,13 @@
 from typing import TYPE_CHECKING
 
 from capstudy.job import job
-from capstudy.pipeline.returned import RETURNED, returned_figures
 from capstudy.store.records import write_record
+from capstudy.study.test_server import SERVER_SCORES, returned_figures
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake.log[0]):
-    write_record(snakemake.output.figures, returned_figures(snakemake.wildcards.study), RETURNED)
+    write_record(
+        snakemake.output.figures, returned_figures(snakemake.wildcards.study), SERVER_SCORES
+    )

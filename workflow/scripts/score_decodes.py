@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from capstudy.captioners.stored import DECODE_SCORES, DECODES, PERPLEXITY
 from capstudy.data.stored import read_split
 from capstudy.job import job
 from capstudy.metrics.scoring import Scorer
 from capstudy.metrics.statistics import stacked
 from capstudy.store.records import read_record
 from capstudy.store.tables import read_table, write_table
+from capstudy.systems.stored import DECODE_SCORES, DECODES, PERPLEXITY
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 with job(snakemake.log[0]):
     split = snakemake.wildcards.split
-    snapshot = frozen_plan(snakemake.wildcards.study).survey.snapshot
+    snapshot = frozen_plan(snakemake.wildcards.study).manifest.snapshot
     captions = read_table(Path(snapshot, f"captions.{split}.parquet"), CAPTIONS)
     kept = captions["image_id"].isin(read_images(snakemake.input.images, split)["image_id"])
     write_table(snakemake.output.captions, captions[kept], CAPTIONS)

@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING
 from capstudy.data.settings import SPLITS
 from capstudy.data.stored import IMAGES
 from capstudy.errors import InputError
+from capstudy.features.readable import CHECKED_IMAGES, readable, report_unreadable
 from capstudy.job import job
 from capstudy.store.tables import read_table, write_table
 from capstudy.study.run import frozen_plan
-from capstudy.vision.readable import PHOTOGRAPHS, readable, report_unreadable
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake.log[0]):
     plan = frozen_plan(snakemake.wildcards.study)
-    photographs = read_table(snakemake.input.photographs, PHOTOGRAPHS)
+    photographs = read_table(snakemake.input.photographs, CHECKED_IMAGES)
     report_unreadable(photographs, plan.study.data.skip_unreadable)
-    images = read_table(Path(plan.survey.snapshot, "images.parquet"), IMAGES)
+    images = read_table(Path(plan.manifest.snapshot, "images.parquet"), IMAGES)
     images = images[images["path"].isin(readable(photographs)["path"])]
     if empty := sorted(set(SPLITS) - set(images["split"])):
         raise InputError(f"No photograph of the {empty[0]} split can be read.")

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from capstudy.data.results import read_results
 from capstudy.job import job
-from capstudy.pipeline.entry import write_entry
+from capstudy.pipeline.entry import write_submission
 from capstudy.study.run import frozen_plan
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ with job(snakemake.log[0]):
         }
         for part in sets
     }
-    write_entry(
+    write_submission(
         snakemake.output.entry,
         snakemake.params.name,
         captions,

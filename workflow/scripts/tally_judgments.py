@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from capstudy.data.results import read_results
-from capstudy.human.digest import JUDGMENT_DIGEST, digest
+from capstudy.human.summary import JUDGMENT_SUMMARY, summarise
 from capstudy.job import job
 from capstudy.store.records import write_record
 
@@ -15,5 +15,5 @@ with job(snakemake.log[0]):
     captions = {
         Path(path).name.removesuffix(".test.json"): read_results(path) for path in snakemake.input
     }
-    found = digest(snakemake.wildcards.study, lambda system: captions.get(system, {}))
-    write_record(snakemake.output.digest, found.model_dump(mode="json"), JUDGMENT_DIGEST)
+    found = summarise(snakemake.wildcards.study, lambda system: captions.get(system, {}))
+    write_record(snakemake.output.digest, found.model_dump(mode="json"), JUDGMENT_SUMMARY)

@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from capstudy.captioners.corpus import open_corpora
-from capstudy.captioners.models import Blueprint
-from capstudy.captioners.train import train_captioner
 from capstudy.job import job
 from capstudy.store.tables import write_table
 from capstudy.study.run import frozen_plan
+from capstudy.systems.neural.corpus import open_corpora
+from capstudy.systems.neural.models import ModelConfig
+from capstudy.systems.neural.train import train_captioner
 from capstudy.text.vocabulary import Vocabulary
 from capstudy.training.checkpoint import checkpoint_of
 from capstudy.training.device import choose_device
@@ -22,7 +22,7 @@ with job(snakemake.log[0]):
     variant = study.neural[snakemake.wildcards.variant]
     vocabulary = Vocabulary.load(snakemake.input.vocabulary)
     train, val = open_corpora(snakemake.input, variant, vocabulary, device)
-    blueprint = Blueprint(
+    config = ModelConfig(
         system=snakemake.params.system,
         network=snakemake.params.network,
         sizes={kind: rows.shape[-1] for kind, rows in train.arrays.items()},
@@ -32,6 +32,6 @@ with job(snakemake.log[0]):
     identity, seconds = (snakemake.input, snakemake.params), study.compute.checkpoint_seconds
     checkpoint = checkpoint_of(snakemake.output.weights, *identity, seconds)
     seed = int(snakemake.wildcards.seed)
-    model, history = train_captioner(blueprint, train, val, seed, checkpoint)
-    blueprint.save(snakemake.output.weights, model)
+    model, history = train_captioner(config, train, val, seed, checkpoint)
+    config.save(snakemake.output.weights, model)
     write_table(snakemake.output.history, history, HISTORY)

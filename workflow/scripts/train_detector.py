@@ -3,17 +3,17 @@
 from typing import TYPE_CHECKING
 
 from capstudy.data.stored import read_split
+from capstudy.features.detector.labels import mentions, read_attributes
+from capstudy.features.detector.sources import as_regions, open_bags
+from capstudy.features.detector.train import Detection, Labelled, frozen_detector, tunable_detector
+from capstudy.features.settings import DetectorSettings
 from capstudy.job import job
 from capstudy.store.tables import write_table
 from capstudy.study.run import frozen_plan
-from capstudy.study.vision import DetectorSettings
 from capstudy.training.checkpoint import checkpoint_of
 from capstudy.training.device import choose_device
 from capstudy.training.loop import fit
 from capstudy.training.stored import HISTORY
-from capstudy.vision.detector.labels import mentions, read_attributes
-from capstudy.vision.detector.sources import as_regions, open_bags
-from capstudy.vision.detector.train import Detection, Labelled, frozen_detector, tunable_detector
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -35,7 +35,7 @@ with job(snakemake.log[0]):
         )
     train, val = (
         Labelled(
-            open_bags(detector, snakemake.input[split], plan.survey.root, split), labels[split]
+            open_bags(detector, snakemake.input[split], plan.manifest.root, split), labels[split]
         )
         for split in labels
     )

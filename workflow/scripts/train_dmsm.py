@@ -3,18 +3,18 @@
 from typing import TYPE_CHECKING
 
 from capstudy.data.stored import read_split
+from capstudy.features.stored import read_features
 from capstudy.job import job, log
-from capstudy.rerank.dmsm.recall import recall
-from capstudy.rerank.dmsm.train import Pairs, train_dmsm
-from capstudy.rerank.stored import RECALL
 from capstudy.store.records import write_record
 from capstudy.store.tables import write_table
-from capstudy.study.rerank import DmsmSettings
 from capstudy.study.run import frozen_plan
+from capstudy.systems.reranked.dmsm.recall import recall
+from capstudy.systems.reranked.dmsm.train import Pairs, train_dmsm
+from capstudy.systems.reranked.settings import DmsmSettings
+from capstudy.systems.reranked.stored import RECALL
 from capstudy.training.checkpoint import checkpoint_of
 from capstudy.training.device import choose_device
 from capstudy.training.stored import HISTORY
-from capstudy.vision.features import read_features
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from capstudy.captioners.detections import open_detections
-from capstudy.captioners.maxent.train import Examples, train_maxent
 from capstudy.data.stored import read_split
+from capstudy.features.detector.detections import open_detections
 from capstudy.job import job
 from capstudy.store.tables import write_table
-from capstudy.study.rerank import MaxEntTraining
 from capstudy.study.run import frozen_plan
+from capstudy.systems.maxent.settings import MaxEntTraining
+from capstudy.systems.maxent.train import Examples, train_maxent
 from capstudy.text.vocabulary import Vocabulary
 from capstudy.training.checkpoint import checkpoint_of
 from capstudy.training.stored import HISTORY

@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from capstudy.captioners.corpus import open_corpora
-from capstudy.captioners.models import Blueprint, load_captioner
-from capstudy.captioners.self_critical import SelfCriticism
 from capstudy.job import job
 from capstudy.store.tables import write_table
-from capstudy.study.captioners import SelfCritical
 from capstudy.study.run import frozen_plan
+from capstudy.systems.neural.corpus import open_corpora
+from capstudy.systems.neural.models import ModelConfig, load_captioner
+from capstudy.systems.neural.self_critical import SelfCriticism
+from capstudy.systems.neural.settings import SelfCritical
 from capstudy.training.checkpoint import checkpoint_of
 from capstudy.training.device import choose_device
 from capstudy.training.loop import fit
@@ -29,5 +29,5 @@ with job(snakemake.log[0]):
     identity, seconds = (snakemake.input, snakemake.params), study.compute.checkpoint_seconds
     checkpoint = checkpoint_of(snakemake.output.weights, *identity, seconds)
     history = fit(task, settings.training, int(snakemake.wildcards.seed), device, checkpoint)
-    Blueprint.load(snakemake.input.start).save(snakemake.output.weights, model)
+    ModelConfig.load(snakemake.input.start).save(snakemake.output.weights, model)
     write_table(snakemake.output.history, history, HISTORY)

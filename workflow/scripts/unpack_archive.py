@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 from capstudy.data.archives import unpack
 from capstudy.job import job
-from capstudy.study.downloads import manifest
+from capstudy.study.downloads import known_downloads
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake.log[0]):
-    entry = manifest()[snakemake.wildcards.name]
+    entry = known_downloads()[snakemake.wildcards.name]
     archive = next(own for own in entry.archives if own.name == snakemake.wildcards.archive)
     unpack(archive, Path(snakemake.input.archive), Path(snakemake.output.marker).parent)

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
+from capstudy.analysis.results import Results
 from capstudy.job import job
 from capstudy.report.drawing import save_table
-from capstudy.report.results import Results
 from capstudy.report.targets.scores import partial_table
 from capstudy.study.run import frozen_plan
 

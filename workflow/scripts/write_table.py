@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
+from capstudy.analysis.results import Results
 from capstudy.job import job
 from capstudy.report.drawing import write_table
-from capstudy.report.results import Results
 from capstudy.study.run import frozen_plan
 
 if TYPE_CHECKING:

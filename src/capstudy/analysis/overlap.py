@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from capstudy.retrieval.stored import Neighbours
+from capstudy.systems.retrieval.stored import Neighbours
 
 
 def overlap(neighbours: Neighbours, count: int) -> NDArray[np.float64]:

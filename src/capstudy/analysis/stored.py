@@ -3,8 +3,8 @@
 from capstudy.store.format import Format
 
 # examples: [{image_id, row, prefix, captions: {system: text}, next: {system: {word: probability}}}]
-PARTINGS = Format("partings", 1)
+FIRST_DIVERGENCE = Format("partings", 1)
 # image_id, caption, weights (for each word, of each region), picture (a PNG).
-GLANCES = Format("glances", 1)
+ATTENTION_MAPS = Format("glances", 1)
 # The fields of `metrics.agreement.Agreement`.
 AGREEMENT = Format("agreement", 1)

@@ -13,7 +13,7 @@ from capstudy.errors import InputError
 from capstudy.store.escaping import plain
 
 if TYPE_CHECKING:
-    from capstudy.pipeline.captioner import Caption
+    from capstudy.captioner import Caption
 
 _COCO_NAME = re.compile(r"(?:COCO_[a-z]+\d{4}_)?(\d{12})\.jpg")
 
@@ -42,7 +42,7 @@ def caption(
     """Caption photographs with one of a study's trained systems."""
     if words and form == Form.COCO:
         raise InputError("COCO results have no place for words; use --format json.")
-    from capstudy.pipeline.captioner import Captioner
+    from capstudy.captioner import Captioner
 
     captioner = Captioner(study, system, device=device)
     found = captioner.caption(photographs, words=words, skip_unreadable=skip_unreadable)

@@ -49,7 +49,7 @@ def serve(
         raise InputError("Name the study: capstudy judge --study NAME")
     import uvicorn
 
-    from capstudy.human.ledger import Ledger
+    from capstudy.human.responses import ResponseStore
     from capstudy.human.server import make_app
 
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -70,7 +70,7 @@ def serve(
                 f"Round {issued.name}, {protocol}: {issued.needed(protocol):,} judgments, by at "
                 f"least {fewest} judges"
             )
-            for invited in Ledger(issued).invite(protocol, judges or fewest):
+            for invited in ResponseStore(issued).invite(protocol, judges or fewest):
                 typer.echo(f"  {invited.name}  {address}/judge/{invited.token}/")
     typer.echo(
         "Send each person one link. Serving; Ctrl-C stops, and the links work again next time."
@@ -172,7 +172,7 @@ def _issued(study: str, name: str | None) -> list["Round"]:
         if own in folders:
             rounds.append(Round.load(folders[own]))
         elif plan and (draft := current_draft(plan, own)):
-            rounds.append(issue(draft, study, plan.survey.root))
+            rounds.append(issue(draft, study, plan.manifest.root))
         else:
             raise InputError(
                 f"The round {own} has no draft of the present captions and settings. Draw it up "

@@ -13,11 +13,11 @@ def redraw(
     study: Annotated[str, typer.Option(help="A folder of results/.")],
 ) -> None:
     """Make one table or figure again from stored results. It never trains."""
+    from capstudy.analysis.results import Results
     from capstudy.errors import suggestion
     from capstudy.report import catalogue, drawing
     from capstudy.report.html import page
-    from capstudy.report.results import Results
-    from capstudy.report.staleness import doubts
+    from capstudy.report.staleness import staleness_warnings
     from capstudy.study.run import saved_plan
 
     if target not in (known := [*catalogue.MODULES, "report"]):
@@ -27,7 +27,7 @@ def redraw(
     files = page.reads(results.plan) if is_report else catalogue.reads(target, results.plan)
     if missing := [file for file in files if not (results.folder / file).exists()]:
         raise InputError(f"{results.folder} lacks {first_few(missing, 3)}. Run: {again}")
-    for doubt in doubts(results, files):
+    for doubt in staleness_warnings(results, files):
         typer.echo(f"Warning: the stored results may be stale. {doubt} Run: {again}", err=True)
     if is_report:
         page.write_report(results)

@@ -20,14 +20,14 @@ class Catalogue:
 
 def build_catalogue(layout: Layout) -> Catalogue:
     catalogue = Catalogue()
-    photographs = set(layout.photographs)
+    present = set(layout.image_files)
     for source, columns in layout.captions.items():
         images, files = columns["image_id"], columns.get("file", [])
         folder = posixpath.dirname(source)
         if folder and files:
             # A name starts from its caption file's folder where it can: train/ and test/ may
             # each have a 1.jpg.
-            beside = {f: path for f in set(files) if (path := f"{folder}/{f}") in photographs}
+            beside = {f: path for f in set(files) if (path := f"{folder}/{f}") in present}
             named_by_file = images == files
             files = [beside.get(file, file) for file in files]
             if named_by_file and len(layout.captions) > 1:
@@ -59,8 +59,8 @@ def build_catalogue(layout: Layout) -> Catalogue:
     return catalogue
 
 
-def locate_photographs(catalogue: Catalogue, layout: Layout) -> dict[str, str]:
+def locate_images(catalogue: Catalogue, layout: Layout) -> dict[str, str]:
     """The path of each image whose photograph is there."""
     names = {image: catalogue.files.get(image, image) for image in catalogue.captions}
-    paths = match_ids(names.values(), layout.photographs)
+    paths = match_ids(names.values(), layout.image_files)
     return {image: paths[name] for image, name in names.items() if name in paths}

@@ -10,7 +10,7 @@ import pandas as pd
 
 from capstudy.data import problems
 from capstudy.data.captions import is_blank
-from capstudy.data.catalogue import Catalogue, build_catalogue, locate_photographs
+from capstudy.data.catalogue import Catalogue, build_catalogue, locate_images
 from capstudy.data.layouts import Layout, find_layout
 from capstudy.data.problems import Problem, problems_of, refuse_many, warn_of
 from capstudy.data.settings import SPLITS, DataSettings, SplitSettings
@@ -51,7 +51,7 @@ def load_dataset(
     )
     # Images are dropped only after the split, so that no caption's text can move another image.
     splits = splitter.assign()
-    paths = locate_photographs(catalogue, layout)
+    paths = locate_images(catalogue, layout)
     found = splitter.problems + _unpaired(catalogue, layout, paths, splits, data.allow_missing)
     splits = limited({image: splits[image] for image in splits if image in paths}, split)
 
@@ -60,9 +60,7 @@ def load_dataset(
     _refuse_empty_splits((splits[image] for image in ids), layout.root)
     digests = _digests(layout.root, [paths[image] for image in ids], digest_cache)
     found += dropped
-    found += _across_splits(
-        problems.SHARED_PHOTOGRAPH, dict(zip(ids, digests, strict=True)), splits
-    )
+    found += _across_splits(problems.SHARED_IMAGE, dict(zip(ids, digests, strict=True)), splits)
     found += _across_splits(problems.SHARED_GROUP, catalogue.groups, splits)
     warn_of(found)
     images = [
@@ -86,11 +84,11 @@ def _unpaired(
 ) -> list[Problem]:
     """Captions with no photograph, and photographs with no caption."""
     missing = {i: catalogue.files.get(i, i) for i in catalogue.captions if i not in paths}
-    copies = Counter(map(posixpath.basename, layout.photographs)) if missing else Counter()
+    copies = Counter(map(posixpath.basename, layout.image_files)) if missing else Counter()
     twice = [image for image in splits if image in missing and copies[missing[image]] > 1]
     if twice:
         name = missing[min(twice)]
-        places = (path for path in layout.photographs if posixpath.basename(path) == name)
+        places = (path for path in layout.image_files if posixpath.basename(path) == name)
         raise InputError(
             f"{layout.root}: {name} could be any of {first_few(places)}; "
             "set `photographs` under `data`, or put the folders in the caption file"
@@ -98,7 +96,7 @@ def _unpaired(
     # A folder with no captioned photograph, such as COCO's test2014, is not part of the data.
     used = set(paths.values())
     folders = {path.rpartition("/")[0] for path in used}
-    spare = [p for p in layout.photographs if p not in used and p.rpartition("/")[0] in folders]
+    spare = [p for p in layout.image_files if p not in used and p.rpartition("/")[0] in folders]
     if not allow_missing:
         refuse_many(
             [name for image, name in missing.items() if image in splits],
@@ -113,7 +111,7 @@ def _unpaired(
             "Check that the caption file is whole",
         )
     return [
-        *problems_of(problems.MISSING_PHOTOGRAPH, dict.fromkeys(missing, "captions left out")),
+        *problems_of(problems.MISSING_IMAGE, dict.fromkeys(missing, "captions left out")),
         *problems_of(problems.NO_CAPTION, dict.fromkeys(spare, "left out")),
     ]
 

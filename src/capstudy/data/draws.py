@@ -14,7 +14,7 @@ def shuffled(items: Iterable[str], seed: int, purpose: str) -> list[str]:
 def draw(
     images: Iterable[str], sizes: Mapping[str, int], groups: Mapping[str, str], seed: int
 ) -> dict[str, str]:
-    """Deal whole groups to each split in turn until it has its size. The rest get no split."""
+    """Give whole groups to each split in turn until it has its size. The rest get no split."""
     members: dict[str, list[str]] = {}
     for image in images:
         key = f"group/{groups[image]}" if image in groups else f"image/{image}"

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from capstudy.data.delimited import split_line
-from capstudy.data.ids import PHOTOGRAPH_SUFFIXES
+from capstudy.data.ids import IMAGE_SUFFIXES
 from capstudy.data.table import HEADER_SEARCH_ROWS, Table, UnrecognisedError
 from capstudy.errors import InputError
 
 _NAME = r'[^\t"]{1,500}?'
-_PHOTOGRAPH = rf"{_NAME}\.(?:{'|'.join(sorted(PHOTOGRAPH_SUFFIXES))})(?:\.\d+)?"
+_IMAGE_FILE = rf"{_NAME}\.(?:{'|'.join(sorted(IMAGE_SUFFIXES))})(?:\.\d+)?"
 # Each gives the image, the delimiter and the caption. The first is Flickr's `name.jpg#0`.
 _FORMS = [
     re.compile(rf'"?({_NAME})#\d+"?(?:([\t,;| ])(.*))?'),
-    re.compile(rf'"?({_PHOTOGRAPH}|\d+)"?(?:([\t,;|])(.*))?', re.IGNORECASE),
+    re.compile(rf'"?({_IMAGE_FILE}|\d+)"?(?:([\t,;|])(.*))?', re.IGNORECASE),
 ]
 _LETTER = re.compile(r"[^\W\d_]")
 

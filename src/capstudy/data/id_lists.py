@@ -5,7 +5,7 @@ from pathlib import Path
 
 from capstudy.data.decoding import decode, read_bytes
 from capstudy.data.delimited import split_lines
-from capstudy.data.ids import is_photograph
+from capstudy.data.ids import is_image
 from capstudy.data.json_text import is_json, parse_json
 from capstudy.data.table import cell_text, header_key
 from capstudy.errors import InputError
@@ -27,6 +27,6 @@ def read_id_list(path: Path) -> list[str]:
     if lines and header_key(lines[0]) in _HEADERS:
         del lines[0]
     return [
-        match[1] if (match := _WITH_NUMBER.fullmatch(line)) and is_photograph(match[1]) else line
+        match[1] if (match := _WITH_NUMBER.fullmatch(line)) and is_image(match[1]) else line
         for line in lines
     ]

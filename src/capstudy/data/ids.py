@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-PHOTOGRAPH_SUFFIXES = frozenset(
+IMAGE_SUFFIXES = frozenset(
     ["jpg", "jpeg", "jpe", "jfif", "png", "webp", "bmp", "gif", "tif", "tiff", "ppm", "pgm", "avif"]
 )
 _NUMBER = re.compile(r"(?:coco_[a-z]+\d{4}_)?0*([0-9]+)(?:\.0+)?")
@@ -33,9 +33,9 @@ _KEYS: list[Callable[[_Name], str | None]] = [
 ]
 
 
-def is_photograph(name: str) -> bool:
+def is_image(name: str) -> bool:
     stem, _, suffix = name.rpartition(".")
-    return bool(stem) and suffix.lower() in PHOTOGRAPH_SUFFIXES
+    return bool(stem) and suffix.lower() in IMAGE_SUFFIXES
 
 
 def match_ids(given: Iterable[str], known: Iterable[str]) -> dict[str, str]:
@@ -79,7 +79,7 @@ def possibly_named(given: Iterable[str], known: Iterable[str]) -> set[str]:
 def _parse(text: str) -> _Name:
     path = unicodedata.normalize("NFC", text).replace("\\", "/").removeprefix("./")
     folder, _, file = path.rpartition("/")
-    stem = file.rpartition(".")[0] if is_photograph(file) else file
+    stem = file.rpartition(".")[0] if is_image(file) else file
     return _Name(text, f"/{folder.casefold()}" if folder else "", file, stem.casefold())
 
 
@@ -87,7 +87,7 @@ def _agree(one: _Name, other: _Name) -> bool:
     """False for cats/1.jpg and dogs/1.jpg, and for the two files 7.jpg and 007.jpg."""
     if not (one.folder.endswith(other.folder) or other.folder.endswith(one.folder)):
         return False
-    if one.stem == other.stem or not (is_photograph(one.file) and is_photograph(other.file)):
+    if one.stem == other.stem or not (is_image(one.file) and is_image(other.file)):
         return True
     # COCO 2017 holds 2014's photographs, without the prefix.
     return one.stem.startswith("coco_") != other.stem.startswith("coco_")

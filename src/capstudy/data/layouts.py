@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from capstudy.data.caption_files import CaptionColumns, read_caption_columns
 from capstudy.data.folders import list_files
-from capstudy.data.ids import is_photograph
+from capstudy.data.ids import is_image
 from capstudy.data.settings import DataSettings
 from capstudy.data.table import UnrecognisedError
 from capstudy.errors import InputError, first_few
@@ -38,7 +38,7 @@ class Layout:
 
     root: Path
     captions: Mapping[str, CaptionColumns]
-    photographs: Sequence[str]
+    image_files: Sequence[str]
     id_lists: Mapping[str, str]
     documents: Sequence[str]
 
@@ -84,7 +84,7 @@ def find_layout(data: DataSettings) -> Layout:
     for file in sorted(documents, key=len):
         if file not in captions and (match := _ID_LIST.fullmatch(_name(file))):
             id_lists.setdefault(_SPLIT_NAMES[match[1].lower()], file)
-    return Layout(root, captions, _photographs(root, files, data), id_lists, documents)
+    return Layout(root, captions, _image_files(root, files, data), id_lists, documents)
 
 
 def _well_known(root: Path, documents: Sequence[str], name: str) -> list[str]:
@@ -144,18 +144,18 @@ def _which_file(root: Path, files: Sequence[str]) -> InputError:
     )
 
 
-def _photographs(root: Path, files: Sequence[str], data: DataSettings) -> list[str]:
+def _image_files(root: Path, files: Sequence[str], data: DataSettings) -> list[str]:
     folder = root
     if data.photographs:
         folder = root / Path(data.photographs).expanduser()
         prefix = Path(os.path.relpath(folder, root)).as_posix()
         files = [f"{prefix}/{file}".removeprefix("./") for file in list_files(folder)]
-    photographs = [file for file in files if is_photograph(file)]
-    if not photographs:
+    images = [file for file in files if is_image(file)]
+    if not images:
         raise InputError(
             f"{folder} holds no photographs; unpack them there, or set `photographs` under `data`"
         )
-    return photographs
+    return images
 
 
 def _name(path: str) -> str:

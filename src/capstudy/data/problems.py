@@ -9,13 +9,13 @@ from capstudy.errors import InputError, first_few
 
 log = logging.getLogger(__name__)
 
-MISSING_PHOTOGRAPH = "missing photograph"
+MISSING_IMAGE = "missing photograph"
 NO_CAPTION = "photograph with no caption"
 EMPTY_CAPTION = "empty caption"
 ONLY_EMPTY_CAPTIONS = "image with only empty captions"
 NO_SPLIT = "image with no split"
 UNKNOWN_ID = "listed image not in the data"
-SHARED_PHOTOGRAPH = "same photograph in different splits"
+SHARED_IMAGE = "same photograph in different splits"
 SHARED_GROUP = "group in different splits"
 
 

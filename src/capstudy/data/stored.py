@@ -23,7 +23,7 @@ def read_images(path: StrPath, split: str) -> pd.DataFrame:
     return images[images["split"] == split].reset_index(drop=True)
 
 
-def photograph_paths(root: StrPath, images: pd.DataFrame) -> list[Path]:
+def image_paths(root: StrPath, images: pd.DataFrame) -> list[Path]:
     return [Path(root, path) for path in images["path"]]
 
 

@@ -25,12 +25,11 @@ _TEMPLATES = Environment(
 
 def batches(issued: Round, protocol: ProtocolName) -> list[list[Item]]:
     """No batch has a photograph twice. Items are in the order of their ids, which mixes systems."""
-    by_photograph = defaultdict(list)
+    by_image = defaultdict(list)
     for item in issued.real(protocol):
-        by_photograph[item.photograph].append(item)
+        by_image[item.photograph].append(item)
     return [
-        list(batch)
-        for batch in zip(*(by_photograph[name] for name in sorted(by_photograph)), strict=True)
+        list(batch) for batch in zip(*(by_image[name] for name in sorted(by_image)), strict=True)
     ]
 
 

@@ -18,18 +18,18 @@ from typing import NamedTuple, Self
 from pydantic import BaseModel
 
 from capstudy.errors import InputError
+from capstudy.features.thumbnails import as_jpeg
 from capstudy.human.protocols import PROTOCOLS
 from capstudy.store.atomic import StrPath, atomic
 from capstudy.store.fingerprint import file_digest, fingerprint
 from capstudy.store.format import Format
 from capstudy.store.records import read_record, write_record
 from capstudy.study.human import ProtocolName, RoundSettings, Sampling
-from capstudy.vision.thumbnails import as_jpeg
 
 SHEET, KEY = Format("round-sheet", 1), Format("round-key", 1)
 JUDGMENTS = Path("judgments")
 HUMAN = "human"
-_PHOTOGRAPH_SIDE = 800
+_IMAGE_SIDE = 800
 # A platform's worker meets checks in every task, and in dozens anyone may slip.
 _CHECKS_A_SLIP = 20
 
@@ -148,7 +148,7 @@ def issue(draft: Round, study: str, root: StrPath) -> Round:
     try:
         for name, path in draft.key.photographs.items():
             with atomic(partial / "photographs" / name) as temporary:
-                temporary.write_bytes(as_jpeg(Path(root, path), _PHOTOGRAPH_SIDE))
+                temporary.write_bytes(as_jpeg(Path(root, path), _IMAGE_SIDE))
         draft.save(partial)
         (partial / "answers").mkdir()
         partial.rename(final)

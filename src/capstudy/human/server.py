@@ -9,8 +9,8 @@ from fastapi.responses import FileResponse, PlainTextResponse
 from pydantic import BaseModel
 
 from capstudy.human.answer_files import imported_answers
-from capstudy.human.ledger import Judge, Ledger
 from capstudy.human.protocols import PROTOCOLS
+from capstudy.human.responses import Judge, ResponseStore
 from capstudy.human.rounds import Round
 
 PAGE = Path(__file__).with_name("page")
@@ -31,15 +31,15 @@ class Reply(BaseModel):
 
 def make_app(rounds: Sequence[Round]) -> FastAPI:
     app = FastAPI(openapi_url=None)
-    ledgers = {Ledger(issued): imported_answers(issued) for issued in rounds}
+    stores = {ResponseStore(issued): imported_answers(issued) for issued in rounds}
 
-    def find(token: str) -> tuple[Ledger, Judge]:
-        for ledger in ledgers:
-            if judge := ledger.judge(token):
-                return ledger, judge
+    def find(token: str) -> tuple[ResponseStore, Judge]:
+        for store in stores:
+            if judge := store.judge(token):
+                return store, judge
         raise HTTPException(404, "This link is not valid. Ask for a new one.")
 
-    Seat = Annotated[tuple[Ledger, Judge], Depends(find)]
+    Seat = Annotated[tuple[ResponseStore, Judge], Depends(find)]
 
     @app.middleware("http")
     async def guard(
@@ -68,35 +68,35 @@ def make_app(rounds: Sequence[Round]) -> FastAPI:
 
     @app.get("/judge/{token}/photographs/{name}")
     def photograph(seat: Seat, name: str) -> Response:
-        ledger, judge = seat
-        if not ledger.was_dealt(judge, name):
+        store, judge = seat
+        if not store.was_assigned(judge, name):
             raise HTTPException(404)
         # The bytes alone: a file's date would tell a check's photograph from the others.
         return Response(
-            (ledger.round.folder / "photographs" / name).read_bytes(), media_type="image/jpeg"
+            (store.round.folder / "photographs" / name).read_bytes(), media_type="image/jpeg"
         )
 
     @app.post("/judge/{token}/next")
     def state(seat: Seat) -> dict[str, Any]:
-        ledger, judge = seat
+        store, judge = seat
         return {
             "protocol": PROTOCOLS[judge.protocol]._asdict(),
-            **ledger.progress(judge, ledgers[ledger])._asdict(),
+            **store.progress(judge, stores[store])._asdict(),
         }
 
     @app.post("/judge/{token}/answer")
     def answer(seat: Seat, reply: Reply) -> dict[str, Any]:
-        ledger, judge = seat
-        if fault := ledger.round.fault(reply.item, reply.choices):
+        store, judge = seat
+        if fault := store.round.fault(reply.item, reply.choices):
             raise HTTPException(422, fault)
-        if not ledger.record(judge, reply.item, reply.choices):
+        if not store.record(judge, reply.item, reply.choices):
             raise HTTPException(409, "That item is not open for you.")
         return state(seat)
 
     @app.post("/judge/{token}/undo")
     def undo(seat: Seat, reply: Reply) -> dict[str, Any]:
-        ledger, judge = seat
-        ledger.undo(judge, reply.item)
+        store, judge = seat
+        store.undo(judge, reply.item)
         return state(seat)
 
     return app

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from capstudy.errors import first_few
 from capstudy.human.answer_files import imported_answers
-from capstudy.human.ledger import Ledger
+from capstudy.human.responses import ResponseStore
 from capstudy.human.rounds import HUMAN, Answer, Round
 from capstudy.study.human import ProtocolName
 
@@ -40,7 +40,7 @@ class Tally:
 
 
 def all_answers(issued: Round) -> list[Answer]:
-    return [*Ledger(issued).answers(), *imported_answers(issued)]
+    return [*ResponseStore(issued).answers(), *imported_answers(issued)]
 
 
 def tally(issued: Round, protocol: ProtocolName, answers: Sequence[Answer]) -> Tally:

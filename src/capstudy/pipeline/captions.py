@@ -9,30 +9,30 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
-from capstudy.captioners.corpus import Features
-from capstudy.captioners.decoder import Decoder
-from capstudy.captioners.decoding import decode, neural_pools
-from capstudy.captioners.detections import content_detections
-from capstudy.captioners.maxent.model import MaxEnt
-from capstudy.captioners.maxent.search import maxent_pools
-from capstudy.captioners.models import load_captioner
-from capstudy.captioners.rescoring import caption_log_probs
 from capstudy.data.stored import read_split
+from capstudy.features.detector.detections import content_detections
+from capstudy.features.detector.labels import read_attributes
+from capstudy.features.new_images import new_features
+from capstudy.features.stored import read_features
 from capstudy.pipeline import needs
-from capstudy.pipeline.features import new_features
-from capstudy.rerank.dmsm.model import load_dmsm
-from capstudy.rerank.features import pick
-from capstudy.rerank.lists import list_parts
-from capstudy.rerank.stored import WEIGHTS
-from capstudy.retrieval.consensus import ConsensusFinder, nearest_caption
-from capstudy.retrieval.neighbours import nearest, unit_vectors
-from capstudy.retrieval.stored import GRID_CHOICE
 from capstudy.store.records import read_record
 from capstudy.study.model import Study
-from capstudy.study.systems import RETRIEVAL
+from capstudy.systems.maxent.model import MaxEnt
+from capstudy.systems.maxent.search import maxent_lists
+from capstudy.systems.n_best import list_parts
+from capstudy.systems.neural.architectures import RETRIEVAL
+from capstudy.systems.neural.corpus import Features
+from capstudy.systems.neural.decoder import Decoder
+from capstudy.systems.neural.decoding import decode, neural_lists
+from capstudy.systems.neural.models import load_captioner
+from capstudy.systems.neural.rescoring import caption_log_probs
+from capstudy.systems.reranked.dmsm.model import load_dmsm
+from capstudy.systems.reranked.features import pick
+from capstudy.systems.reranked.stored import WEIGHTS
+from capstudy.systems.retrieval.consensus import ConsensusFinder, nearest_caption
+from capstudy.systems.retrieval.neighbours import nearest, unit_vectors
+from capstudy.systems.retrieval.stored import GRID_CHOICE
 from capstudy.text.vocabulary import Vocabulary
-from capstudy.vision.detector.labels import read_attributes
-from capstudy.vision.features import read_features
 
 
 class Pipeline:
@@ -92,14 +92,14 @@ class Pipeline:
             vocabulary = model.vocabulary
         else:
             decoder, vocabulary, inputs = self._neural(lists, features)
-            pools = neural_pools(decoder, inputs, search, self.device)
+            pools = neural_lists(decoder, inputs, search, self.device)
         if "detected" in needs.channels(self.study, lists):
             words = read_attributes(self.folder / "detector/words.json")
             found = content_detections(
                 features["detected"], features["attributes"], words, vocabulary
             )
             if lists == "d-me":
-                pools = maxent_pools(model, found, search, self.study.d_me.frequent_words)
+                pools = maxent_lists(model, found, search, self.study.d_me.frequent_words)
         columns = {f"score:{name}": self._scorer(name, features) for name in scorers}
         for part in list_parts(pools, pd.Series(ids), found, search, vocabulary):
             captions, images = part["caption"].tolist(), part["image"].to_numpy()

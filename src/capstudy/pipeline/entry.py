@@ -8,7 +8,7 @@ from capstudy.errors import InputError, first_few
 from capstudy.store.atomic import StrPath, atomic
 
 
-def write_entry(
+def write_submission(
     path: StrPath,
     name: str,
     captions: Mapping[str, Mapping[str, str]],

@@ -1,7 +1,7 @@
 """The stored results with which a system captions new photographs. It imports no torch."""
 
 from capstudy.study.model import Study
-from capstudy.study.systems import RETRIEVAL
+from capstudy.systems.neural.architectures import RETRIEVAL
 
 DETECTOR = "detector/noisy-or/model.safetensors"
 # The features that owe nothing to the detector.

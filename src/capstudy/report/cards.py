@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from PIL.Image import Image
 
+from capstudy.analysis.results import Results
 from capstudy.report.figure import FAINT, INK, MUTED, WIDTH, canvas, wrapped
-from capstudy.report.results import Results
 from capstudy.report.systems import look, title
 
 if TYPE_CHECKING:

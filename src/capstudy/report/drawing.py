@@ -1,8 +1,8 @@
 """Making a table or a figure by its name."""
 
+from capstudy.analysis.results import Results
 from capstudy.report import figure
 from capstudy.report.catalogue import MODULES
-from capstudy.report.results import Results
 from capstudy.report.table import Table
 from capstudy.report.table_formats import as_csv, as_latex, as_markdown
 from capstudy.store.atomic import write_text

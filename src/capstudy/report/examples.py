@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from capstudy.analysis.results import PICTURES, Results, caption_files
 from capstudy.data.sampling import shuffled
 from capstudy.report.cards import Block, Line, caption_lines, draw_cards, sample_note
 from capstudy.report.figure import Chart
-from capstudy.report.results import PICTURES, Results, caption_files
 from capstudy.report.systems import ORACLE
 
 

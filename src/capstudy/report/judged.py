@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from capstudy.human.digest import JUDGMENT_DIGEST, Digest, RoundDigest
+from capstudy.analysis.results import Results
 from capstudy.human.rounds import HUMAN
+from capstudy.human.summary import JUDGMENT_SUMMARY, RoundSummary, Summary
 from capstudy.human.tally import krippendorff_alpha, verdict
-from capstudy.report.results import Results
 from capstudy.report.rows import system_row
 from capstudy.report.systems import look
 from capstudy.report.table import Blank, Cell, Name, Number, Row
@@ -23,21 +23,21 @@ _EARLIER = (
 )
 
 
-def digest_of(results: Results) -> Digest:
-    return Digest(**results.record(FILES[0], JUDGMENT_DIGEST))
+def summary_of(results: Results) -> Summary:
+    return Summary(**results.record(FILES[0], JUDGMENT_SUMMARY))
 
 
-def judged_rounds(results: Results, protocols: Sequence[ProtocolName]) -> list[RoundDigest]:
+def judged_rounds(results: Results, protocols: Sequence[ProtocolName]) -> list[RoundSummary]:
     """The issued rounds that have a judge under one of these protocols, with those tallies."""
     found = []
-    for own in digest_of(results).rounds:
+    for own in summary_of(results).rounds:
         tallies = {name: own.tallies[name] for name in protocols if name in own.tallies}
         if any(counts.judges or counts.dropped for counts in tallies.values()):
             found.append(own.model_copy(update={"tallies": tallies}))
     return found
 
 
-def row(plan: Plan, own: RoundDigest, author: str, cells: Mapping[str, Cell]) -> Row:
+def row(plan: Plan, own: RoundSummary, author: str, cells: Mapping[str, Cell]) -> Row:
     cells = {"round": own.name, **cells}
     if author == HUMAN:
         return Row({"system": Name(HUMAN, "Human"), **cells}, competes=False, group=own.name)
@@ -47,7 +47,7 @@ def row(plan: Plan, own: RoundDigest, author: str, cells: Mapping[str, Cell]) ->
     return Row({"system": earlier, **cells}, [_EARLIER], competes=False, group=own.name)
 
 
-def notes(rounds: Sequence[RoundDigest]) -> list[str]:
+def notes(rounds: Sequence[RoundSummary]) -> list[str]:
     return [
         "In brackets: 95% intervals, from resampling the judged images.",
         "Agreement is Krippendorff's alpha between judges: 1 is full, and 0 is chance.",

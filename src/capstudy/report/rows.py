@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from capstudy.captioners.stored import DECODE_SCORES, PERPLEXITY
+from capstudy.analysis.results import Results
 from capstudy.metrics.catalogue import KEYS, METRIC_OF, SPICE_CATEGORIES, TITLES
-from capstudy.report.results import Results
 from capstudy.report.systems import remarks, title
 from capstudy.report.table import Blank, Cell, Column, Detail, Name, Number, Row, Table
 from capstudy.study.plan import Plan
+from capstudy.systems.stored import DECODE_SCORES, PERPLEXITY
 
 if TYPE_CHECKING:
     from capstudy.metrics.statistics import Statistics

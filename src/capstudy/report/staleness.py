@@ -6,15 +6,15 @@ Only contents are compared, because copying a folder changes its dates.
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from capstudy.analysis.results import Results
 from capstudy.errors import InputError, first_few
 from capstudy.human.rounds import JUDGMENTS, judgments_fingerprint
 from capstudy.report import judged
-from capstudy.report.results import Results
 from capstudy.store.fingerprint import file_digest
 from capstudy.study.files import load_study, study_files
 
 
-def doubts(results: Results, files: Collection[str]) -> Iterator[str]:
+def staleness_warnings(results: Results, files: Collection[str]) -> Iterator[str]:
     """`files` are a target's inputs, below the study's folder."""
     name = results.plan.name
     if changed := _changes(results.study.plain(), _settings_now(results)):
@@ -23,7 +23,7 @@ def doubts(results: Results, files: Collection[str]) -> Iterator[str]:
     if rewritten := [system for system in scored if _rewritten(results, system)]:
         yield f"The captions of {first_few(rewritten)} have changed since they were scored."
     counted = judged.FILES[0] in files and (JUDGMENTS / name).is_dir()
-    if counted and judged.digest_of(results).fingerprint != judgments_fingerprint(name):
+    if counted and judged.summary_of(results).fingerprint != judgments_fingerprint(name):
         yield "The judgments have changed since they were counted."
 
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from capstudy.metrics.catalogue import TITLES
 from capstudy.store.fingerprint import fingerprint
-from capstudy.study.outside import TrainingIds
 from capstudy.study.plan import Plan
-from capstudy.study.systems import CONTROL, SELF_CRITICAL
+from capstudy.systems.external.settings import TrainingIds
+from capstudy.systems.neural.architectures import CONTROL, SELF_CRITICAL
 
 MEASURES = {
     **TITLES,

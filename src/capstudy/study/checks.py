@@ -4,7 +4,7 @@ import re
 from typing import TYPE_CHECKING
 
 from capstudy.errors import suggestion
-from capstudy.study.systems import ATTENTION, NEURAL, SELF_CRITICAL, SYSTEMS
+from capstudy.systems.neural.architectures import ATTENTION, NEURAL, SELF_CRITICAL, SYSTEMS
 
 if TYPE_CHECKING:
     from capstudy.study.model import Study

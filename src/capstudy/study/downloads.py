@@ -22,7 +22,7 @@ class NotDownloadedError(InputError):
     """The Snakefile answers this by fetching the data set, and planning again."""
 
     def __init__(self, name: str) -> None:
-        size = sum(archive.size for archive in manifest()[name].archives)
+        size = sum(archive.size for archive in known_downloads()[name].archives)
         super().__init__(
             f"The graph cannot be planned without {name} ({size / 1e9:.2f} GB), which a real run "
             f"fetches into {DOWNLOADS / name}.\nOr point at a copy of your own: --config data=PATH"
@@ -30,7 +30,7 @@ class NotDownloadedError(InputError):
         self.name = name
 
 
-def manifest() -> dict[str, Download]:
+def known_downloads() -> dict[str, Download]:
     """The packaged entries, and over them those of the working folder."""
     entries: dict[str, Download] = {}
     for path in filter(
@@ -45,7 +45,10 @@ def manifest() -> dict[str, Download]:
 
 def markers(name: str) -> list[Path]:
     """Each is written once its archive is wholly unpacked."""
-    return [DOWNLOADS / name / f".{archive.name}.unpacked" for archive in manifest()[name].archives]
+    return [
+        DOWNLOADS / name / f".{archive.name}.unpacked"
+        for archive in known_downloads()[name].archives
+    ]
 
 
 def downloaded(name: str) -> Path:

@@ -8,29 +8,16 @@ from typing import Annotated, Any, Self, TypeVar
 from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError, model_validator
 
 from capstudy.data.settings import DataSettings, SplitSettings
+from capstudy.features.settings import BackboneSettings, DetectorSettings, ImageVector
 from capstudy.settings import Settings, explain, merged
-from capstudy.study.captioners import (
-    BeamSweep,
-    Captioner,
-    Consensus,
-    Network,
-    Search,
-    Sweep,
-    VocabularySettings,
-)
 from capstudy.study.checks import check
 from capstudy.study.evaluation import Evaluation, Overlap
 from capstudy.study.human import HumanSettings, Sampling
-from capstudy.study.outside import Outside
-from capstudy.study.rerank import (
-    DLstmSettings,
-    DmsmSettings,
-    MaxEntSettings,
-    NBest,
-    RerankSettings,
-)
 from capstudy.study.submission import SubmissionSettings
-from capstudy.study.systems import (
+from capstudy.systems.external.settings import Outside
+from capstudy.systems.maxent.settings import MaxEntSettings
+from capstudy.systems.n_best import NBestSettings
+from capstudy.systems.neural.architectures import (
     ATTENTION,
     CONTROL,
     NEURAL,
@@ -39,10 +26,23 @@ from capstudy.study.systems import (
     Paper,
     Reranking,
 )
-from capstudy.study.training import Compute
-from capstudy.study.vision import BackboneSettings, DetectorSettings, ImageVector
+from capstudy.systems.neural.settings import (
+    BeamSweep,
+    DLstmSettings,
+    Network,
+    NeuralSettings,
+    Search,
+    Sweep,
+)
+from capstudy.systems.reranked.settings import DmsmSettings, RerankSettings
+from capstudy.systems.retrieval.settings import ConsensusSettings
+from capstudy.training.settings import Compute
 
 Value = TypeVar("Value")
+
+
+class VocabularySettings(Settings):
+    min_count: PositiveInt = 5
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Variant:
     """A neural system with all its settings. Each is trained once for each seed."""
 
     system: str
-    settings: Captioner
+    settings: NeuralSettings
     # Each input of the network, and the stored features that supply it.
     channels: dict[str, str]
     beams: tuple[int, ...]
@@ -91,9 +91,9 @@ class Study(Settings):
     seed: NonNegativeInt = 0
     vocabulary: VocabularySettings = VocabularySettings()
     detector: DetectorSettings = DetectorSettings()
-    knn: Consensus = Consensus()
-    mrnn: Captioner = Captioner(embedding=200, hidden=500, search=Search(beam=10))
-    lstm: Captioner = Captioner(embedding=1024, hidden=1024)
+    knn: ConsensusSettings = ConsensusSettings()
+    mrnn: NeuralSettings = NeuralSettings(embedding=200, hidden=500, search=Search(beam=10))
+    lstm: NeuralSettings = NeuralSettings(embedding=1024, hidden=1024)
     d_me: MaxEntSettings = MaxEntSettings()
     d_lstm: DLstmSettings = DLstmSettings()
     dmsm: DmsmSettings = DmsmSettings()
@@ -209,17 +209,17 @@ class Study(Settings):
         return found
 
     @cached_property
-    def lists(self) -> dict[str, NBest]:
+    def lists(self) -> dict[str, NBestSettings]:
         """Each model that gives n-best lists, and the search for them."""
         return {system.lists: self._list_search(system.lists) for system in self.reranked.values()}
 
-    def _list_search(self, name: str) -> NBest:
+    def _list_search(self, name: str) -> NBestSettings:
         settings = self.d_me if name == "d-me" else self.neural[name].settings
         if isinstance(settings, MaxEntSettings | DLstmSettings):
             return settings.n_best
         # A bonus for length changes no beam, so all that this search ends is all that can win.
         beam, longest = settings.search.beam, settings.search.max_length
-        return NBest(size=beam * longest, beam=beam, max_length=longest)
+        return NBestSettings(size=beam * longest, beam=beam, max_length=longest)
 
     def parts(self, name: str) -> list[str]:
         """`d-me+dmsm` names its lists, then its scorers. A variant's name is never taken apart."""
@@ -231,7 +231,7 @@ class Study(Settings):
         system, plain = self.base(name), name.removesuffix(SELF_CRITICAL)
         block, inputs = NEURAL[system]
         own = {key: value for key, value in self.variants.get(plain, {}).items() if key != "system"}
-        shared: Captioner = getattr(self, block)
+        shared: NeuralSettings = getattr(self, block)
         try:
             settings = type(shared)(**merged(merged(shared.plain(), own), change or {}))
         except ValidationError as error:

@@ -5,31 +5,31 @@ import re
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
+from capstudy.data.manifest import DatasetManifest, read_manifest, scenes_manifest
 from capstudy.data.ratings import RatingFiles, find_ratings
 from capstudy.data.settings import SplitSettings
-from capstudy.data.survey import Survey, survey, survey_scenes
 from capstudy.errors import InputError
+from capstudy.features.settings import BackboneSettings
 from capstudy.store.fingerprint import file_digests, fingerprint
-from capstudy.study.admission import Admitted, admit
 from capstudy.study.claims import Claim, stated_claims
-from capstudy.study.downloads import downloaded, manifest
+from capstudy.study.downloads import downloaded, known_downloads
 from capstudy.study.human import RoundSettings
 from capstudy.study.model import Study
 from capstudy.study.revisions import REVISIONS
-from capstudy.study.submission import PhotographSet, photograph_sets
-from capstudy.study.systems import CONTROL, SYSTEMS, Paper
-from capstudy.study.vision import BackboneSettings
+from capstudy.study.submission import ImageFolder, image_folders
+from capstudy.systems.external.results import ExternalResults, admit
+from capstudy.systems.neural.architectures import CONTROL, SYSTEMS, Paper
 
 FEATURES_FOLDER = Path("results/_features")
 _IMAGES_A_SHARD = 1024
-_MOST_OF_PHOTOGRAPHS = 16
+_MOST_OF_A_DATA_SET = 16
 # With more, a job on the features of a held-out split would spend most of its time on starting.
 _MOST_OF_A_SPLIT = 4
 
 
-def shard_count(images: int, most: int = _MOST_OF_PHOTOGRAPHS) -> int:
+def shard_count(images: int, most: int = _MOST_OF_A_DATA_SET) -> int:
     """A function of the data alone, so that no setting can change it and redo the work.
 
     A shard's name does not say how many there are, so a change here needs new revisions.
@@ -50,18 +50,18 @@ class Extraction(BaseModel, frozen=True):
         return FEATURES_FOLDER / photographs / self.key / f"grid-{self.grid}"
 
 
-class Plan(BaseModel, frozen=True):
+class Plan(BaseModel, frozen=True, serialize_by_alias=True):
     name: str
     study: Study
-    survey: Survey
+    manifest: DatasetManifest = Field(alias="survey")
     # `frozen` and `frozen-regions` are the backbone's; `whole` and `regions`, the detector's.
     extractions: dict[str, Extraction]
     # The folder given with `--config data=`, kept for later runs.
     remembered_data: str | None = None
     # Systems that came as a results file. They have test captions and nothing else.
-    outside: dict[str, Admitted] = {}
+    outside: dict[str, ExternalResults] = {}
     ratings: RatingFiles | None = None
-    submission: dict[str, PhotographSet] = {}
+    submission: dict[str, ImageFolder] = {}
     claims: dict[str, Claim] = {}
 
     @property
@@ -85,7 +85,7 @@ class Plan(BaseModel, frozen=True):
             if settings and (judged := settings.judged(self.systems))
         }
 
-    def rivals_of(self, partial: str) -> list[str]:
+    def comparable_systems(self, partial: str) -> list[str]:
         """Every system that has all the test images that this outside one has."""
         return [*self.systems, *self.outside[partial].peers]
 
@@ -101,10 +101,10 @@ class Plan(BaseModel, frozen=True):
 
     @property
     def feature_shards(self) -> int:
-        return shard_count(self.survey.size)
+        return shard_count(self.manifest.size)
 
     def shards(self, split: str) -> int:
-        return shard_count(self.survey.counts[split], _MOST_OF_A_SPLIT)
+        return shard_count(self.manifest.counts[split], _MOST_OF_A_SPLIT)
 
     def shard_rows(self, split: str, shard: int, images: int) -> slice:
         """A shard's rows, of a split that has `images` once the unreadable ones are left out."""
@@ -112,7 +112,7 @@ class Plan(BaseModel, frozen=True):
         return slice(shard * images // shards, (shard + 1) * images // shards)
 
     def shard_files(self, channel: str) -> list[str]:
-        folder = self.extractions[channel].folder(self.survey.photographs)
+        folder = self.extractions[channel].folder(self.manifest.photographs)
         part = "regions" if channel.endswith("regions") else "vectors"
         return [
             f"{folder}/shard-{shard}.{part}.safetensors" for shard in range(self.feature_shards)
@@ -141,10 +141,12 @@ def make_plan(name: str, study: Study, data: str | None, earlier: dict[str, Any]
     ):
         data = earlier["remembered_data"]
     if study.data.scenes:
-        found = survey_scenes(study.data, study.split, REVISIONS["scenes"])
-    elif data or study.data.path or study.data.name in manifest():
+        found = scenes_manifest(study.data, study.split, REVISIONS["scenes"])
+    elif data or study.data.path or study.data.name in known_downloads():
         path = data or study.data.path or str(downloaded(study.data.name))
-        found = survey(study.data.model_copy(update={"path": path}), _split(study, Path(path)))
+        found = read_manifest(
+            study.data.model_copy(update={"path": path}), _split(study, Path(path))
+        )
     else:
         raise InputError(
             f"The study {name} needs the data set {study.data.name}. "
@@ -158,7 +160,7 @@ def make_plan(name: str, study: Study, data: str | None, earlier: dict[str, Any]
         remembered_data=data,
         outside=admit(study, found),
         ratings=find_ratings(found.root),
-        submission=photograph_sets(study.submission, found.root) if study.submission else {},
+        submission=image_folders(study.submission, found.root) if study.submission else {},
         claims=claims,
     )
     for round_name, settings in plan.rounds.items():

@@ -90,7 +90,7 @@ class Run(BaseModel, frozen=True):
 
     def using(self, photographs: str) -> list[Plan]:
         """The studies that share a set of photographs."""
-        return [plan for plan in self.plans.values() if plan.survey.photographs == photographs]
+        return [plan for plan in self.plans.values() if plan.manifest.photographs == photographs]
 
     def extraction(self, photographs: str, key: str) -> tuple[Plan, Extraction]:
         """A study that asks for this shared pass."""

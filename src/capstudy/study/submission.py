@@ -7,8 +7,8 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from capstudy.data.folders import list_files
-from capstudy.data.ids import is_photograph
-from capstudy.data.survey import DATA_FOLDER
+from capstudy.data.ids import is_image
+from capstudy.data.manifest import DATA_FOLDER
 from capstudy.errors import InputError
 from capstudy.settings import Settings
 from capstudy.store.fingerprint import file_digests, fingerprint
@@ -17,7 +17,7 @@ from capstudy.store.records import read_record, write_record
 from capstudy.study.downloads import downloaded
 
 # paths: {image id: the photograph's path below the folder}
-PHOTOGRAPH_LIST = Format("photograph-list", 1)
+IMAGE_LIST = Format("photograph-list", 1)
 SIZES = {"val2014": 40_504, "test2014": 40_775}
 _NUMBERED = re.compile(r"(?:.*\D)?(\d{1,15})\.\w+")
 
@@ -33,24 +33,24 @@ class SubmissionSettings(Settings):
     stand_in: bool = False
 
 
-class PhotographSet(BaseModel, frozen=True):
+class ImageFolder(BaseModel, frozen=True):
     folder: str
     images: int
     fingerprint: str
 
     def paths(self) -> dict[str, Path]:
         """As they were when the run began."""
-        listed = read_record(_snapshot(self.fingerprint), PHOTOGRAPH_LIST)["paths"]
+        listed = read_record(_snapshot(self.fingerprint), IMAGE_LIST)["paths"]
         return {image: Path(self.folder, path) for image, path in listed.items()}
 
 
-def photograph_sets(settings: SubmissionSettings, root: str) -> dict[str, PhotographSet]:
+def image_folders(settings: SubmissionSettings, root: str) -> dict[str, ImageFolder]:
     sets = {}
     for part, size in SIZES.items():
         folder = Path(root, Path(getattr(settings, part)).expanduser())
         if not folder.is_dir() and getattr(settings, part) == "test2014":
             folder = downloaded("coco2014-test") / part
-        files = sorted(filter(is_photograph, list_files(folder))) if folder.is_dir() else []
+        files = sorted(filter(is_image, list_files(folder))) if folder.is_dir() else []
         paths = {str(int(match[1])): match[0] for match in map(_NUMBERED.fullmatch, files) if match}
         if not paths or len(paths) < len(files):
             raise InputError(
@@ -65,8 +65,8 @@ def photograph_sets(settings: SubmissionSettings, root: str) -> dict[str, Photog
         cache = DATA_FOLDER / f"digests-{fingerprint(str(folder))}.json"
         key = fingerprint(paths, file_digests([folder / path for path in paths.values()], cache))
         if not _snapshot(key).exists():
-            write_record(_snapshot(key), {"paths": paths}, PHOTOGRAPH_LIST)
-        sets[part] = PhotographSet(folder=str(folder), images=len(paths), fingerprint=key)
+            write_record(_snapshot(key), {"paths": paths}, IMAGE_LIST)
+        sets[part] = ImageFolder(folder=str(folder), images=len(paths), fingerprint=key)
     return sets
 
 

@@ -15,9 +15,9 @@ from torch import Tensor, nn
 
 from capstudy.errors import InputError
 from capstudy.job import progress
-from capstudy.study.training import Recipe
 from capstudy.training.checkpoint import Checkpoint, Position
 from capstudy.training.device import mixed_precision
+from capstudy.training.settings import Recipe
 from capstudy.training.snapshot import restore_snapshot, take_snapshot
 
 log = logging.getLogger(__name__)

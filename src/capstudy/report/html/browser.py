@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from capstudy.analysis.overlap import equal_bins
+from capstudy.analysis.results import ATTRIBUTES, PICTURES, Results, caption_files
 from capstudy.data.stored import read_images
+from capstudy.features.thumbnails import THUMBNAILS
 from capstudy.metrics.catalogue import KEYS, TITLES
-from capstudy.report.results import ATTRIBUTES, PICTURES, Results, caption_files
 from capstudy.report.systems import look, title
-from capstudy.retrieval.stored import NEIGHBOURS_SHOWN, Neighbours
 from capstudy.store.tables import read_parts
 from capstudy.study.plan import Plan
-from capstudy.vision.thumbnails import THUMBNAILS
+from capstudy.systems.retrieval.stored import NEIGHBOURS_SHOWN, Neighbours
 
 _WORDS = 8
 

@@ -9,11 +9,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
 from capstudy import __version__
+from capstudy.analysis.results import Results
 from capstudy.report import catalogue
 from capstudy.report.catalogue import FIGURES, MODULES, TABLES, files_of
 from capstudy.report.html import browser
-from capstudy.report.html.beside import differences, with_published
-from capstudy.report.results import Results
+from capstudy.report.html.published_figures import differences, with_published
 from capstudy.report.table_formats import Page
 from capstudy.report.targets import claims
 from capstudy.store.atomic import write_text

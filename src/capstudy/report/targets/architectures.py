@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from capstudy.analysis.results import Results
 from capstudy.report.figure import INK, MUTED, Chart, canvas
-from capstudy.report.results import Results
 from capstudy.report.systems import look
 from capstudy.study.plan import Plan
-from capstudy.study.systems import LSTM_FAMILY, Wiring
+from capstudy.systems.neural.architectures import LSTM_FAMILY, Wiring
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from capstudy.analysis.stored import GLANCES
+from capstudy.analysis.results import Results
+from capstudy.analysis.stored import ATTENTION_MAPS
 from capstudy.report.cards import sample_note
 from capstudy.report.figure import WIDTH, Chart, canvas
-from capstudy.report.results import Results
 from capstudy.report.shading import show_shaded
 from capstudy.report.systems import title
 from capstudy.store.escaping import plain
@@ -28,7 +28,7 @@ def figure(results: Results) -> Chart:
     if not (systems := _systems(results.plan)):
         return Chart.empty(TITLE, "Neither soft-attention nor hard-attention is in this study.")
     examples = pd.concat(
-        results.table(file, GLANCES).assign(system=name)
+        results.table(file, ATTENTION_MAPS).assign(system=name)
         for name, file in zip(systems, reads(results.plan), strict=True)
     ).sort_index(kind="stable")
     columns = max(_FEWEST_COLUMNS, *map(len, examples["weights"]))

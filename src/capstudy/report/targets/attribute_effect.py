@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from capstudy.analysis.stored import PARTINGS
+from capstudy.analysis.results import ATTRIBUTES, PICTURES, Results
+from capstudy.analysis.stored import FIRST_DIVERGENCE
 from capstudy.report.cards import show_picture
 from capstudy.report.figure import MUTED, Chart, canvas, wrapped
-from capstudy.report.results import ATTRIBUTES, PICTURES, Results
 from capstudy.report.systems import look
 from capstudy.store.escaping import plain
 from capstudy.study.plan import Plan
@@ -33,7 +33,7 @@ def figure(results: Results) -> Chart:
         return Chart.empty(
             TITLE, "This needs both lstm and lstm-a3, and the study lacks at least one."
         )
-    if not (examples := results.record("analysis/partings.json", PARTINGS)["examples"]):
+    if not (examples := results.record("analysis/partings.json", FIRST_DIVERGENCE)["examples"]):
         return Chart.empty(TITLE, "lstm and lstm-a3 give every test image the same caption.")
     pictures = results.pictures([example["image_id"] for example in examples])
     drawing, records = canvas(1.55 * len(examples)), []

@@ -1,8 +1,8 @@
 """Attributes, captions and references of the same images (Yao et al., Figure 4)."""
 
+from capstudy.analysis.results import ATTRIBUTES, Results
 from capstudy.report.examples import example_chart, example_files
 from capstudy.report.figure import Chart
-from capstudy.report.results import ATTRIBUTES, Results
 from capstudy.study.plan import Plan
 
 TITLE = "Attributes and captions"

@@ -1,6 +1,6 @@
 """The LSTM-A family and the systems that it is compared with (Yao et al., Table 1)."""
 
-from capstudy.report.results import Results
+from capstudy.analysis.results import Results
 from capstudy.report.rows import ALL_KEYS, score_files, score_table
 from capstudy.report.table import Table
 from capstudy.study.plan import Plan

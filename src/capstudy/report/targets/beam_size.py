@@ -4,7 +4,7 @@ from itertools import cycle
 
 import pandas as pd
 
-from capstudy.captioners.stored import DECODE_SCORES
+from capstudy.analysis.results import Results
 from capstudy.metrics.catalogue import TITLES
 from capstudy.report.figure import (
     BLUE,
@@ -18,9 +18,9 @@ from capstudy.report.figure import (
     canvas,
     legend_below,
 )
-from capstudy.report.results import Results
 from capstudy.report.systems import title
 from capstudy.study.plan import Plan
+from capstudy.systems.stored import DECODE_SCORES
 
 TITLE = "The effect of beam size"
 SETTINGS = ("beam_sweep",)

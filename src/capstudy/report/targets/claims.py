@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from capstudy.report.claim_files import claim_files
+from capstudy.analysis.results import Results
+from capstudy.claims.dependencies import claim_files
 from capstudy.report.figure import BLUE, FAINT, INK, MUTED, VERMILION, Chart, canvas, wrapped
-from capstudy.report.results import Results
 from capstudy.report.systems import MEASURES, title
 from capstudy.report.table import Cell, Column, Name, Number, Row, Table
 from capstudy.study.claims import Claim
@@ -34,10 +34,10 @@ def reads(plan: Plan) -> list[str]:
 
 @lru_cache(maxsize=1)
 def tested(results: Results) -> list["Finding"]:
+    from capstudy.claims.evidence import EvidenceLoader
     from capstudy.claims.verdicts import findings
-    from capstudy.report.evidence import Witness
 
-    witness, claims = Witness(results), results.plan.claims
+    witness, claims = EvidenceLoader(results), results.plan.claims
     return findings(claims, {name: witness.on(claim) for name, claim in claims.items()})
 
 

@@ -1,10 +1,10 @@
 """One image's pool of captions in two dimensions (Devlin et al., Figure 1)."""
 
+from capstudy.analysis.results import PICTURES, Results
 from capstudy.report.cards import show_picture
 from capstudy.report.figure import GREEN, INK, MUTED, ORANGE, Chart, canvas, wrapped
-from capstudy.report.results import PICTURES, Results
-from capstudy.retrieval.stored import CONSENSUS_EXAMPLE, GRID_CHOICE
 from capstudy.study.plan import Plan
+from capstudy.systems.retrieval.stored import CONSENSUS_EXAMPLE, GRID_CHOICE
 
 TITLE = "The consensus of an image's candidate captions"
 _ROLES = {
@@ -54,7 +54,7 @@ def figure(results: Results) -> Chart:
         lines.append(wrapped(f"{number}  {pool.at[row, 'caption']}", 2.5, 7, 3))
     panels["T"].set_axis_off()
     panels["T"].text(0, 1, "\n\n".join(lines), size=7, va="top", color=MUTED, in_layout=False)
-    k, available = choice["k"], results.plan.survey.counts["train"]
+    k, available = choice["k"], results.plan.manifest.counts["train"]
     nearest = f"Its k = {k} nearest" if k <= available else f"With k = {k}, all the"
     note = (
         f"A seeded choice among the test images. {nearest} training images "

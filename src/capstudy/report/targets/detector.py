@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from capstudy.analysis.results import Results
+from capstudy.features.detector.evaluation import AVERAGE_PRECISION, HEAT_MAPS
 from capstudy.report.figure import BLUE, MUTED, Chart, canvas
-from capstudy.report.results import Results
 from capstudy.report.shading import show_shaded
 from capstudy.report.table import Column, Name, Row, Table
 from capstudy.store.escaping import plain
 from capstudy.study.plan import Plan
-from capstudy.vision.detector.evaluation import AVERAGE_PRECISION, HEAT_MAPS
 
 if TYPE_CHECKING:
     from matplotlib.figure import SubFigure

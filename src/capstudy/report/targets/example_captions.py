@@ -1,9 +1,9 @@
 """Each system's caption for a few images (Devlin et al., Table 2)."""
 
+from capstudy.analysis.results import Results
 from capstudy.report.cards import sample_note
 from capstudy.report.examples import example_chart, example_files
 from capstudy.report.figure import Chart
-from capstudy.report.results import Results
 from capstudy.report.systems import title
 from capstudy.report.table import Column, Name, Row, Table
 from capstudy.study.plan import Plan

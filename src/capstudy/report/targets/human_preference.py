@@ -1,8 +1,8 @@
 """Systems' captions against people's, as judged by people (Devlin et al., Table 4)."""
 
-from capstudy.human.digest import judged_systems
+from capstudy.analysis.results import Results
+from capstudy.human.summary import judged_systems
 from capstudy.report import judged
-from capstudy.report.results import Results
 from capstudy.report.rows import SYSTEM, score_cells
 from capstudy.report.table import Cell, Column, Table
 from capstudy.study.plan import Plan

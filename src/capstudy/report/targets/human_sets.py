@@ -2,10 +2,10 @@
 
 from dataclasses import astuple
 
-from capstudy.human.digest import outline
+from capstudy.analysis.results import Results
 from capstudy.human.rounds import Round
+from capstudy.human.summary import outline
 from capstudy.report import judged
-from capstudy.report.results import Results
 from capstudy.report.table import Column, Row, Table
 from capstudy.study.plan import Plan
 
@@ -37,7 +37,7 @@ def table(results: Results) -> Table:
         name: outline(Round.load(results.path(f"human/{name}/key.json").parent))
         for name in plan.rounds
     }
-    issued = {own.name: own for own in judged.digest_of(results).rounds}
+    issued = {own.name: own for own in judged.summary_of(results).rounds}
     if not drafts and not issued:
         return Table.empty(TITLE, judged.awaiting(plan, []))
     rows = []

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from capstudy.analysis.results import Results
 from capstudy.metrics.catalogue import TITLES
 from capstudy.report.figure import INK, VERMILION, Chart, canvas
-from capstudy.report.results import Results
-from capstudy.retrieval.stored import GRID, GRID_CHOICE
 from capstudy.study.plan import Plan
+from capstudy.systems.retrieval.stored import GRID, GRID_CHOICE
 
 TITLE = "Consensus captions over k and m"
 _MOST_LABELLED_COLUMNS = 10

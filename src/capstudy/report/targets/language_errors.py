@@ -2,7 +2,7 @@
 
 from capstudy.analysis.language_errors import PATTERNS
 from capstudy.analysis.repetition import one_human_each
-from capstudy.report.results import Results, caption_files
+from capstudy.analysis.results import Results, caption_files
 from capstudy.report.rows import SYSTEM, share, system_row
 from capstudy.report.table import Cell, Column, Detail, Name, Row, Table
 from capstudy.study.plan import Plan

@@ -1,9 +1,9 @@
 """How well each metric agrees with Flickr8k's expert ratings."""
 
+from capstudy.analysis.results import Results
 from capstudy.analysis.stored import AGREEMENT
 from capstudy.data.ratings import EXPERT_RATINGS
 from capstudy.metrics.catalogue import TITLES
-from capstudy.report.results import Results
 from capstudy.report.table import Column, Name, Number, Row, Table
 from capstudy.study.plan import Plan
 

@@ -1,6 +1,6 @@
 """The language models and the retrieval baselines (Devlin et al., Table 1)."""
 
-from capstudy.report.results import Results
+from capstudy.analysis.results import Results
 from capstudy.report.rows import score_files, score_table
 from capstudy.report.table import Table
 from capstudy.study.plan import Plan

@@ -1,8 +1,8 @@
 """Scores on the test images least and most like training images (Devlin et al., Table 7)."""
 
 from capstudy.analysis.overlap import extremes
+from capstudy.analysis.results import Results
 from capstudy.metrics.catalogue import TITLES
-from capstudy.report.results import Results
 from capstudy.report.rows import INTERVALS, SYSTEM, main_keys, score_cells, system_row
 from capstudy.report.table import Column, Table
 from capstudy.study.plan import Plan

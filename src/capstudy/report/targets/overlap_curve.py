@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from capstudy.analysis.overlap import equal_bins
+from capstudy.analysis.results import Results
 from capstudy.metrics.catalogue import TITLES
 from capstudy.report.figure import Chart, canvas, legend_below
-from capstudy.report.results import Results
 from capstudy.report.rows import main_keys
 from capstudy.report.systems import ORACLE, look, title
 from capstudy.report.targets import overlap

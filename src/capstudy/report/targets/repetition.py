@@ -1,7 +1,7 @@
 """Unique captions, and captions seen in training (Devlin et al., Table 6)."""
 
 from capstudy.analysis.repetition import one_human_each, seen_in, unique_share
-from capstudy.report.results import Results, caption_files
+from capstudy.analysis.results import Results, caption_files
 from capstudy.report.rows import SYSTEM, share, system_row
 from capstudy.report.table import Cell, Column, Name, Row, Table
 from capstudy.study.plan import Plan

@@ -2,18 +2,18 @@
 
 from dataclasses import replace
 
+from capstudy.analysis.results import Results
 from capstudy.metrics.catalogue import TITLES
-from capstudy.report.results import Results
 from capstudy.report.rows import score_cells, score_columns, score_files, score_notes, score_row
 from capstudy.report.systems import title
 from capstudy.report.table import Column, Name, Row, Table
-from capstudy.rerank.stored import RECALL, WEIGHTS
 from capstudy.study.plan import Plan
+from capstudy.systems.reranked.stored import RECALL, WEIGHTS
 
 TITLE = "Re-ranking"
 SETTINGS = ("evaluation",)
 _KEYS = ("bleu_4", "meteor", "cider_d")
-_CEILING = (
+_ORACLE = (
     "Oracle: each list's best caption, chosen with the references in hand. It is about the most "
     "that re-ranking can reach in the metric that was tuned for, and no bound on the others."
 )
@@ -59,7 +59,7 @@ def table(results: Results) -> Table:
             rows.append(replace(row, cells={**row.cells, "validation": reached}, group=lists))
         cells = score_cells(results.statistics(lists, below="scores/ceiling"), _KEYS)
         label = Name(f"ceiling of {lists}", f"Ceiling of {title(plan, lists)}'s lists (oracle)")
-        rows.append(Row({"system": label, **cells}, [_CEILING], competes=False, group=lists))
+        rows.append(Row({"system": label, **cells}, [_ORACLE], competes=False, group=lists))
     notes = [
         *score_notes(results),
         "The last column is the score that tuning reached, so it flatters.",

@@ -1,6 +1,6 @@
 """Every system's scores on the test split."""
 
-from capstudy.report.results import Results
+from capstudy.analysis.results import Results
 from capstudy.report.rows import (
     ALL_KEYS,
     INTERVALS,
@@ -32,7 +32,7 @@ def partial_table(results: Results, outside: str) -> Table:
         system_row(
             plan, name, score_cells(results.statistics(name, below=f"scores/on-{outside}"), keys)
         )
-        for name in plan.rivals_of(outside)
+        for name in plan.comparable_systems(outside)
     ]
     note = (
         f"Every row is scored on the {plan.outside[outside].images:,} test images that {outside} "

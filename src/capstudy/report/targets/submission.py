@@ -1,11 +1,11 @@
 """The entry for COCO's test server, and the figures that it returned (Yao et al., Table 2)."""
 
+from capstudy.analysis.results import Results
 from capstudy.metrics.catalogue import TITLES
-from capstudy.pipeline.returned import RETURNED
-from capstudy.report.results import Results
 from capstudy.report.rows import ALL_KEYS, SYSTEM, system_row
 from capstudy.report.table import Column, Table
 from capstudy.study.plan import Plan
+from capstudy.study.test_server import SERVER_SCORES
 
 TITLE = "COCO's test server"
 SETTINGS = ("submission",)
@@ -22,7 +22,7 @@ def table(results: Results) -> Table:
     entry = f"The entry is results/{plan.name}/submission/results.zip."
     if settings.stand_in:
         entry += " It is of stand-in photographs, and the server would refuse it."
-    if not (returned := results.record("submission/returned.json", RETURNED)):
+    if not (returned := results.record("submission/returned.json", SERVER_SCORES)):
         how = (
             f"Save the server's figures as submissions/{plan.name}/scores.csv, with the columns "
             "references (c5 or c40), Bleu_1 to Bleu_4, METEOR, ROUGE_L and CIDEr."

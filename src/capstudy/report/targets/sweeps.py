@@ -1,12 +1,12 @@
 """The study file's sweeps over model settings."""
 
-from capstudy.captioners.stored import DECODE_SCORES
+from capstudy.analysis.results import Results
 from capstudy.metrics.catalogue import TITLES
-from capstudy.report.results import Results
 from capstudy.report.rows import SYSTEM, main_keys
 from capstudy.report.systems import remarks, title
 from capstudy.report.table import Cell, Column, Name, Number, Row, Table
 from capstudy.study.plan import Plan
+from capstudy.systems.stored import DECODE_SCORES
 
 TITLE = "Sweeps"
 SETTINGS = ("sweeps",)

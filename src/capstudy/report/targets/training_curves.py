@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from capstudy.analysis.results import Results
 from capstudy.report.figure import INK, MUTED, Chart, canvas, legend_below
-from capstudy.report.results import Results
 from capstudy.report.systems import look, title
 from capstudy.study.plan import Plan
 from capstudy.training.stored import HISTORY

@@ -1,8 +1,8 @@
 """Captions that are as good as people's, and that pass for people's (Yao et al., Table 3)."""
 
+from capstudy.analysis.results import Results
 from capstudy.human.rounds import HUMAN
 from capstudy.report import judged
-from capstudy.report.results import Results
 from capstudy.report.rows import SYSTEM
 from capstudy.report.table import Cell, Column, Table
 from capstudy.study.human import ProtocolName

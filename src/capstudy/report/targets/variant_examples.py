@@ -1,8 +1,8 @@
 """The five LSTM-A architectures on the same images (Yao et al., Figure 3)."""
 
+from capstudy.analysis.results import Results
 from capstudy.report.examples import example_chart, example_files
 from capstudy.report.figure import Chart
-from capstudy.report.results import Results
 from capstudy.study.plan import Plan
 
 TITLE = "Captions of the LSTM-A architectures"

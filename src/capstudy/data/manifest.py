@@ -1,0 +1,103 @@
+"""What the graph must know of a data set before any job starts, and a snapshot for the jobs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from capstudy.data.dataset import Dataset, load_dataset
+from capstudy.data.layouts import Layout
+from capstudy.data.scenes import scene_splits
+from capstudy.data.settings import SPLITS, DataSettings, SplitSettings
+from capstudy.data.splits import Splitter, limited
+from capstudy.data.stored import CAPTIONS, IMAGES, PROBLEMS
+from capstudy.store.fingerprint import fingerprint
+from capstudy.store.tables import read_table, write_table
+
+DATA_FOLDER = Path("results/_data")
+
+
+@dataclass(frozen=True)
+class DatasetManifest:
+    """Sizes, and fingerprints that change only with the part of the data that they cover."""
+
+    root: str
+    # The tables as they were when the run began. Jobs read these, not the user's files.
+    snapshot: str
+    counts: dict[str, int]
+    photographs: str
+    images: str
+    captions: dict[str, str]
+    problems: str
+
+    @property
+    def size(self) -> int:
+        return sum(self.counts.values())
+
+
+def read_manifest(data: DataSettings, split: SplitSettings) -> DatasetManifest:
+    """Read and check the data, and keep a snapshot of it."""
+    cache = DATA_FOLDER / f"digests-{fingerprint(data.path)}.json"
+    dataset = load_dataset(data, split, cache)
+    images = _contents(dataset.images)
+    captions = {name: _contents(_captions_of(dataset, name)) for name in SPLITS}
+    problems = _contents(dataset.problems)
+    snapshot = DATA_FOLDER / fingerprint(images, captions, problems)
+    if not (snapshot / "images.parquet").exists():
+        write_snapshot(dataset, snapshot)
+    return DatasetManifest(
+        root=str(dataset.root.resolve()),
+        snapshot=str(snapshot),
+        counts={name: int((dataset.images["split"] == name).sum()) for name in SPLITS},
+        photographs=_contents(distinct_files(dataset.images)),
+        images=images,
+        captions=captions,
+        problems=problems,
+    )
+
+
+def scenes_manifest(data: DataSettings, split: SplitSettings, revision: int) -> DatasetManifest:
+    """Scenes are drawn by a rule. Their settings say all there is to know of them."""
+    assert data.scenes is not None
+    key = fingerprint(data.scenes.plain(), split.plain(), revision)
+    folder = DATA_FOLDER / f"scenes-{key}"
+    counts = {name: getattr(data.scenes, name) for name in SPLITS}
+    return DatasetManifest(
+        str(folder / "scenes"), str(folder), counts, key, key, dict.fromkeys(SPLITS, key), key
+    )
+
+
+def manifest_images(
+    found: DatasetManifest, data: DataSettings, split: SplitSettings
+) -> pd.DataFrame:
+    """image_id, path and split of each image, even of scenes that are yet to be drawn."""
+    if data.scenes is None:
+        return read_table(Path(found.snapshot, "images.parquet"), IMAGES)
+    labels = scene_splits(data.scenes)
+    layout = Layout(Path(found.root), {"captions.csv": {}}, [], {}, [])
+    splitter = Splitter(split, layout, labels.keys(), {}, labels, {}, allow_missing=False)
+    splits = limited(splitter.assign(), split)
+    rows = [(name, f"images/{name}", splits[name]) for name in sorted(splits)]
+    return pd.DataFrame(rows, columns=["image_id", "path", "split"])
+
+
+def write_snapshot(dataset: Dataset, folder: Path) -> None:
+    for name in SPLITS:
+        write_table(folder / f"captions.{name}.parquet", _captions_of(dataset, name), CAPTIONS)
+    write_table(folder / "problems.parquet", dataset.problems, PROBLEMS)
+    # Last, because it marks the snapshot as whole.
+    write_table(folder / "images.parquet", dataset.images, IMAGES)
+
+
+def distinct_files(images: pd.DataFrame) -> pd.DataFrame:
+    """Path and digest of each file, in an order that no split or id affects."""
+    return images[["path", "digest"]].drop_duplicates().sort_values("path", ignore_index=True)
+
+
+def _captions_of(dataset: Dataset, split: str) -> pd.DataFrame:
+    ids = dataset.images.loc[dataset.images["split"] == split, "image_id"]
+    return dataset.captions[dataset.captions["image_id"].isin(ids)]
+
+
+def _contents(table: pd.DataFrame) -> str:
+    return fingerprint([table[column].tolist() for column in sorted(table.columns)])

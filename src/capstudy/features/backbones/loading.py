@@ -1,0 +1,34 @@
+"""Building the backbone that a study names."""
+
+from importlib import import_module
+
+import torch
+
+from capstudy.errors import InputError
+from capstudy.features.backbones.base import Backbone
+from capstudy.features.settings import BackboneSettings
+
+# Each of these libraries takes seconds to import, so only the one in use is.
+_SOURCES = {
+    "builtin": ("small", "SmallBackbone"),
+    "huggingface": ("from_huggingface", "HuggingFaceBackbone"),
+    "timm": ("from_timm", "TimmBackbone"),
+    "torchvision": ("from_torchvision", "TorchvisionBackbone"),
+}
+
+
+def load_backbone(settings: BackboneSettings) -> Backbone:
+    """The network in evaluation mode. Random weights are the same in every job."""
+    module, name = _SOURCES[settings.source]
+    build = getattr(import_module(f"capstudy.features.backbones.{module}"), name)
+    try:
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(0)
+            return build(settings).eval()
+    except (OSError, RuntimeError, ValueError, KeyError) as error:
+        cause = str(error).strip().partition("\n")[0][:200]
+        raise InputError(
+            f"The {settings.source} backbone '{settings.folder or settings.name}' cannot be loaded "
+            f"({cause}).\nCheck its name, or set backbone.folder to a local copy with a "
+            "model.safetensors."
+        ) from None

@@ -1,0 +1,53 @@
+"""The words that a caption may be asked to cover: an image's detections, less the closed class."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from capstudy.features.detector.labels import FUNCTION_WORDS, read_attributes
+from capstudy.features.stored import read_features
+from capstudy.store.atomic import StrPath
+from capstudy.text.sentences import offsets
+from capstudy.text.vocabulary import Vocabulary
+
+CLOSED_CLASS = FUNCTION_WORDS - {"two"} | {"that", "it"}
+_SMALLEST_PROBABILITY = 1e-12
+
+
+class Detections(NamedTuple):
+    """Image i has the entries `starts[i] : starts[i + 1]`. Words are vocabulary ids."""
+
+    starts: NDArray[np.int64]
+    words: NDArray[np.int32]
+    log_probs: NDArray[np.float32]
+
+    def of_image(self, image: int) -> NDArray[np.int32]:
+        return self.words[self.starts[image] : self.starts[image + 1]]
+
+
+def content_detections(
+    detected: NDArray[Any],
+    probabilities: NDArray[Any],
+    attributes: Sequence[str],
+    vocabulary: Vocabulary,
+) -> Detections:
+    """Both arrays are (images, attributes). A word that the vocabulary lacks is left out."""
+    ids = np.array([0 if w in CLOSED_CLASS else vocabulary.ids.get(w, 0) for w in attributes])
+    images, columns = np.nonzero((detected > 0) & (ids > 0))
+    chances = np.maximum(probabilities[images, columns], _SMALLEST_PROBABILITY)
+    return Detections(
+        offsets(np.bincount(images, minlength=len(detected))),
+        ids[columns].astype(np.int32),
+        np.log(chances).astype(np.float32),
+    )
+
+
+def open_detections(
+    files: Sequence[StrPath], vocabulary: Vocabulary, rows: slice = slice(None)
+) -> Detections:
+    """`files` are a split's detected words, its probabilities, and the detector's words."""
+    detected, probabilities, words = files
+    arrays = read_features(detected)[rows], read_features(probabilities)[rows]
+    return content_detections(*arrays, read_attributes(words), vocabulary)

@@ -1,0 +1,57 @@
+"""Image vectors and pooled regions from a backbone."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn.functional import adaptive_avg_pool2d
+
+from capstudy.errors import InputError
+from capstudy.features.backbones.base import Backbone
+from capstudy.features.batches import in_batches, pixel_batches
+from capstudy.job import progress
+from capstudy.training.device import mixed_precision
+
+
+@torch.inference_mode()
+def extract(
+    backbone: Backbone, paths: Sequence[Path], grid: int, device: torch.device
+) -> tuple[NDArray[np.float32], NDArray[np.float16]]:
+    """Vectors (images, features), and regions (images, grid * grid, channels), row by row.
+
+    With a grid of 0 there are no regions.
+    """
+    backbone.to(device).eval()
+    batches = in_batches(paths, device)
+    all_vectors, all_regions = [], []
+    pixels = pixel_batches(batches, backbone.preprocess)
+    for batch, inputs in progress(zip(batches, pixels, strict=True), len(batches), "Batches"):
+        with mixed_precision(device):
+            vectors, regions = backbone(inputs.to(device))
+        pooled = adaptive_avg_pool2d(regions.float(), grid) if grid else regions[..., :0, :0]
+        all_vectors.append(vectors.float().cpu())
+        all_regions.append(pooled.flatten(2).transpose(1, 2).half().cpu())
+        _check(batch, all_vectors[-1], all_regions[-1])
+    return torch.cat(all_vectors).numpy(), torch.cat(all_regions).numpy()
+
+
+def vectors_or_regions(
+    backbone: Backbone, grid: int, device: torch.device, paths: Sequence[Path]
+) -> NDArray[Any]:
+    """Regions if there is a grid."""
+    vectors, regions = extract(backbone, paths, grid, device)
+    return regions if grid else vectors
+
+
+def _check(paths: Sequence[Path], vectors: Tensor, regions: Tensor) -> None:
+    sound = vectors.isfinite().all(1) & vectors.any(1) & regions.isfinite().flatten(1).all(1)
+    for path, is_sound in zip(paths, sound.tolist(), strict=True):
+        if not is_sound:
+            raise InputError(
+                f"{path}: the backbone's features are zero or not finite. "
+                "Check the photograph and the backbone's weights."
+            )

@@ -1,0 +1,52 @@
+"""Settings of backbones and of the word detector."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+from capstudy.settings import Settings
+from capstudy.training.settings import Fraction, Recipe
+
+ImageVector = Literal["frozen", "fine-tuned"]
+
+
+class BackboneSettings(Settings):
+    source: Literal["timm", "torchvision", "huggingface", "builtin"]
+    name: str
+    folder: str | None = None
+    weights: Literal["pretrained", "random"] = "pretrained"
+
+    @property
+    def is_random(self) -> bool:
+        return self.weights == "random" or self.source == "builtin"
+
+    def without_weights(self) -> Self:
+        """The architecture and preprocessing alone, for which no weights are downloaded."""
+        return self.model_copy(update={"weights": "random"})
+
+
+class DetectorSettings(Settings):
+    mode: ImageVector = "frozen"
+    backbone: BackboneSettings | None = None
+    words: PositiveInt = 1000
+    precision: Annotated[float, Field(gt=0, lt=1)] = 0.5
+    dropout: Fraction = 0.2
+    seed: NonNegativeInt = 1
+    training: Recipe = Recipe(epochs=10, batch_size=64, learning_rate=3e-3)
+    # Frozen mode only.
+    grid: PositiveInt = 4
+    # Fine-tuned mode only.
+    image_size: Annotated[int, Field(ge=32)] = 565
+    mirror: bool = True
+    backbone_rate: PositiveFloat = 0.1
+    # The linear whole-image classifier that the detector is compared with.
+    baseline: Recipe = Recipe(epochs=10, batch_size=64, learning_rate=3e-3)
+
+    def for_training(self) -> dict[str, object]:
+        """The settings that the trained weights depend on, the backbone aside."""
+        unused = {"image_size", "mirror", "backbone_rate"} if self.mode == "frozen" else {"grid"}
+        return self.model_dump(mode="json", exclude={"backbone", "precision", "baseline", *unused})
+
+    def for_baseline(self) -> dict[str, object]:
+        """The same, for the whole-image classifier."""
+        return {"dropout": self.dropout, "seed": self.seed, "training": self.baseline.plain()}

@@ -1,0 +1,74 @@
+"""All that tables need of a study's judgments, as a file in results/."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from capstudy.human.rounds import Round, issued_folders, judgments_fingerprint
+from capstudy.human.tally import Tally, all_answers, tally
+from capstudy.store.fingerprint import fingerprint
+from capstudy.store.format import Format
+from capstudy.study.human import ProtocolName
+
+JUDGMENT_SUMMARY = Format("judgment-digest", 1)
+
+
+@dataclass(frozen=True)
+class Size:
+    """Of one protocol of a round."""
+
+    images: int
+    items: int
+    judgments: int
+    judges: int
+
+
+class RoundSummary(BaseModel, frozen=True):
+    name: str
+    # It stands for the round's key, so it changes with its settings and captions.
+    key: str
+    systems: list[str]
+    sizes: dict[ProtocolName, Size]
+    tallies: dict[ProtocolName, Tally] = {}
+    # The systems that still give the captions that were shown.
+    current: list[str] = []
+
+
+class Summary(BaseModel, frozen=True):
+    # Of judgments/, when this was made.
+    fingerprint: str
+    rounds: list[RoundSummary]
+
+
+def outline(own: Round) -> RoundSummary:
+    """Of a draft, or of an issued round without its answers."""
+    sizes = {
+        protocol: Size(
+            len({item.photograph for item in own.real(protocol)}),
+            len(own.real(protocol)),
+            own.needed(protocol),
+            own.fewest_judges(protocol),
+        )
+        for protocol in own.sheet
+    }
+    key = fingerprint(own.key.model_dump(mode="json"))
+    return RoundSummary(name=own.name, key=key, systems=list(own.key.captions), sizes=sizes)
+
+
+def judged_systems(study: str) -> set[str]:
+    """Those that an issued round shows."""
+    return {name for folder in issued_folders(study) for name in Round.load(folder).key.captions}
+
+
+def summarise(study: str, captions: Callable[[str], Mapping[str, str]]) -> Summary:
+    """`captions` gives a system's present test captions, or none if it has left the study."""
+    state, rounds = judgments_fingerprint(study), []
+    for issued in map(Round.load, issued_folders(study)):
+        answers, shown = all_answers(issued), issued.key.captions
+        found = {
+            "tallies": {protocol: tally(issued, protocol, answers) for protocol in issued.sheet},
+            "current": [name for name in shown if shown[name].items() <= captions(name).items()],
+        }
+        rounds.append(outline(issued).model_copy(update=found))
+    return Summary(fingerprint=state, rounds=rounds)

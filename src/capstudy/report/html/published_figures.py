@@ -1,0 +1,76 @@
+"""The papers' figures beside ours, and how the two settings differ."""
+
+from dataclasses import replace
+
+from capstudy.features.settings import BackboneSettings
+from capstudy.report.rows import SYSTEM
+from capstudy.report.systems import MEASURES, look
+from capstudy.report.table import Column, Detail, Name, Row, Table
+from capstudy.study.plan import Plan
+from capstudy.study.published import PublishedTable, published
+
+_NAMES = {"human": "Human", "captionbot": "CaptionBot"}
+
+
+def with_published(table: Table, theirs: PublishedTable) -> Table:
+    """Each published row goes beneath ours, or stands alone if this study lacks the system."""
+    if not theirs.rows:
+        return table
+    rows, lacking = [], dict.fromkeys(theirs.rows)
+    for row in table.rows:
+        name = row.cells.get("system")
+        if isinstance(name, Name) and name.key in theirs.rows:
+            lacking.pop(name.key, None)
+            line = Detail("published", "published", theirs.cells(name.key))
+            row = replace(row, details=[*row.details, line])
+        rows.append(row)
+    for key in lacking:
+        name = Name(key, f"{_NAMES.get(key, look(key).title)}, published")
+        rows.append(Row({"system": name, **theirs.cells(key)}, competes=False, group="published"))
+    columns = table.columns or [SYSTEM, *(Column(key, MEASURES[key]) for key in theirs.columns)]
+    note = (
+        f"Published figures are those of {theirs.citation}, on COCO. See how this study differs "
+        "before comparing them with ours."
+    )
+    return Table(table.title, columns, rows, [*table.notes, note])
+
+
+def differences(plan: Plan) -> Table:
+    study, counts, papers = plan.study, plan.manifest.counts, published().papers
+    tuned = study.image_vector == "fine-tuned"
+    backbone = _described(study.detector_backbone if tuned else study.backbone, study.image_vector)
+    if study.uses_detector:
+        detector = _described(study.detector_backbone, study.detector.mode)
+        backbone += f" for the image, and {detector} for the attributes"
+    kept, sizes = study.evaluation.references, {len(own.seeds) for own in study.neural.values()}
+    ours = {
+        "data": f"{study.data.name}, with {counts['train']:,} training and {counts['test']:,} "
+        "test images",
+        "backbone": backbone,
+        "references": f"{kept} seeded references an image" if kept else "All that an image has",
+        "models": f"Ensembles of up to {max(sizes)}" if sizes - {1} else "Single models",
+    }
+    columns = [
+        Column("aspect", ""),
+        Column("ours", "This study", wraps=True),
+        *(Column(key, paper.title, wraps=True) for key, paper in papers.items()),
+    ]
+    rows = [
+        Row(
+            {
+                "aspect": aspect.title(),
+                "ours": text,
+                **{key: getattr(paper, aspect) for key, paper in papers.items()},
+            }
+        )
+        for aspect, text in ours.items()
+    ]
+    note = (
+        "Each of these moves every score. Compare the order of the systems and the gaps between "
+        "them, not the scores themselves."
+    )
+    return Table("How this study differs from the papers", columns, rows, [note])
+
+
+def _described(backbone: BackboneSettings, mode: str) -> str:
+    return f"{backbone.name} ({mode}{', from random weights' if backbone.is_random else ''})"

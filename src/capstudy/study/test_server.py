@@ -1,0 +1,51 @@
+"""The figures that COCO's test server returned, as the user saved them."""
+
+import re
+from pathlib import Path
+
+from capstudy.data.rows import read_rows
+from capstudy.data.table import header_key
+from capstudy.errors import InputError
+from capstudy.metrics.catalogue import METRIC_OF
+from capstudy.store.format import Format
+
+# file, and figures: {c5 or c40: {metric: score}}. Both are empty until the user has saved any.
+SERVER_SCORES = Format("returned-figures", 1)
+_NUMBER = re.compile(r"\d{1,3}([.,]\d+)?([eE][+-]?\d\d?)?")
+_HEADERS = {header_key(key): key for key in METRIC_OF} | {"cider": "cider_d"}
+
+
+def server_score_files(study: str) -> list[Path]:
+    """They cannot be made again, so like judgments they lie outside results/."""
+    return sorted(Path("submissions", study).glob("scores.*"))
+
+
+def returned_figures(study: str) -> dict[str, object]:
+    if len(files := server_score_files(study)) > 1:
+        raise InputError(f"{files[0].parent} has several files of scores; keep one.")
+    return {"file": str(files[0]), "figures": read_figures(files[0])} if files else {}
+
+
+def read_figures(path: Path) -> dict[str, dict[str, float]]:
+    """The server gives fractions. If a score other than CIDEr passes 1, they are in points."""
+    given = read_rows(path, ["references"])
+    columns = {
+        _HEADERS[key]: n for n, key in enumerate(map(header_key, given.header)) if key in _HEADERS
+    }
+    figures: dict[str, dict[str, float]] = {}
+    for row, name in enumerate(map(str.lower, given.texts("references"))):
+        if name not in ("c5", "c40") or name in figures:
+            raise InputError(
+                f"{given.place(row)}: expected one row for c5 and one for c40, not {name!r:.20}."
+            )
+        cells = {key: given.texts(column)[row] for key, column in columns.items()}
+        if faulty := [text for text in cells.values() if text and not _NUMBER.fullmatch(text)]:
+            raise InputError(f"{given.place(row)}: {faulty[0]!r:.20} is not a score.")
+        figures[name] = {key: float(text.replace(",", ".")) for key, text in cells.items() if text}
+    bounded = [score for own in figures.values() for key, score in own.items() if key != "cider_d"]
+    if not bounded:
+        raise InputError(f"{path} has no scores under headers such as Bleu_4 or METEOR.")
+    factor = 1 if max(bounded) > 1 else 100
+    return {
+        name: {key: factor * score for key, score in own.items()} for name, own in figures.items()
+    }

@@ -1,0 +1,1 @@
+"""Systems that enter a study as a file of results."""

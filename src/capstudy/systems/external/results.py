@@ -1,0 +1,191 @@
+"""Check outside systems against a study's test images, and keep a snapshot of their captions."""
+
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+from pydantic import BaseModel
+
+from capstudy.data.coco_sets import coco_set, is_karpathy_held_out
+from capstudy.data.id_lists import read_id_list
+from capstudy.data.ids import match_ids, possibly_named
+from capstudy.data.manifest import DATA_FOLDER, DatasetManifest, manifest_images
+from capstudy.data.results import read_results, refuse_twins
+from capstudy.errors import InputError, first_few
+from capstudy.store.fingerprint import fingerprint
+from capstudy.store.format import Format
+from capstudy.store.records import read_record, write_record
+from capstudy.study.checks import NAME
+from capstudy.study.model import Study
+from capstudy.systems.external.settings import Outside, TrainingIds
+from capstudy.systems.neural.architectures import SYSTEMS
+
+log = logging.getLogger(__name__)
+
+# captions: {image_id: caption}, for test images alone.
+OUTSIDE_CAPTIONS = Format("outside-captions", 1)
+# Rows that tables hold beside the systems', and the papers' other systems.
+_RESERVED = (
+    "human",
+    "soft-attention",
+    "hard-attention",
+    "semantic-attention",
+    "sentence-condition",
+)
+_LONGEST_NAME = 100
+_COCO_SETS = {
+    "coco-train2014": {"train2014"},
+    "coco-trainval2014": {"train2014", "val2014", "unknown"},
+    "karpathy-train-restval": {"train2014"},
+}
+
+
+class ExternalResults(BaseModel, frozen=True):
+    """An outside system's results, as they were when the run began."""
+
+    fingerprint: str
+    # Test images with a caption, and results for any other image.
+    images: int
+    ignored: int
+    complete: bool
+    # The outside systems that lack some test images, but have all of this one's. It is among them.
+    peers: tuple[str, ...]
+
+    def captions(self) -> dict[str, str]:
+        return read_record(_snapshot(self.fingerprint), OUTSIDE_CAPTIONS)["captions"]
+
+
+def admit(study: Study, survey: DatasetManifest) -> dict[str, ExternalResults]:
+    if not study.outside:
+        return {}
+    _check_names(study)
+    images = manifest_images(survey, study.data, study.split)
+    test = _paths(images[images["split"] == "test"])
+    found = {}
+    for system in study.outside:
+        try:
+            _refuse_overlap(system, study, test, _paths(images))
+            found[system.name] = _test_captions(system, test)
+        except InputError as error:
+            raise InputError(f"outside system {system.name}: {error}") from None
+
+    partial = {name: own.keys() for name, (own, _) in found.items() if len(own) < len(test)}
+    admitted = {}
+    for name, (captions, ignored) in found.items():
+        key = fingerprint(captions)
+        if not _snapshot(key).exists():
+            write_record(_snapshot(key), {"captions": captions}, OUTSIDE_CAPTIONS)
+        if ignored:
+            log.warning("%s: ignored results for images outside the test split (%d)", name, ignored)
+        if name in partial:
+            log.warning(
+                "%s has %d of the %d test images, so it is only in tables/scores-on-%s",
+                *(name, len(captions), len(test), name),
+            )
+        admitted[name] = ExternalResults(
+            fingerprint=key,
+            images=len(captions),
+            ignored=ignored,
+            complete=name not in partial,
+            peers=tuple(other for other, own in partial.items() if own >= captions.keys()),
+        )
+    return admitted
+
+
+def _snapshot(key: str) -> Path:
+    return DATA_FOLDER / "outside" / f"{key}.json"
+
+
+def _paths(images: pd.DataFrame) -> dict[str, str]:
+    return dict(zip(images["image_id"], images["path"], strict=True))
+
+
+def _check_names(study: Study) -> None:
+    # Names become files, and some file systems do not tell capitals from small letters.
+    taken = {name.casefold() for name in (*SYSTEMS, *_RESERVED, *study.variants, *study.neural)}
+    for name in (system.name for system in study.outside):
+        if not NAME.fullmatch(name) or len(name) > _LONGEST_NAME:
+            raise InputError(
+                f"outside: {name!r:.60} names a file; "
+                f"use up to {_LONGEST_NAME} letters, digits and _ + . - only"
+            )
+        if name.casefold() in taken:
+            raise InputError(f"outside: the name '{name}' is another system's; choose a new one")
+        taken.add(name.casefold())
+
+
+def _test_captions(system: Outside, test: Mapping[str, str]) -> tuple[dict[str, str], int]:
+    """The captions of test images, under the study's ids, and how many others there were."""
+    path = Path(system.results).expanduser()
+    results = read_results(path)
+    ids = match_ids(results, test)
+    # Results may name an image by its file, where the study has an id for it.
+    by_path = {test[image]: image for image in test.keys() - set(ids.values())}
+    named = match_ids((given for given in results if given not in ids), by_path)
+    ids |= {given: by_path[file] for given, file in named.items()}
+    others = [given for given in results if given not in ids]
+    refuse_twins(path, others, test)
+    if len(ids) < min(2, len(test)):
+        raise InputError(
+            f"{path} has captions for {len(ids)} of the {len(test):,} test images, too few to "
+            f"score.\nIts ids are {first_few(results, 3)}; the test split's are "
+            f"{first_few(test, 3)}."
+        )
+    captions = {image: results[given] for given, image in ids.items()}
+    return dict(sorted(captions.items())), len(others)
+
+
+def _refuse_overlap(
+    system: Outside, study: Study, test: Mapping[str, str], images: Mapping[str, str]
+) -> None:
+    """`test` and `images` give the path of each test image, and of every image."""
+    trained_on = system.trained_on
+    if isinstance(trained_on, TrainingIds):
+        source = trained_on.ids
+        listed = _listed(Path(source).expanduser(), images)
+        seen = [image for image in test if image in listed]
+    elif trained_on in _COCO_SETS:
+        source, seen = trained_on, _in_coco(trained_on, study, test)
+    else:
+        return
+    if seen:
+        raise InputError(
+            f"it was trained on {len(seen):,} of the {len(test):,} test images ({source}): "
+            f"{first_few(seen, 3)}.\nCompare it in a study whose test images it has not seen."
+        )
+
+
+def _listed(path: Path, images: Mapping[str, str]) -> set[str]:
+    ids = read_id_list(path)
+    named = possibly_named(ids, [*images, *images.values()])
+    listed = {image for image, file in images.items() if image in named or file in named}
+    if not listed:
+        raise InputError(
+            f"{path} names none of the study's images, such as {first_few(images, 2)}.\n"
+            "Write its ids in that form, or set trained_on: other-data."
+        )
+    return listed
+
+
+def _in_coco(trained_on: str, study: Study, test: Mapping[str, str]) -> list[str]:
+    """The test images in a COCO training set. Where that cannot be told, it is an error."""
+    default = "unknown" if "coco" in study.data.name.casefold() else None
+    sets = {image: coco_set(path) or default for image, path in test.items()}
+    if seen := [image for image in test if sets[image] in _COCO_SETS[trained_on]]:
+        return seen
+    if trained_on == "karpathy-train-restval":
+        if study.split.method == "karpathy" or is_karpathy_held_out(test.values()):
+            return []
+        if "val2014" in sets.values():
+            raise InputError(
+                "Karpathy's restval is three quarters of val2014, from which the test images "
+                "come.\nCompare it in a study with `split: {method: karpathy}`, "
+                "or list its training images with `trained_on: {ids: FILE}`."
+            )
+    if "unknown" in sets.values():
+        raise InputError(
+            f"the test images' file names do not tell whether they are in {trained_on}; "
+            "list its training images with `trained_on: {ids: FILE}`"
+        )
+    return []

@@ -1,0 +1,95 @@
+"""n-best lists: the settings of their search, and their form as a table, whatever the model."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pydantic import NonNegativeInt, PositiveInt
+
+from capstudy.features.detector.detections import Detections
+from capstudy.job import progress
+from capstudy.settings import Settings
+from capstudy.text.vocabulary import PAD, Vocabulary
+
+log = logging.getLogger(__name__)
+
+_IMAGES_A_PART = 64
+
+
+class NBestSettings(Settings):
+    """The search for a list of candidates."""
+
+    size: PositiveInt = 500
+    beam: PositiveInt = 200
+    max_length: PositiveInt = 20
+    # The list is filled from the sentences that mention this many detected words, then from
+    # those that mention one fewer, and so on. With 0, likelihood alone decides.
+    coverage: NonNegativeInt = 0
+
+
+class NBestList(NamedTuple):
+    """An image's sentences: `words` (N, longest), filled with PAD, and `log_probs` (N,)."""
+
+    words: NDArray[np.integer]
+    log_probs: NDArray[np.floating]
+
+
+def shortlist(
+    candidates: NBestList,
+    detected: NDArray[np.int32],
+    search: NBestSettings,
+    vocabulary: Vocabulary,
+) -> dict[str, Any]:
+    """One image's list: the likeliest of the sentences that cover most, ordered by likelihood."""
+
+    def coverage(words: NDArray[np.integer]) -> NDArray[np.int64]:
+        return (words[:, :, None] == detected).any(1).sum(1)
+
+    kept = np.argsort(-candidates.log_probs, kind="stable")
+    if search.coverage:
+        tiers = np.minimum(coverage(candidates.words[kept]), search.coverage)
+        kept = kept[np.sort(np.argsort(-tiers, kind="stable")[: search.size])]
+    kept = kept[: search.size]
+    words = candidates.words[kept]
+    lengths = (words != PAD).sum(1)
+    spell = vocabulary.spellings.__getitem__
+    return {
+        "rank": np.arange(1, len(kept) + 1, dtype=np.int32),
+        "caption": [
+            " ".join(map(spell, row[:n]))
+            for row, n in zip(words.tolist(), lengths.tolist(), strict=True)
+        ],
+        "log_prob": candidates.log_probs[kept].astype(np.float32),
+        "length": lengths.astype(np.int16),
+        "covered": coverage(words).astype(np.int16),
+    }
+
+
+def list_parts(
+    lists: Iterable[NBestList],
+    image_ids: pd.Series,
+    found: Detections | None,
+    search: NBestSettings,
+    vocabulary: Vocabulary,
+) -> Iterator[pd.DataFrame]:
+    """`image_ids` is indexed by row of the split. `lists` and `found` follow it."""
+
+    def each_image() -> Iterator[pd.DataFrame]:
+        short = 0
+        for own, ((image, image_id), candidates) in enumerate(
+            zip(image_ids.items(), lists, strict=True)
+        ):
+            detected = found.of_image(own) if found else np.empty(0, np.int32)
+            columns = shortlist(candidates, detected, search, vocabulary)
+            short += len(candidates.words) < search.size
+            yield pd.DataFrame({"image": np.int32(image), "image_id": image_id, **columns})
+        if short:
+            log.info("%d images have fewer than %d candidates.", short, search.size)
+
+    tables = progress(each_image(), len(image_ids), "Images")
+    parts = iter(lambda: list(islice(tables, _IMAGES_A_PART)), [])
+    return (pd.concat(part, ignore_index=True) for part in parts)

@@ -1,0 +1,1 @@
+"""Neural captioners: one decoder interface, one trainer and one beam search."""

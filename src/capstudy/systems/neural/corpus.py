@@ -1,0 +1,98 @@
+"""A split's captions and features as tensors, cut into batches of like length."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from capstudy.data.stored import SplitCaptions, read_split
+from capstudy.features.stored import read_features
+from capstudy.store.atomic import StrPath
+from capstudy.study.model import Variant
+from capstudy.systems.neural.decoder import Decoder, Inputs, log_likelihoods
+from capstudy.text.vocabulary import PAD, Vocabulary
+from capstudy.training.loop import Rows
+
+# Each input of a network, a row an image.
+Features = Mapping[str, NDArray[Any]]
+
+
+def as_inputs(features: Features, images: slice | Rows, device: torch.device) -> Inputs:
+    return {
+        kind: torch.from_numpy(rows[images]).to(device).float() for kind, rows in features.items()
+    }
+
+
+class Corpus:
+    """Everything stays on the device, so a step copies only its row numbers."""
+
+    def __init__(
+        self,
+        captions: SplitCaptions,
+        features: Features,
+        vocabulary: Vocabulary,
+        device: torch.device,
+    ) -> None:
+        self.image_ids = captions.image_ids
+        self.references = captions.by_image(captions.tokens)
+        self.arrays = features
+        self.encoded = vocabulary.encode_all(captions.tokens)
+        self.lengths = (self.encoded != PAD).sum(1)
+        self.words = torch.from_numpy(self.encoded).to(device)
+        self.owners = torch.from_numpy(captions.owners).to(device)
+        self.features = {kind: torch.from_numpy(rows).to(device) for kind, rows in features.items()}
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def buckets(self, batch_size: int, order: Rows) -> list[Rows]:
+        """Batches of nearly equal lengths, so that little is padding. `order` breaks ties."""
+        by_length = order[np.argsort(self.lengths[order], kind="stable")]
+        return np.array_split(by_length, math.ceil(len(self) / batch_size))
+
+    def inputs(self, images: Tensor) -> Inputs:
+        return {kind: values[images].float() for kind, values in self.features.items()}
+
+    def batch(self, rows: Rows) -> tuple[Inputs, Tensor]:
+        index = torch.from_numpy(rows).to(self.words.device, non_blocking=True)
+        return self.inputs(self.owners[index]), self.words[index, : self.lengths[rows].max()].long()
+
+
+def open_corpora(
+    files: Mapping[str, Any], variant: Variant, vocabulary: Vocabulary, device: torch.device
+) -> list[Corpus]:
+    """For training and validation. `files` has each one's features, and `<split>_captions`."""
+    return [
+        open_corpus(files[f"{split}_captions"], variant.by_kind(files[split]), vocabulary, device)
+        for split in ("train", "val")
+    ]
+
+
+def open_corpus(
+    captions: StrPath, features: Mapping[str, StrPath], vocabulary: Vocabulary, device: torch.device
+) -> Corpus:
+    arrays = {kind: read_features(path) for kind, path in features.items()}
+    return Corpus(read_split(captions), arrays, vocabulary, device)
+
+
+def cross_entropy(decoder: Decoder, corpus: Corpus) -> float:
+    """Nats a token; its exponential is the perplexity.
+
+    Every caption counts, whole. The end token is a token, and so is each unknown word.
+    """
+    return surprisals(decoder, corpus).sum() / corpus.lengths.sum()
+
+
+@torch.no_grad()
+def surprisals(decoder: Decoder, corpus: Corpus, batch_size: int = 256) -> NDArray[np.float64]:
+    """Each caption's nats."""
+    totals = torch.zeros(len(corpus), dtype=torch.float64, device=corpus.words.device)
+    for rows in corpus.buckets(batch_size, np.arange(len(corpus))):
+        inputs, captions = corpus.batch(rows)
+        logits = decoder.teacher_forcing(decoder.encode(inputs), captions)
+        totals[rows] = -log_likelihoods(logits, captions).double()
+    return totals.cpu().numpy()

@@ -1,0 +1,95 @@
+"""The interface of every neural captioner.
+
+Shapes name B images, K hypotheses an image, T words and V vocabulary entries.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from capstudy.text.vocabulary import PAD, START
+from capstudy.training.layers import summed_cross_entropy
+
+# Each input of the network, (B, ...).
+Inputs = Mapping[str, Tensor]
+# What `encode` makes of the inputs. It belongs to the images, so search never reorders it.
+Context = Any
+# Tensors of shape (B, K, ...), in tuples that may nest. Search reorders them along K.
+State = tuple[Any, ...]
+
+
+class Decoder(nn.Module):
+    """A language model given an image. `encode`, `initial_state` and `step` make a system."""
+
+    def encode(self, inputs: Inputs) -> Context:
+        raise NotImplementedError
+
+    def initial_state(self, context: Context) -> State:
+        """The state before the start token, with K = 1."""
+        raise NotImplementedError
+
+    def step(self, context: Context, state: State, words: Tensor) -> tuple[Tensor, State]:
+        """Read `words` (B, K); give the next word's log-probabilities (B, K, V) and the state."""
+        raise NotImplementedError
+
+    def start(self, context: Context) -> tuple[Tensor, State]:
+        """The first word's log-probabilities (B, 1, V), and the state after the start token."""
+        state = self.initial_state(context)
+        some = _first_tensor(state)
+        return self.step(context, state, torch.full((len(some), 1), START, device=some.device))
+
+    def teacher_forcing(self, context: Context, captions: Tensor) -> Tensor:
+        """Logits (B, T, V) for each word of `captions` (B, T), given the words before it.
+
+        This steps; a model overrides it when it can take all positions at once.
+        """
+        log_probs, state = self.start(context)
+        steps = [log_probs]
+        for position in range(captions.shape[1] - 1):
+            log_probs, state = self.step(context, state, captions[:, position, None])
+            steps.append(log_probs)
+        return torch.cat(steps, dim=1)
+
+    def loss(self, inputs: Inputs, captions: Tensor, label_smoothing: float = 0.0) -> Tensor:
+        """Cross-entropy, summed over the words of `captions` (B, T) and their end tokens."""
+        return word_loss(
+            self.teacher_forcing(self.encode(inputs), captions), captions, label_smoothing
+        )
+
+
+def word_loss(
+    logits: Tensor, captions: Tensor, smoothing: float = 0.0, weights: Tensor | float = 1.0
+) -> Tensor:
+    """The summed cross-entropy of all but the padding. `weights` may be (B, 1), one a caption."""
+    counted = (captions != PAD) * weights
+    return summed_cross_entropy(
+        logits.flatten(0, 1), captions.flatten(), counted.flatten(), smoothing
+    )
+
+
+def log_likelihoods(logits: Tensor, captions: Tensor) -> Tensor:
+    """Of each caption: (B,)."""
+    log_probs = logits.float().log_softmax(-1).gather(2, captions[..., None])[..., 0]
+    return (log_probs * (captions != PAD)).sum(1)
+
+
+def previous_words(captions: Tensor) -> Tensor:
+    """What is read at each position: the start token, then the caption less its last column."""
+    return nn.functional.pad(captions[:, :-1], (1, 0), value=START)
+
+
+def reorder(state: State, parents: Tensor) -> State:
+    """The states of the hypotheses `parents` (B, K'), which index K."""
+    images = torch.arange(len(parents), device=parents.device)[:, None]
+    return select(state, (images, parents))
+
+
+def select(state: State, index: Any) -> State:
+    """Index every tensor alike."""
+    return tuple(select(part, index) if isinstance(part, tuple) else part[index] for part in state)
+
+
+def _first_tensor(state: State) -> Tensor:
+    return _first_tensor(state[0]) if isinstance(state[0], tuple) else state[0]

@@ -1,0 +1,63 @@
+"""Searching a whole split, a batch of images at a time."""
+
+import logging
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+import torch
+
+from capstudy.job import progress
+from capstudy.systems.n_best import NBestList, NBestSettings
+from capstudy.systems.neural.corpus import Features, as_inputs
+from capstudy.systems.neural.decoder import Decoder
+from capstudy.systems.neural.search import beam_search
+from capstudy.systems.neural.settings import Search
+from capstudy.text.vocabulary import Vocabulary
+
+log = logging.getLogger(__name__)
+# Hypotheses in a batch.
+_ROWS = {"cpu": 512, "cuda": 4096}
+
+
+def decode(
+    decoder: Decoder,
+    vocabulary: Vocabulary,
+    features: Features,
+    search: Search,
+    device: torch.device,
+) -> pd.DataFrame:
+    """A row an image: caption, log_prob, and whether it finished with the end token."""
+    rows = [
+        (vocabulary.decode(candidates.words[0].tolist()), candidates.log_probs[0], finished)
+        for candidates, finished in _search(decoder, features, search, device, n_best=1)
+    ]
+    table = pd.DataFrame(rows, columns=["caption", "log_prob", "finished"])
+    if unfinished := int((~table["finished"]).sum()):
+        log.warning("%d images got an unfinished caption at beam %d.", unfinished, search.beam)
+    return table
+
+
+def neural_lists(
+    decoder: Decoder, features: Features, lists: NBestSettings, device: torch.device
+) -> Iterator[NBestList]:
+    """Each image's candidates. Tiers of coverage choose among all that the search ends."""
+    search = Search(beam=lists.beam, max_length=lists.max_length)
+    count = lists.beam * lists.max_length if lists.coverage else lists.size
+    return (candidates for candidates, _ in _search(decoder, features, search, device, count))
+
+
+def _search(
+    decoder: Decoder, features: Features, search: Search, device: torch.device, n_best: int
+) -> Iterator[tuple[NBestList, bool]]:
+    """Search is in float32 everywhere: bfloat16 would tie many hypotheses."""
+    decoder.to(device).eval()
+    size = max(1, _ROWS[device.type] // search.beam)
+    starts = range(0, len(next(iter(features.values()))), size)
+    for start in progress(starts, len(starts), f"Beam {search.beam}, batches"):
+        inputs = as_inputs(features, slice(start, start + size), device)
+        found, finished = beam_search(decoder, inputs, search, n_best)
+        parts = found.words, found.log_prob, found.score, finished
+        for words, log_probs, scores, ended in zip(*(p.cpu().numpy() for p in parts), strict=True):
+            filled = np.isfinite(scores)
+            yield NBestList(words[filled], log_probs[filled]), bool(ended)

@@ -1,0 +1,63 @@
+"""LSTM, LRCN and LSTM-A1 to A5 (Yao et al., section 3.2): one network, wired by a table."""
+
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor, nn
+
+from capstudy.systems.neural.architectures import Wiring
+from capstudy.systems.neural.decoder import Context, Inputs, State, previous_words
+from capstudy.systems.neural.recurrent import Recurrent, step_lstm
+from capstudy.systems.neural.settings import Network
+from capstudy.text.vocabulary import Vocabulary
+from capstudy.training.layers import Lstm
+
+
+class LstmA(Recurrent):
+    """From a zero state the LSTM reads the `first` inputs, then the words.
+
+    x^-2, x^-1 = T input        for each of `wiring.first`
+    x^t = T_s w_t + T input     summed over `wiring.every_word`
+    """
+
+    def __init__(
+        self, network: Network, vocabulary: Vocabulary, sizes: Mapping[str, int], wiring: Wiring
+    ) -> None:
+        super().__init__(network, vocabulary, sizes)
+        self.wiring = wiring
+        self.project = nn.ModuleDict(
+            {kind: nn.Linear(sizes[kind], network.embedding) for kind in wiring.inputs}
+        )
+        self.lstm = Lstm(network.embedding, network.hidden, batch_first=True)
+
+    def encode(self, inputs: Inputs) -> Context:
+        """Each input's projection, (B, 1, embedding)."""
+        return {
+            kind: project(self.input_dropout(self.standardise[kind](inputs[kind])))[:, None]
+            for kind, project in self.project.items()
+        }
+
+    def initial_state(self, context: Context) -> State:
+        if not self.wiring.first:
+            images = len(context[self.wiring.every_word[0]])
+            zero = self.output.weight.new_zeros(images, 1, self.lstm.hidden_size)
+            return zero, zero
+        _, state = self.lstm(torch.cat([context[kind] for kind in self.wiring.first], dim=1))
+        return tuple(part.transpose(0, 1) for part in state)
+
+    def step(self, context: Context, state: State, words: Tensor) -> tuple[Tensor, State]:
+        repeats = None
+        # Most of a batch's hypotheses read one of a few words. A GPU would wait to find which.
+        if words.is_cpu and len(words) > 1 and not self.wiring.every_word and not self.training:
+            words, repeats = words.unique(return_inverse=True)
+        hidden, cell = step_lstm(self.lstm, self._read(context, words), state, repeats)
+        return self.log_probs(hidden), (hidden, cell)
+
+    def teacher_forcing(self, context: Context, captions: Tensor) -> Tensor:
+        first = [context[kind] for kind in self.wiring.first]
+        sequence = torch.cat([*first, self._read(context, previous_words(captions))], dim=1)
+        return self.logits(self.lstm(sequence)[0][:, len(first) :])
+
+    def _read(self, context: Context, words: Tensor) -> Tensor:
+        embedded = self.input_dropout(self.embed(words))
+        return sum((context[kind] for kind in self.wiring.every_word), start=embedded)

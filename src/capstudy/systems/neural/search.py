@@ -1,0 +1,129 @@
+"""Beam search over many images at once, for any decoder."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from capstudy.systems.neural.decoder import Decoder, Inputs, reorder, select
+from capstudy.systems.neural.settings import Search
+from capstudy.text.vocabulary import END, FIRST_WORD, PAD
+
+_NEVER = -torch.inf
+# Finished images leave the batch once they are this share of it.
+_IDLE_SHARE = 0.15
+_BLOCK = 64
+
+
+class Hypotheses(NamedTuple):
+    """Captions for each image: `words` (B, N, max_length), filled with PAD; the rest (B, N).
+
+    `score` ranks them. A slot whose score is -inf is empty.
+    """
+
+    words: Tensor
+    log_prob: Tensor
+    score: Tensor
+
+    def best(self, other: "Hypotheses", count: int) -> "Hypotheses":
+        """The `count` best of both, best first."""
+        both = Hypotheses(*(torch.cat(pair, 1) for pair in zip(self, other, strict=True)))
+        return Hypotheses(*reorder(both, both.score.topk(count).indices))
+
+
+@torch.inference_mode()
+def beam_search(
+    decoder: Decoder, inputs: Inputs, search: Search, n_best: int = 1
+) -> tuple[Hypotheses, Tensor]:
+    """The `n_best` captions of each image, and whether (B,) they ended with the end token.
+
+    At each length the `beam` likeliest continuations go on. For a single caption, the end token
+    must be among the `beam` likeliest too, so a beam of 1 is greedy search. For a list, every
+    hypothesis is also ended at every length, or the list would run short. An image for which
+    nothing ended gets its unfinished hypotheses.
+    """
+    context = decoder.encode(inputs)
+    log_probs, state = decoder.start(context)
+    images, device = len(log_probs), log_probs.device
+    words, totals = (
+        torch.full((images, 1, search.max_length), PAD, device=device),
+        log_probs.new_zeros(images, 1),
+    )
+    nothing = log_probs.new_full((images, n_best), _NEVER)
+    ended = Hypotheses(words.expand(-1, n_best, -1), nothing, nothing)
+    # `ended` is of the `active` images; `found` is of all.
+    active, found = (
+        torch.arange(images, device=device),
+        Hypotheses(*(part.clone() for part in ended)),
+    )
+    longest = (search.max_length + 1) ** search.length_normalisation
+    check_every = steps_between_checks(device)
+
+    for length in range(search.max_length + 1):
+        kept, parents, chosen = _likeliest(totals, log_probs, search.beam)
+        if length > 0:
+            closed = totals + log_probs[..., END]
+            if n_best == 1:
+                rivals = torch.cat([kept, closed], 1)
+                cut = rivals.topk(min(search.beam, rivals.shape[1])).values[:, -1:]
+                closed = closed.masked_fill(closed < cut, _NEVER)
+            score = closed / (length + 1) ** search.length_normalisation
+            ended = ended.best(Hypotheses(words, closed, score), n_best)
+        if length == search.max_length:
+            break
+        # Log-probability only falls, so this bounds the score of anything still to come.
+        hopeful = kept[:, 0] / longest > ended.score[:, -1]
+        left = hopeful.nonzero()[:, 0] if length % check_every == 0 else active
+        if not len(left):
+            break
+        if len(left) <= (1 - _IDLE_SHARE) * len(active):
+            _store(found, active, ended)
+            going = active, tuple(ended), kept, parents, chosen, words, state
+            active, parts, kept, parents, chosen, words, state = select(going, left)
+            ended = Hypotheses(*parts)
+            # Attention's context is large, so two are never held at once.
+            del context
+            context = decoder.encode({kind: values[active] for kind, values in inputs.items()})
+        totals = kept
+        words, state = reorder((words, state), parents)
+        words[..., length] = chosen
+        log_probs, state = decoder.step(context, state, chosen)
+
+    finished = torch.ones(images, dtype=torch.bool, device=device)
+    finished[active] = ended.score[:, 0] > _NEVER
+    fallback = totals.masked_fill(finished[active, None], _NEVER)
+    _store(found, active, ended.best(Hypotheses(words, fallback, fallback / longest), n_best))
+    return found, finished
+
+
+def steps_between_checks(device: torch.device) -> int:
+    """Asking which captions have ended makes the host wait for a GPU, so there it is rare."""
+    return 1 if device.type == "cpu" else 4
+
+
+def _store(found: Hypotheses, images: Tensor, hypotheses: Hypotheses) -> None:
+    for whole, part in zip(found, hypotheses, strict=True):
+        whole[images] = part
+
+
+def _likeliest(totals: Tensor, log_probs: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
+    """The best continuations by a real word: their totals, parents and words, each (B, count).
+
+    `topk` is slow and `amax` is fast. The best `count` words lie in the `count` blocks whose maxima
+    are highest, so only those blocks are searched.
+    """
+    real = log_probs[..., FIRST_WORD:]
+    images, hypotheses, size = real.shape
+    whole = size // _BLOCK
+    maxima = [real[..., : whole * _BLOCK].unflatten(2, (whole, _BLOCK)).amax(3)]
+    maxima += [real[..., whole * _BLOCK :].amax(2, keepdim=True)] if size % _BLOCK else []
+    peaks = totals[..., None] + torch.cat(maxima, 2)
+    blocks = peaks.flatten(1).topk(min(count, peaks[0].numel())).indices
+    parents = (blocks // peaks.shape[2])[..., None].expand(-1, -1, _BLOCK).flatten(1)
+    words = (
+        blocks[..., None] % peaks.shape[2] * _BLOCK + torch.arange(_BLOCK, device=real.device)
+    ).flatten(1)
+    places = parents * log_probs.shape[2] + FIRST_WORD + words.clamp(max=size - 1)
+    scores = totals.gather(1, parents) + log_probs.reshape(images, -1).gather(1, places)
+    kept, best = scores.masked_fill(words >= size, _NEVER).topk(min(count, hypotheses * size))
+    return kept, parents.gather(1, best), FIRST_WORD + words.gather(1, best).clamp(max=size - 1)

@@ -1,0 +1,77 @@
+"""Settings of the neural captioners."""
+
+from typing import Annotated
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from capstudy.features.settings import ImageVector
+from capstudy.settings import Settings, Sizes
+from capstudy.systems.n_best import NBestSettings
+from capstudy.training.settings import Fraction, Recipe
+
+
+class Search(Settings):
+    beam: PositiveInt = 3
+    max_length: PositiveInt = 20
+    # Captions are ranked by log-probability / length ** length_normalisation; 0 is off.
+    length_normalisation: NonNegativeFloat = 0.0
+
+
+class Attention(Settings):
+    """The factors are on terms of a caption's loss, whose cross-entropy is summed over words."""
+
+    coverage: NonNegativeFloat = 0.05
+    reinforce: NonNegativeFloat = 1.0
+    entropy: NonNegativeFloat = 0.002
+    attributes: PositiveInt = 10
+    sparsity: NonNegativeFloat = 0.01
+
+
+class SelfCritical(Settings):
+    """A batch is of images, and `samples` captions are drawn for each."""
+
+    samples: PositiveInt = 5
+    # At 1, draws score far below searched captions, and the model gains most by growing curt.
+    temperature: PositiveFloat = 0.5
+    # Of the search on validation that chooses the epoch.
+    beam: PositiveInt = 3
+    max_length: PositiveInt = 20
+    training: Recipe = Recipe(batch_size=32, learning_rate=1e-4, weight_decay=0.0)
+
+
+class Network(Settings):
+    """What a neural captioner's trained weights depend on."""
+
+    embedding: PositiveInt = 512
+    hidden: PositiveInt = 512
+    input_dropout: Fraction = 0.3
+    output_dropout: Fraction = 0.5
+    label_smoothing: Fraction = 0.0
+    attention: Attention = Attention()
+    training: Recipe = Recipe()
+
+
+class NeuralSettings(Network):
+    """A neural captioner: its network, the size of its ensemble, and its search."""
+
+    seeds: PositiveInt = 1
+    image_vector: ImageVector | None = None
+    search: Search = Search()
+    self_critical: SelfCritical = SelfCritical()
+
+
+class DLstmSettings(NeuralSettings):
+    n_best: NBestSettings = NBestSettings(beam=50)
+
+
+class Sweep(Settings):
+    """One more variant of `system` for each value of a setting, such as `training.epochs`."""
+
+    system: str
+    setting: str
+    values: Annotated[tuple[bool | int | float | str, ...], Field(min_length=1)]
+
+
+class BeamSweep(Settings):
+    systems: tuple[str, ...] = ("lstm-a3", "lstm-a5")
+    sizes: Sizes = (1, 2, 3, 4, 5)

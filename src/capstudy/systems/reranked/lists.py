@@ -1,0 +1,73 @@
+"""n-best lists on disk. They are written and read a few images at a time, so memory stays level."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from capstudy.errors import InputError
+from capstudy.job import progress
+from capstudy.store.atomic import StrPath
+from capstudy.store.tables import read_parts, write_parts
+from capstudy.systems.reranked.stored import LISTS, RERANKING_FEATURE
+
+
+def write_lists(path: StrPath, parts: Iterable[pd.DataFrame]) -> None:
+    write_parts(path, parts, LISTS)
+
+
+def write_feature(
+    path: StrPath,
+    lists: StrPath,
+    name: str,
+    score: Callable[[list[str], NDArray[np.intp]], NDArray[Any]],
+) -> None:
+    """Add a scorer's column to a shard. `score` is given captions and their images' rows."""
+    parts = progress(read_parts(lists, LISTS), pq.read_metadata(lists).num_row_groups, "Parts")
+    scores = (score(part["caption"].tolist(), part["image"].to_numpy()) for part in parts)
+    write_parts(path, (pd.DataFrame({name: column}) for column in scores), RERANKING_FEATURE)
+
+
+def read_lists(
+    shards: Sequence[StrPath], columns: dict[str, Sequence[StrPath]]
+) -> Iterator[pd.DataFrame]:
+    """Whole images' lists, part by part. `columns` gives each scorer's file for each shard."""
+    for number, shard in enumerate(shards):
+        rows = pq.read_metadata(shard).num_rows
+        added = {name: _read_feature(files[number], name, rows) for name, files in columns.items()}
+        start = 0
+        for part in read_parts(shard, LISTS):
+            end = start + len(part)
+            yield part.assign(**{f"score:{name}": own[start:end] for name, own in added.items()})
+            start = end
+
+
+def count_candidates(shards: Sequence[StrPath]) -> int:
+    return sum(pq.read_metadata(shard).num_rows for shard in shards)
+
+
+def image_starts(part: pd.DataFrame) -> NDArray[np.intp]:
+    """Where each image's list starts, and where the last one ends."""
+    return np.append(np.flatnonzero(part["rank"] == 1), len(part))
+
+
+def _read_feature(path: StrPath, name: str, rows: int) -> NDArray[np.float32]:
+    """A user's rule may have written it, so it need carry no stamp."""
+    try:
+        column = pq.read_table(path, columns=[name])[name].cast(pa.float32(), safe=False).to_numpy()
+    except (pa.ArrowException, KeyError):
+        raise InputError(
+            f"{path} must be Parquet, with a column of numbers named '{name}'."
+        ) from None
+    if len(column) != rows:
+        raise InputError(
+            f"{path} has {len(column):,} rows, but its lists have {rows:,}. Write one for each."
+        )
+    if not np.isfinite(column).all():
+        row = int(np.argmin(np.isfinite(column))) + 1
+        raise InputError(f"{path}, row {row}: {column[row - 1]} is not a finite score.")
+    return column

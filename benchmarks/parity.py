@@ -49,7 +49,7 @@ def compare_scores(
         corpus, each = theirs.compute_score(
             dict(enumerate(references)), dict(enumerate([c] for c in captions)), **options
         )
-        statistics = kind(references).statistics(captions)
+        statistics = kind(references).token_statistics(captions)
         for key, total, own in zip(
             kind.scores(statistics), np.atleast_1d(corpus), np.atleast_2d(each), strict=True
         ):

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from capstudy.captioner import Caption, Captioner
     from capstudy.errors import InputError
     from capstudy.metrics.comparison import compare, score
+    from capstudy.metrics.metric import Metric
     from capstudy.metrics.scoring import Scorer
     from capstudy.metrics.statistics import Statistics
     from capstudy.text.tokenizer import tokenize
@@ -20,6 +21,7 @@ __all__ = [
     "Caption",
     "Captioner",
     "InputError",
+    "Metric",
     "Scorer",
     "Statistics",
     "compare",
@@ -31,6 +33,7 @@ _HOMES = {
     "Caption": "captioner",
     "Captioner": "captioner",
     "InputError": "errors",
+    "Metric": "metrics.metric",
     "Scorer": "metrics.scoring",
     "Statistics": "metrics.statistics",
     "compare": "metrics.comparison",

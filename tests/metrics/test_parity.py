@@ -31,7 +31,7 @@ corpora = st.lists(
 
 
 def assert_equal_scores(metric, references, hypotheses):
-    statistics = METRICS[metric](references).statistics(hypotheses)
+    statistics = METRICS[metric](references).token_statistics(hypotheses)
     each, corpus = METRICS[metric].scores(statistics), METRICS[metric].scores(statistics.sum(0))
     for key, (official_corpus, official_each) in official_scores(
         metric, references, hypotheses

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from capstudy.job import job, log
 from capstudy.metrics.java import Java
-from capstudy.metrics.spice import Spice
+from capstudy.metrics.spice import spice_jars
 from capstudy.study.run import frozen_plan
 
 if TYPE_CHECKING:
@@ -15,6 +15,6 @@ with job(snakemake.log[0]):
     evaluation = frozen_plan(snakemake.wildcards.study).study.evaluation
     java = Java(evaluation.java)
     if snakemake.params.spice:
-        Spice(java, evaluation.corenlp)
+        spice_jars(java, evaluation.corenlp)
     log.info("Using Java %s at %s", java.version, java.program)
     Path(snakemake.output.checked).touch()

@@ -1,7 +1,7 @@
 """What a study's stored results have to say on each claim."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
@@ -12,9 +12,8 @@ from capstudy.claims.bootstrap import Side
 from capstudy.claims.dependencies import single_models, skip_reason
 from capstudy.claims.verdicts import Evidence
 from capstudy.human.tally import verdict
-from capstudy.metrics.catalogue import METRIC_OF
 from capstudy.metrics.metric import Floats
-from capstudy.metrics.statistics import Statistics, score_of
+from capstudy.metrics.statistics import Statistics
 from capstudy.report import judged
 from capstudy.report.systems import title
 from capstudy.study.claims import JUDGED, Claim
@@ -81,9 +80,8 @@ class EvidenceLoader:
             seen = (seen_in(self._training, tokenize_all(own)) for own in captions)
             return list(map(_counted, seen)), _percentage
         scored = self._decoded(system, members, beam) if members else [results.statistics(system)]
-        metric = METRIC_OF[claim.metric]
-        arrays = [own.arrays[metric] for own in scored if metric in own.arrays]
-        return arrays, partial(score_of, claim.metric)
+        found = [measure for own in scored if (measure := own.measure(claim.metric))]
+        return [array for array, _ in found], found[0][1] if found else _percentage
 
     def _decoded(self, system: str, members: list[str], beam: int | None) -> list[Statistics]:
         scores = self.results.table(f"decodes/{system}/scores.parquet", DECODE_SCORES)

@@ -11,7 +11,7 @@ import typer
 
 from capstudy.errors import InputError
 from capstudy.memory import keep_freed_memory
-from capstudy.metrics.catalogue import DEFAULT_METRICS
+from capstudy.metrics.catalogue import BUILT_IN, DEFAULT_METRICS
 
 
 class Form(StrEnum):
@@ -29,7 +29,9 @@ def score(
         Path, typer.Option(help="Reference captions, in any format that a study reads.")
     ],
     form: Annotated[Form, typer.Option("--format")] = Form.TABLE,
-    metrics: Annotated[str, typer.Option(help="With commas between.")] = ",".join(DEFAULT_METRICS),
+    metrics: Annotated[
+        str, typer.Option(help="Names, or module:Class for your own, with commas between.")
+    ] = ",".join(DEFAULT_METRICS),
     baseline: Annotated[
         str | None,
         typer.Option(help="The system, by name or file, that the others are tested against."),
@@ -66,11 +68,13 @@ def score(
     ),
 ) -> None:
     """Score captions as the COCO toolkit does, with 95% intervals."""
-    # Millions of small objects are made and none forms a cycle, so collecting only costs time.
-    gc.disable()
-    keep_freed_memory()
-    # The few matrix products are small, and idle BLAS threads spin on the cores that METEOR needs.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    names = [_metric(name) for name in metrics.replace(",", " ").split()] + ["spice"] * spice
+    if BUILT_IN.keys() >= set(names):
+        # Millions of small objects are made and none forms a cycle, so collecting only costs time.
+        gc.disable()
+        keep_freed_memory()
+        # The matrix products are small, and idle BLAS threads spin on the cores that METEOR needs.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from capstudy.metrics.comparison import compare
     from capstudy.report import printout
     from capstudy.store.atomic import write_text
@@ -84,10 +88,7 @@ def score(
     comparison = compare(
         systems,
         references,
-        metrics=[
-            *metrics.lower().replace("-", "_").replace(",", " ").split(),
-            *(["spice"] if spice else []),
-        ],
+        metrics=names,
         baseline=baseline and by_file.get(Path(baseline).resolve(), baseline),
         training=training,
         corpus=corpus,
@@ -103,8 +104,14 @@ def score(
         write_text(per_image, printout.per_image_csv(comparison))
 
 
+def _metric(name: str) -> str:
+    """A built-in metric may be spelled as in a table, such as CIDEr-D."""
+    plain = name.lower().replace("-", "_")
+    return plain if plain in BUILT_IN else name
+
+
 def _named(paths: Sequence[Path]) -> dict[str, Path]:
-    """By the files' names, or by their paths where the names do not tell them apart."""
+    """Name systems after their files, or after their paths if two files have the same name."""
     for names in ([path.stem for path in paths], list(map(str, paths))):
         if len(set(names)) == len(paths):
             return dict(zip(names, paths, strict=True))

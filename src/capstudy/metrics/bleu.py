@@ -5,31 +5,32 @@ from collections.abc import Sequence
 import numpy as np
 
 from capstudy.compiled import compiled
-from capstudy.metrics.metric import Floats, Indices, References, ReferenceTokens
+from capstudy.metrics.catalogue import BUILT_IN
+from capstudy.metrics.metric import Floats, Indices
 from capstudy.metrics.ngrams import ORDERS, NGrams, count_ngrams
+from capstudy.metrics.references import TokenMetric
 
 MATCHES, TOTALS, LENGTH, REFERENCE_LENGTH, WIDTH = 0, 4, 8, 9, 10
 # The toolkit adds these above and below every fraction.
 _ABOVE, _BELOW = 1e-15, 1e-9
 
 
-class Bleu:
+class Bleu(TokenMetric):
     """Columns: clipped matches and n-grams for n = 1..4, length, closest reference length."""
 
-    def __init__(self, references: ReferenceTokens) -> None:
-        self._references = References.of(references)
+    keys = BUILT_IN["bleu"].titles
 
-    def statistics(self, hypotheses: Sequence[str], images: Indices | None = None) -> Floats:
-        references = self._references
-        images = references.images(hypotheses, images)
+    def token_statistics(self, hypotheses: Sequence[str], images: Indices | None = None) -> Floats:
+        references = self.references
+        images = references.rows(hypotheses, images)
         ngrams = count_ngrams(references.words(hypotheses))
         rows = np.zeros((len(hypotheses), WIDTH))
         clipped = np.zeros_like(ngrams.counts)
         _compare(ngrams, references.ngrams, references.groups, images, clipped, rows)
         return rows
 
-    @staticmethod
-    def scores(totals: Floats) -> dict[str, Floats]:
+    @classmethod
+    def scores(cls, totals: Floats) -> dict[str, Floats]:
         totals = np.asarray(totals, np.float64)
         precisions = (totals[..., MATCHES:TOTALS] + _ABOVE) / (totals[..., TOTALS:LENGTH] + _BELOW)
         products = np.cumprod(precisions, axis=-1)

@@ -1,35 +1,125 @@
 """The metrics' names, their scores' keys and their titles. It imports nothing heavy."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeAlias
 
 from capstudy.errors import InputError
+from capstudy.registry import PluginError, Registry, source_digest
 
-# Each metric, and the keys of the scores that it gives.
-KEYS = {
-    "bleu": ("bleu_1", "bleu_2", "bleu_3", "bleu_4"),
-    "meteor": ("meteor",),
-    "rouge_l": ("rouge_l",),
-    "cider_d": ("cider_d",),
-    "spice": ("spice",),
-}
-METRIC_OF = {key: metric for metric, keys in KEYS.items() for key in keys}
+if TYPE_CHECKING:
+    from capstudy.metrics.metric import Metric
+
+NameOrClass: TypeAlias = "str | type[Metric]"
+
+
+@dataclass(frozen=True)
+class MetricInfo:
+    """What a table needs to know of a metric. `source` is the digest of a user's source files."""
+
+    name: str
+    titles: dict[str, str]
+    lower_is_better: tuple[str, ...] = ()
+    needs_images: bool = False
+    source: str = ""
+
+    @property
+    def label(self) -> str:
+        """How a signature names the metric."""
+        return f"{self.name}@{self.source}" if self.source else self.name
+
+
+METRICS = Registry(
+    "metric",
+    {
+        "bleu": "capstudy.metrics.bleu:Bleu",
+        "meteor": "capstudy.metrics.meteor.scorer:Meteor",
+        "rouge_l": "capstudy.metrics.rouge:RougeL",
+        "cider_d": "capstudy.metrics.cider:CiderD",
+        "spice": "capstudy.metrics.spice:Spice",
+    },
+)
 DEFAULT_METRICS = ("bleu", "meteor", "rouge_l", "cider_d")
 SPICE_CATEGORIES = ("object", "attribute", "relation", "color", "cardinality", "size")
-TITLES = {
-    **{f"bleu_{n}": f"BLEU-{n}" for n in range(1, 5)},
-    "meteor": "METEOR",
-    "rouge_l": "ROUGE-L",
-    "cider_d": "CIDEr-D",
-    "spice": "SPICE",
-    **{f"spice_{category}": f"SPICE {category}" for category in SPICE_CATEGORIES},
+# The titles stand here rather than in the classes, because importing those imports numba.
+BUILT_IN = {
+    name: MetricInfo(name, titles)
+    for name, titles in {
+        "bleu": {f"bleu_{n}": f"BLEU-{n}" for n in range(1, 5)},
+        "meteor": {"meteor": "METEOR"},
+        "rouge_l": {"rouge_l": "ROUGE-L"},
+        "cider_d": {"cider_d": "CIDEr-D"},
+        "spice": {"spice": "SPICE", **{f"spice_{own}": f"SPICE {own}" for own in SPICE_CATEGORIES}},
+    }.items()
 }
+TITLES = {key: title for info in BUILT_IN.values() for key, title in info.titles.items()}
+KEYS = {name: tuple(info.titles) for name, info in BUILT_IN.items()} | {"spice": ("spice",)}
+METRIC_OF = {key: metric for metric, keys in KEYS.items() for key in keys}
+
+# The other columns of tables of scores, and the other measures that a claim can be about.
+_RESERVED = (
+    *("system", "study", "notes", "images", "image_id", "signature", "about", "references"),
+    *("member", "split", "beam", "setting", "value", "model", "caption"),
+    *("perplexity", "unique", "seen_in_training", "better", "better_or_equal", "m1", "m2"),
+)
+# In a CSV file, each score has further columns with these endings.
+_ENDINGS = ("", "_low", "_high", "_delta", "_delta_low", "_delta_high", "_p")
 
 
-def known_metrics(names: Iterable[str]) -> tuple[str, ...]:
-    """The named metrics, each once, in the order of the papers' tables."""
-    wanted = {names} if isinstance(names, str) else set(names)
-    if unknown := sorted(wanted - KEYS.keys()):
-        raise InputError(f"There is no metric '{unknown[0]}'; choose from {', '.join(KEYS)}.")
+def describe_metrics(names: Iterable[NameOrClass]) -> list[MetricInfo]:
+    """Each metric once: the built-in ones in the papers' order, and then the others as given."""
+    return [info for info, _ in find_metrics(names)]
+
+
+def find_metrics(names: Iterable[NameOrClass]) -> list[tuple[MetricInfo, "type[Metric] | None"]]:
+    """As `describe_metrics`, with each user's class. The built-in classes are not imported."""
+    wanted = dict.fromkeys([names] if isinstance(names, str | type) else names)
     if not wanted:
-        raise InputError(f"Name at least one metric: {', '.join(KEYS)}.")
-    return tuple(name for name in KEYS if name in wanted)
+        raise InputError(f"Name at least one metric: {', '.join(BUILT_IN)}.")
+    found: list[tuple[MetricInfo, type[Metric] | None]] = [
+        (info, None) for name, info in BUILT_IN.items() if name in wanted
+    ]
+    owners = dict.fromkeys(_RESERVED, "a column of capstudy's tables")
+    owners |= {key: f"the metric {name}" for name in BUILT_IN for key in BUILT_IN[name].titles}
+    for given in (given for given in wanted if given not in BUILT_IN):
+        info, metric = _describe(given)
+        if any(info.name == other.name for other, _ in found):
+            raise PluginError(f"Two different metrics are named {info.name}; rename one class.")
+        for key in info.titles:
+            for other, owner in owners.items():
+                if any(key == other + end or other == key + end for end in _ENDINGS):
+                    raise PluginError(
+                        f"{METRICS.target(info.name)} cannot have the key '{key}', because "
+                        f"'{other}' is taken by {owner}."
+                    )
+            owners[key] = f"the metric {info.name}"
+        found.append((info, metric))
+    return found
+
+
+def _describe(given: NameOrClass) -> tuple[MetricInfo, "type[Metric]"]:
+    """Import a user's class, and check what it declares."""
+    from capstudy.metrics.metric import Metric  # `capstudy score` configures numpy before this
+
+    if isinstance(given, str):
+        name, metric = given, METRICS.load(given, Metric)
+    elif isinstance(given, type) and issubclass(given, Metric):
+        name, metric = f"{given.__module__}:{given.__qualname__}", given
+    else:
+        raise InputError(f"A metric is a name or a subclass of capstudy.Metric, not {given!r}.")
+    target, keys = METRICS.target(name), getattr(metric, "keys", None)
+    if not (isinstance(keys, Mapping) and keys) or not all(
+        isinstance(key, str) and key.isidentifier() and isinstance(title, str) and title
+        for key, title in keys.items()
+    ):
+        raise PluginError(
+            f'{target} must declare its scores and their titles, as in keys = {{"my_score": '
+            '"My score"}. A key is made of letters, digits and underscores.'
+        )
+    for attribute, allowed in {"lower_is_better": keys, "needs": ("references", "images")}.items():
+        declared = getattr(metric, attribute)
+        if not isinstance(declared, set | frozenset | list | tuple) or {*declared} - {*allowed}:
+            raise PluginError(f"{target}: `{attribute}` must be a set of any of {list(allowed)}.")
+    lower = tuple(key for key in keys if key in metric.lower_is_better)
+    source = source_digest(metric, Metric)
+    return MetricInfo(name, dict(keys), lower, "images" in metric.needs, source), metric

@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from capstudy.compiled import compiled
+from capstudy.metrics.catalogue import BUILT_IN
 from capstudy.metrics.frequencies import DocumentFrequencies
-from capstudy.metrics.metric import Floats, Indices, References, ReferenceTokens
+from capstudy.metrics.metric import Floats, Indices
 from capstudy.metrics.ngrams import ORDERS, NGrams, count_ngrams
+from capstudy.metrics.references import TokenMetric
 from capstudy.text.sentences import Ragged, offsets
 
 SIGMA = 6.0
@@ -26,36 +28,30 @@ class _Vectors(NamedTuple):
     norms: Floats  # (sentences, ORDERS)
 
 
-class CiderD:
+class CiderD(TokenMetric):
     """Columns: the image's score, and 1.
 
-    Document frequencies are those of the references, or else of `corpus`: the tokenized captions
-    of other images.
+    Document frequencies come from the references, unless the options give another corpus.
     """
 
-    def __init__(
-        self, references: ReferenceTokens, corpus: Sequence[Sequence[str]] | None = None
-    ) -> None:
-        self._references = References.of(references)
-        ngrams = self._references.ngrams
+    keys = BUILT_IN["cider_d"].titles
+
+    def prepare(self) -> None:
+        ngrams, corpus = self.references.ngrams, self.options.corpus
         if corpus is None:
-            documents, groups = Ragged(ngrams.words, ngrams.starts), self._references.groups
+            documents, groups = Ragged(ngrams.words, ngrams.starts), self.references.groups
         else:
-            documents = self._references.words(list(chain.from_iterable(corpus)))
+            documents = self.references.words(list(chain.from_iterable(corpus)))
             groups = offsets(np.array([len(captions) for captions in corpus], np.int64))
         self._frequencies = DocumentFrequencies(documents, groups)
         self._vectors = self._weigh(ngrams)
 
-    def statistics(self, hypotheses: Sequence[str], images: Indices | None = None) -> Floats:
-        images = self._references.images(hypotheses, images)
-        vectors = self._weigh(count_ngrams(self._references.words(hypotheses)))
+    def token_statistics(self, hypotheses: Sequence[str], images: Indices | None = None) -> Floats:
+        images = self.references.rows(hypotheses, images)
+        vectors = self._weigh(count_ngrams(self.references.words(hypotheses)))
         rows = np.ones((len(hypotheses), 2))
-        _compare(vectors, self._vectors, self._references.groups, images, np.empty(ORDERS), rows)
+        _compare(vectors, self._vectors, self.references.groups, images, np.empty(ORDERS), rows)
         return rows
-
-    @staticmethod
-    def scores(totals: Floats) -> dict[str, Floats]:
-        return {"cider_d": 100 * totals[..., 0] / totals[..., 1]}
 
     def _weigh(self, ngrams: NGrams) -> _Vectors:
         weights = self._frequencies.idf(Ragged(ngrams.words, ngrams.starts))

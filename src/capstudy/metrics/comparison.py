@@ -10,7 +10,7 @@ from capstudy.data.captions import read_references
 from capstudy.data.ids import match_ids
 from capstudy.data.results import read_results
 from capstudy.errors import InputError, first_few
-from capstudy.metrics.catalogue import DEFAULT_METRICS
+from capstudy.metrics.catalogue import DEFAULT_METRICS, NameOrClass
 from capstudy.metrics.resampling import RESAMPLES
 from capstudy.metrics.scoring import Scorer
 from capstudy.metrics.statistics import Difference, Statistics
@@ -60,19 +60,20 @@ def compare(
     systems: Mapping[str, Results],
     references: Captions,
     *,
-    metrics: Iterable[str] = DEFAULT_METRICS,
+    metrics: Iterable[NameOrClass] = DEFAULT_METRICS,
     baseline: str | None = None,
     training: Captions | None = None,
     corpus: Captions | None = None,
     resamples: int = RESAMPLES,
     seed: int = 0,
+    paths: Mapping[Any, StrPath] | None = None,
     **scorer_options: Any,
 ) -> Comparison:
     """Score named systems on the images that they all have, with 95% bootstrap intervals.
 
     Results are a file or `{image id: caption}`. References, training captions and the corpus are a
-    file or `{image id: [captions]}`. `resamples=0` leaves out the intervals. The other options are
-    those of `Scorer`.
+    file or `{image id: [captions]}`. `resamples=0` leaves out the intervals. `paths` is
+    `{image id: file}`, for a metric that needs the images. The other options are those of `Scorer`.
     """
     if not systems:
         raise InputError("Give at least one system's results.")
@@ -86,6 +87,11 @@ def compare(
     images = _common_images(results, truths)
     seen = None if training is None else _token_set(_by_image(training, read_references))
     documents = None if corpus is None else list(_by_image(corpus, read_references).values())
+    if paths is not None:
+        files = _by_id(paths)
+        if absent := [image for image in images if image not in files]:
+            raise InputError(f"`paths` has no file for image {first_few(absent)}.")
+        scorer_options["paths"] = [files[image] for image in images]
 
     groups = [truths[image] for image in images]
     scorer = Scorer(groups, metrics, ids=images, corpus=documents, **scorer_options)
@@ -113,8 +119,10 @@ def compare(
 def _by_image(
     given: StrPath | Mapping[Any, Value], read: Callable[[StrPath], Mapping[str, Value]]
 ) -> Mapping[str, Value]:
-    if isinstance(given, str | os.PathLike):
-        return read(given)
+    return read(given) if isinstance(given, str | os.PathLike) else _by_id(given)
+
+
+def _by_id(given: Mapping[Any, Value]) -> dict[str, Value]:
     if not isinstance(given, Mapping):
         raise InputError(f"Give a path or a dictionary by image id, not a {type(given).__name__}.")
     by_text = {str(image): value for image, value in given.items()}

@@ -67,7 +67,7 @@ class OfficialScorers:
             return np.column_stack([scores, np.ones(len(scores))])
         # The toolkit returns no n-gram counts, which intervals need. Ours must give its scores.
         corpus, per_image = ToolkitBleu(4).compute_score(truths, results, verbose=0)
-        rows = Bleu(references).statistics(hypotheses)
+        rows = Bleu(references).token_statistics(hypotheses)
         official = np.column_stack([per_image, corpus])
         _confirm("BLEU", Bleu.scores(np.vstack([rows, rows.sum(axis=0)])), official)
         return rows

@@ -5,30 +5,27 @@ from collections.abc import Sequence
 import numpy as np
 
 from capstudy.compiled import compiled
-from capstudy.metrics.metric import Floats, Indices, References, ReferenceTokens
+from capstudy.metrics.catalogue import BUILT_IN
+from capstudy.metrics.metric import Floats, Indices
+from capstudy.metrics.references import TokenMetric
 from capstudy.text.sentences import Ragged
 
 BETA = 1.2
 
 
-class RougeL:
+class RougeL(TokenMetric):
     """Columns: the image's score, and 1."""
 
-    def __init__(self, references: ReferenceTokens) -> None:
-        self._references = References.of(references)
+    keys = BUILT_IN["rouge_l"].titles
 
-    def statistics(self, hypotheses: Sequence[str], images: Indices | None = None) -> Floats:
-        references = self._references
-        images = references.images(hypotheses, images)
+    def token_statistics(self, hypotheses: Sequence[str], images: Indices | None = None) -> Floats:
+        references = self.references
+        images = references.rows(hypotheses, images)
         tokens = references.lexicon.encode(hypotheses)
         rows = np.ones((len(hypotheses), 2))
         common = np.empty(tokens.lengths.max(initial=0), np.int64)
         _compare(tokens, references.tokens, references.groups, images, common, rows)
         return rows
-
-    @staticmethod
-    def scores(totals: Floats) -> dict[str, Floats]:
-        return {"rouge_l": 100 * totals[..., 0] / totals[..., 1]}
 
 
 @compiled

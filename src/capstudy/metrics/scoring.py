@@ -1,32 +1,34 @@
-"""Raw captions to statistics: the one way in for the graph, the command and the API."""
+"""Turns raw captions into statistics, for the workflow, the command and the API alike."""
 
 import hashlib
 import logging
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
-from itertools import chain, islice
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import chain, compress, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from capstudy import __version__
 from capstudy.data.captions import is_blank
+from capstudy.data.image import Image
 from capstudy.data.limits import CAPTION_CHARACTERS
 from capstudy.errors import InputError, first_few
-from capstudy.metrics.bleu import Bleu
-from capstudy.metrics.catalogue import DEFAULT_METRICS, known_metrics
-from capstudy.metrics.cider import CiderD
+from capstudy.metrics.catalogue import DEFAULT_METRICS, METRICS, NameOrClass, find_metrics
 from capstudy.metrics.java import Java
-from capstudy.metrics.meteor.scorer import Meteor
-from capstudy.metrics.metric import Floats, Metric, References
+from capstudy.metrics.metric import Floats
 from capstudy.metrics.official import OfficialScorers
-from capstudy.metrics.rouge import RougeL
-from capstudy.metrics.spice import Spice
+from capstudy.metrics.plugin import Plugin
+from capstudy.metrics.references import CaptionsByImage, Options, References, TokenMetric
 from capstudy.metrics.statistics import Statistics
 from capstudy.store.atomic import StrPath
 from capstudy.text.tokenizer import tokenize_all
 
 log = logging.getLogger(__name__)
 
-CaptionsByImage = Sequence[Sequence[str]]
-
+# Each new word in a caption gets a number. After this many, `rewards` forgets them all.
+_MOST_NEW_WORDS = 50_000
 _ONE_IMAGE = (
     "with one image every n-gram's weight is zero; "
     "take document frequencies from another corpus (the corpus option)"
@@ -38,9 +40,11 @@ class Scorer:
 
     Args:
         references: the captions of each image.
-        metrics: any of bleu, meteor, rouge_l, cider_d and spice.
+        metrics: any of bleu, meteor, rouge_l, cider_d and spice, or a user's `Metric`, as its
+            class, its entry point's name or `module:Class`.
         official: run the COCO toolkit's own tokenizer and scorers, which need Java.
-        ids: the images' names, for messages.
+        ids: the images' names. By default they are numbered from 0.
+        paths: the images' files, for a metric that needs them.
         corpus: other images' captions, from which CIDEr-D takes its document frequencies.
         java: Java's executable or home, for `official` and SPICE. By default the one on PATH.
         corenlp: the folder with CoreNLP 3.6.0's jars, for SPICE. By default they are fetched once.
@@ -50,7 +54,7 @@ class Scorer:
     def __init__(
         self,
         references: CaptionsByImage,
-        metrics: Iterable[str] = DEFAULT_METRICS,
+        metrics: Iterable[NameOrClass] = DEFAULT_METRICS,
         official: bool = False,
         *,
         ids: Sequence[object] | None = None,
@@ -58,8 +62,9 @@ class Scorer:
         java: StrPath | None = None,
         corenlp: StrPath | None = None,
         threads: int = 1,
+        paths: Sequence[StrPath] | None = None,
     ) -> None:
-        wanted = known_metrics(metrics)
+        wanted = find_metrics(metrics)
         if not len(references):
             raise InputError("There are no references to score against.")
         if corpus is not None and (official or len(corpus) < 2):
@@ -68,35 +73,36 @@ class Scorer:
                 "the official one takes document frequencies from the references alone."
             )
         self._ids = range(len(references)) if ids is None else list(ids)
-        toolkit = OfficialScorers(Java(java)) if official else None
-        spice = Spice(Java(java), corenlp, threads) if "spice" in wanted else None
-        self._tokenizer = toolkit.tokenize if toolkit else tokenize_all
-
-        tokens = self._worded(self._tokenize_groups(references, self._ids))
+        for option, given in {"ids": ids, "paths": paths}.items():
+            if given is not None and len(given) != len(references):
+                raise InputError(f"{len(given)} {option} were given for {len(references)} images.")
+        if paths is None and (needy := [info.name for info, _ in wanted if info.needs_images]):
+            raise InputError(
+                f"{first_few(needy)} needs the images' files. Score in a study, or give `paths` "
+                "from Python."
+            )
+        self._toolkit = OfficialScorers(Java(java)) if official else None
+        self._paths = [] if paths is None else list(map(Path, paths))
+        tokens = self._tokenize_groups(references, self._ids)
+        self._tokens = self._without_empty(tokens)
         documents = None if corpus is None else self._tokenize_groups(corpus, range(len(corpus)))
-        self.missing: dict[str, str] = {}
-        if "cider_d" in wanted and len(tokens) == 1 and documents is None:
-            self.missing["cider_d"] = _ONE_IMAGE
+        self._options = Options(documents, threads, java, corenlp)
 
-        shared = References(tokens)
-        built_in: dict[str, Callable[[], Metric]] = {
-            "bleu": lambda: Bleu(shared),
-            "meteor": lambda: Meteor(shared, threads),
-            "rouge_l": lambda: RougeL(shared),
-            "cider_d": lambda: CiderD(shared, documents),
-        }
-        self._metrics: dict[str, Callable[[Sequence[str]], Floats]] = {}
-        for name in (name for name in wanted if name not in self.missing):
-            if spice and name == "spice":
-                self._metrics[name] = partial(spice.statistics, tokens)
-            elif toolkit:
-                self._metrics[name] = partial(toolkit.statistics, name, tokens)
-            else:
-                self._metrics[name] = built_in[name]().statistics
-        self.signature = _signature(tokens, documents, self._metrics, official)
+        self.missing: dict[str, str] = {}
+        if len(tokens) == 1 and documents is None:
+            self.missing = {info.name: _ONE_IMAGE for info, _ in wanted if info.name == "cider_d"}
+        wanted = [(info, metric) for info, metric in wanted if info.name not in self.missing]
+        self._names = [info.name for info, _ in wanted]
+        self._official = [name for name in self._names if official and name in DEFAULT_METRICS]
+        self._plugins = {info.name: Plugin(info, metric) for info, metric in wanted if metric}
+        # Users' metrics get the raw text of the same references as the built-in ones.
+        self._raw = list(map(tuple, map(compress, references, tokens))) if self._plugins else []
+        self._prepare()
+        labels = (info.label for info, _ in wanted)
+        self.signature = _signature(self._tokens, documents, labels, official)
 
     def statistics(self, captions: Sequence[str], name: str = "") -> Statistics:
-        """Of one raw caption an image, in the references' order. `name` opens any message."""
+        """Score one raw caption an image, in the references' order. Messages begin with `name`."""
         source = f"{name}: " if name else ""
         if isinstance(captions, str) or len(captions) != len(self._ids):
             raise InputError(f"{source}give a list of {len(self._ids)} captions, one an image.")
@@ -105,8 +111,63 @@ class Scorer:
             log.warning(
                 "%scaptions with no words score 0 (%d): %s", source, len(empty), first_few(empty)
             )
-        arrays = {metric: compute(tokens) for metric, compute in self._metrics.items()}
-        return Statistics(arrays, self.missing, self.signature, len(tokens))
+        statistics = self._compute(list(captions), tokens, range(len(tokens)))
+        for metric, plugin in self._plugins.items():
+            plugin.check_scores(statistics.arrays[metric])
+        return statistics
+
+    def rewards(self, images: Iterable[Any], captions: Sequence[str]) -> dict[str, Floats]:
+        """Each caption's scores, times 100, for a training loop. `images[i]` is caption i's id.
+
+        An image may have any number of captions, and no score depends on the rest of the batch.
+        """
+        if self._toolkit or "spice" in self._names:
+            raise InputError("Rewards cannot come from SPICE or the official scorers.")
+        for metric, reason in self.missing.items():
+            raise InputError(f"{metric} gives no rewards: {reason}.")
+        # The items of a tensor do not print as plain numbers.
+        ids = list(map(str, images.tolist() if hasattr(images, "tolist") else images))
+        if isinstance(captions, str) or len(captions) != len(ids):
+            raise InputError(f"Give a list of {len(ids)} captions, one for each id.")
+        if unknown := dict.fromkeys(image for image in ids if image not in self._rows):
+            raise InputError(f"The scorer has no references for image {first_few(unknown)}.")
+        if not ids:
+            raise InputError("Give at least one image and its caption.")
+        if len(self._references.lexicon) > self._words + _MOST_NEW_WORDS:
+            self._prepare()
+        tokens = self._tokenize(list(captions), ids, "")
+        return self._compute(list(captions), tokens, [self._rows[i] for i in ids]).per_image()
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        rows = {str(image): row for row, image in enumerate(self._ids)}
+        if len(rows) < len(self._ids):
+            raise InputError("Rewards need each image to have an id of its own.")
+        return rows
+
+    def _prepare(self) -> None:
+        self._references = References(self._tokens)
+        self._built_in: dict[str, TokenMetric] = {
+            name: METRICS.load(name)(self._references, self._options)
+            for name in self._names
+            if name not in (*self._plugins, *self._official)
+        }
+        self._words = len(self._references.lexicon)
+
+    def _compute(self, captions: list[str], tokens: list[str], rows: Sequence[int]) -> Statistics:
+        arrays = {}
+        for name in self._names:
+            if plugin := self._plugins.get(name):
+                images = [self._image(row, plugin.info.needs_images) for row in rows]
+                arrays[name] = plugin.statistics(captions, images)
+            elif self._toolkit and name in self._official:
+                arrays[name] = self._toolkit.statistics(name, self._tokens, tokens)
+            else:
+                arrays[name] = self._built_in[name].token_statistics(tokens, np.asarray(rows))
+        return Statistics(arrays, self.missing, self.signature, len(tokens), self._plugins)
+
+    def _image(self, row: int, with_path: bool) -> Image:
+        return Image(str(self._ids[row]), self._paths[row] if with_path else None, self._raw[row])
 
     def _tokenize(self, captions: list[str], owners: Iterable[object], source: str) -> list[str]:
         if (
@@ -119,9 +180,8 @@ class Scorer:
                         f"{source}a caption of image {image} is not text of at most "
                         f"{CAPTION_CHARACTERS:,} characters."
                     )
-        return self._tokenizer(
-            [text if text[:1].isalnum() or not is_blank(text) else "" for text in captions]
-        )
+        texts = [text if text[:1].isalnum() or not is_blank(text) else "" for text in captions]
+        return self._toolkit.tokenize(texts) if self._toolkit else tokenize_all(texts)
 
     def _tokenize_groups(self, groups: CaptionsByImage, ids: Sequence[object]) -> list[list[str]]:
         if any(isinstance(group, str) for group in groups):
@@ -130,7 +190,7 @@ class Scorer:
         tokens = iter(self._tokenize(list(chain.from_iterable(groups)), owners, "References: "))
         return [list(islice(tokens, len(group))) for group in groups]
 
-    def _worded(self, groups: list[list[str]]) -> list[list[str]]:
+    def _without_empty(self, groups: list[list[str]]) -> list[list[str]]:
         named = list(zip(self._ids, groups, strict=True))
         if bare := [image for image, group in named if not any(group)]:
             raise InputError(
@@ -164,6 +224,6 @@ def _signature(
 
 
 def _digest(groups: CaptionsByImage) -> str:
-    """Of the tokens, whatever the order of the images and of their captions."""
+    """A hash of the tokens that ignores the order of the images and of their captions."""
     text = "\n".join(sorted("\t".join(sorted(group)) for group in groups))
     return hashlib.sha256(text.encode()).hexdigest()[:8]

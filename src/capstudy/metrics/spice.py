@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from capstudy.errors import InputError
-from capstudy.metrics.catalogue import SPICE_CATEGORIES
+from capstudy.metrics.catalogue import BUILT_IN, SPICE_CATEGORIES
 from capstudy.metrics.java import Java
-from capstudy.metrics.metric import Floats
+from capstudy.metrics.metric import Floats, Indices
+from capstudy.metrics.references import TokenMetric
 from capstudy.metrics.toolkit import toolkit_file
 from capstudy.store.atomic import StrPath
 
@@ -22,26 +23,34 @@ _LAST_JAVA = 14  # the jar writes its results with a JavaScript engine that Java
 _LONGEST_CACHE_KEY = 500  # bytes; the jar's cache of parses is keyed by caption
 
 
-class Spice:
+def spice_jars(java: Java, corenlp: StrPath | None) -> list[Path]:
+    """Check that this Java can run SPICE, and find or fetch the jars."""
+    from capstudy.metrics.corenlp import corenlp_jars  # urllib is slow to import
+
+    if java.version and java.version > _LAST_JAVA:
+        raise InputError(
+            f"SPICE needs Java 8, but {java.program} is Java {java.version}. Install it "
+            "(conda create -p java8 -c conda-forge openjdk=8) and name it with the java option."
+        )
+    return [toolkit_file("spice/spice-1.0.jar"), *corenlp_jars(corenlp)]
+
+
+class Spice(TokenMetric):
     """Columns, for all tuples and then for each category: the image's F-score, and 1.
 
     Both are 0 where the references have no tuple of a category, so its mean is over the rest.
     """
 
-    def __init__(self, java: Java, corenlp: StrPath | None = None, threads: int = 1) -> None:
-        from capstudy.metrics.corenlp import corenlp_jars  # urllib is slow to import
+    keys = BUILT_IN["spice"].titles
 
-        if java.version and java.version > _LAST_JAVA:
-            raise InputError(
-                f"SPICE needs Java 8, but {java.program} is Java {java.version}. Install it "
-                "(conda create -p java8 -c conda-forge openjdk=8) and name it with the java option."
-            )
-        self._java, self._threads = java, threads
-        self._jars = [toolkit_file("spice/spice-1.0.jar"), *corenlp_jars(corenlp)]
+    def prepare(self) -> None:
+        self._java = Java(self.options.java)
+        self._classpath = os.pathsep.join(map(str, spice_jars(self._java, self.options.corenlp)))
         # It lasts as long as this object, so that several systems share the references' parses.
         self._scratch = tempfile.TemporaryDirectory(prefix="capstudy-spice-")
 
-    def statistics(self, references: Sequence[Sequence[str]], hypotheses: Sequence[str]) -> Floats:
+    def token_statistics(self, hypotheses: Sequence[str], images: Indices | None = None) -> Floats:
+        references = [self.references.texts[i] for i in self.references.rows(hypotheses, images)]
         folder = Path(self._scratch.name)
         request, reply, parses = folder / "in.json", folder / "out.json", folder / "parses"
         pairs = enumerate(zip(references, hypotheses, strict=True))
@@ -49,15 +58,9 @@ class Spice:
         request.write_text(json.dumps(items))
         reply.unlink(missing_ok=True)
 
-        classpath = os.pathsep.join(map(str, self._jars))
-        arguments: list[StrPath] = [
-            "-Xmx8G",
-            "-cp",
-            classpath,
-            "edu.anu.spice.SpiceScorer",
-            request,
-        ]
-        arguments += ["-out", reply, "-threads", str(self._threads), "-subset", "-silent"]
+        program = ["-Xmx8G", "-cp", self._classpath, "edu.anu.spice.SpiceScorer"]
+        arguments: list[StrPath] = [*program, request, "-out", reply, "-subset", "-silent"]
+        arguments += ["-threads", str(self.options.threads)]
         captions = list(chain(hypotheses, *references))
         if all(0 < len(caption.encode()) <= _LONGEST_CACHE_KEY for caption in captions):
             parses.mkdir(exist_ok=True)
@@ -75,8 +78,8 @@ class Spice:
         columns = np.nan_to_num(f_scores), ~np.isnan(f_scores)
         return np.stack(columns, axis=-1).reshape(len(items), -1)
 
-    @staticmethod
-    def scores(totals: Floats) -> dict[str, Floats]:
+    @classmethod
+    def scores(cls, totals: Floats) -> dict[str, Floats]:
         with np.errstate(invalid="ignore"):
             means = 100 * totals[..., 0::2] / totals[..., 1::2]
         return {key: means[..., column] for column, key in enumerate(_SUBSETS)}

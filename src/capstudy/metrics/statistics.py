@@ -1,32 +1,23 @@
 """One system's statistics on each image, and everything that follows from them."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from capstudy.metrics.bleu import Bleu
-from capstudy.metrics.catalogue import KEYS, METRIC_OF
-from capstudy.metrics.cider import CiderD
-from capstudy.metrics.meteor.formula import meteor_scores
+from capstudy.errors import InputError
+from capstudy.metrics.catalogue import BUILT_IN, METRICS, MetricInfo, find_metrics
 from capstudy.metrics.metric import Floats
+from capstudy.metrics.plugin import Plugin
 from capstudy.metrics.resampling import RESAMPLES, interval, p_value, resampled_totals
-from capstudy.metrics.rouge import RougeL
-from capstudy.metrics.spice import Spice
 from capstudy.store.atomic import StrPath
 from capstudy.store.format import Format
 
-STATISTICS = Format("statistics", 1)
-_FORMULAS: dict[str, Callable[[Floats], dict[str, Floats]]] = {
-    "bleu": Bleu.scores,
-    "meteor": meteor_scores,
-    "rouge_l": RougeL.scores,
-    "cider_d": CiderD.scores,
-    "spice": Spice.scores,
-}
+# Version 2 adds users' metrics. A file that has none is still written as version 1.
+STATISTICS = Format("statistics", 2)
 
 
 class Difference(NamedTuple):
@@ -38,20 +29,23 @@ class Difference(NamedTuple):
     p_value: float
 
 
-def score_of(key: str, totals: Floats) -> Floats:
-    """One score, such as bleu_4, from its metric's summed statistics (..., width)."""
-    return _FORMULAS[METRIC_OF[key]](totals)[key]
+class _Stored(NamedTuple):
+    """A user's metric whose class is not imported, with the values that its file holds."""
+
+    info: MetricInfo
+    scores: Mapping[str, float] = {}
+    intervals: Mapping[str, Sequence[float]] = {}
+    per_image: Mapping[str, Floats] = {}
 
 
 def stacked(parts: Sequence["Statistics"]) -> "Statistics":
     """Several sets of captions, one after another, so that one file holds them."""
-    first = parts[0]
-    arrays = {name: np.vstack([part.arrays[name] for part in parts]) for name in first.arrays}
-    return Statistics(arrays, first.missing, first.signature, sum(part.images for part in parts))
+    arrays = {name: np.vstack([part.arrays[name] for part in parts]) for name in parts[0].arrays}
+    return parts[0]._with_rows(arrays, sum(part.images for part in parts))
 
 
 def source_of(path: StrPath) -> str:
-    """What `Statistics.save` was given."""
+    """The `source` that `Statistics.save` was given."""
     from capstudy.store.tables import read_table
 
     return json.loads(read_table(path, STATISTICS, ["about"])["about"].iloc[0])["source"]
@@ -65,44 +59,69 @@ class Statistics:
     missing: Mapping[str, str]
     signature: str
     images: int
+    _plugins: Mapping[str, Plugin | _Stored] = field(default_factory=dict, repr=False)
     _samples: dict[tuple[int, int], dict[str, Floats]] = field(
         default_factory=dict, init=False, repr=False
     )
+
+    @property
+    def metrics(self) -> list[MetricInfo]:
+        """The metrics that were computed."""
+        return [BUILT_IN.get(name) or self._plugins[name].info for name in self.arrays]
 
     def scores(self) -> dict[str, float]:
         """The corpus scores, times 100. A score that no image defines is left out."""
         if not self.images:
             return {}
-        totals = self._apply([array.sum(axis=0) for array in self.arrays.values()])
-        return {key: float(score) for key, score in totals.items() if not np.isnan(score)}
+        totals = [array.sum(axis=0) for array in self.arrays.values()]
+        scores = self._apply(totals, lambda stored: stored.scores)
+        return {key: float(score) for key, score in scores.items() if not np.isnan(score)}
 
     def per_image(self) -> dict[str, Floats]:
         """Each image's scores. BLEU's and METEOR's corpus scores are not their means."""
-        return self._apply(list(self.arrays.values()))
+        return self._apply(self.arrays.values(), lambda stored: stored.per_image)
+
+    def measure(self, key: str) -> tuple[Floats, Callable[[Floats], Floats]] | None:
+        """The statistics behind a score, and its formula on their sums. None if not computed."""
+        name = next((info.name for info in self.metrics if key in info.titles), None)
+        if name is None:
+            return None
+        metric = self._metric(name)
+        if isinstance(metric, _Stored):
+            raise InputError(f"'{key}' needs its metric; load the file with metrics=['{name}'].")
+        return self.arrays[name], lambda totals: metric.scores(totals)[key]
 
     def subset(self, rows: Sequence[int] | NDArray[Any]) -> "Statistics":
         """Some images, by index or mask. CIDEr-D keeps the whole set's document frequencies."""
         chosen = np.arange(self.images)[np.asarray(rows) if len(rows) else slice(0)]
         arrays = {metric: array[chosen] for metric, array in self.arrays.items()}
-        return Statistics(arrays, self.missing, self.signature, len(chosen))
+        return self._with_rows(arrays, len(chosen))
 
     def merge(self, other: "Statistics") -> "Statistics":
-        """With other metrics of the same captions, such as SPICE from a job of its own."""
+        """Add other metrics of the same captions, such as SPICE from a job of its own."""
         self._check_paired(other)
         both = {**self.arrays, **other.arrays}
-        arrays = {metric: both[metric] for metric in KEYS if metric in both}
+        arrays = {metric: both[metric] for metric in (*BUILT_IN, *both) if metric in both}
         reasons = {**self.missing, **other.missing}
         missing = {metric: reason for metric, reason in reasons.items() if metric not in arrays}
+        labels = {info.name: info.label for info in (*self.metrics, *other.metrics)}
         fields = dict(part.split(":", 1) for part in self.signature.split("|"))
-        fields["metrics"] = ",".join(arrays)
+        fields["metrics"] = ",".join(labels[metric] for metric in arrays)
         signature = "|".join(f"{name}:{value}" for name, value in fields.items())
-        return Statistics(arrays, missing, signature, self.images)
+        plugins = {**self._plugins, **other._plugins}
+        return Statistics(arrays, missing, signature, self.images, plugins)
 
     def intervals(
         self, seed: int = 0, resamples: int = RESAMPLES
     ) -> dict[str, tuple[float, float]]:
         """95% percentile intervals, from resampling the images."""
-        return {key: interval(self._resample(seed, resamples)[key]) for key in self.scores()}
+        scores = self.scores()
+        samples = self._resample(seed, resamples) if scores else {}
+        found = {key: interval(samples[key]) for key in scores if key in samples}
+        for plugin in self._plugins.values():
+            if isinstance(plugin, _Stored) and (seed, resamples) == (0, RESAMPLES):
+                found |= {key: (low, high) for key, (low, high) in plugin.intervals.items()}
+        return {key: found[key] for key in scores if key in found}
 
     def compare(
         self, baseline: "Statistics", seed: int = 0, resamples: int = RESAMPLES
@@ -112,13 +131,17 @@ class Statistics:
         scores, baseline_scores = self.scores(), baseline.scores()
         differences = {}
         for key in (key for key in scores if key in baseline_scores):
-            delta = scores[key] - baseline_scores[key]
-            deltas = self._resample(seed, resamples)[key] - baseline._resample(seed, resamples)[key]
-            differences[key] = Difference(delta, *interval(deltas), p_value(delta, deltas))
+            ours, theirs = (own._resample(seed, resamples).get(key) for own in (self, baseline))
+            if ours is not None and theirs is not None:
+                delta, deltas = scores[key] - baseline_scores[key], ours - theirs
+                differences[key] = Difference(delta, *interval(deltas), p_value(delta, deltas))
         return differences
 
     def save(self, path: StrPath, source: str = "") -> None:
-        """`source` is the digest of the captions' file."""
+        """Write a Parquet file. `source` is the digest of the captions' file.
+
+        The scores of users' metrics are stored too, so that they can be read without their code.
+        """
         # pandas is slow to import, and scoring alone does not need it.
         import pandas as pd
 
@@ -129,32 +152,68 @@ class Statistics:
             for metric, array in self.arrays.items()
             for index, column in enumerate(array.T)
         }
-        about = json.dumps(
-            {"signature": self.signature, "missing": dict(self.missing), "source": source}
-        )
-        write_table(path, pd.DataFrame({"about": [about] * self.images, **columns}), STATISTICS)
+        about: dict[str, Any] = {"signature": self.signature, "missing": dict(self.missing)}
+        about["source"] = source
+        for name, plugin in self._plugins.items():
+            alone = replace(self, arrays={name: self.arrays[name]}, _plugins={name: plugin})
+            columns |= alone.per_image()
+            record = [asdict(plugin.info), alone.scores(), alone.intervals()]
+            about.setdefault("plugins", []).append(record)
+        frame = pd.DataFrame({"about": [json.dumps(about)] * self.images, **columns})
+        write_table(path, frame, STATISTICS if self._plugins else replace(STATISTICS, version=1))
 
     @classmethod
-    def load(cls, path: StrPath) -> "Statistics":
+    def load(cls, path: StrPath, metrics: Iterable[str] = ()) -> "Statistics":
+        """Read what `save` wrote. Only the users' metrics that `metrics` names are imported.
+
+        Any other keeps its stored scores, per-image scores and default intervals. It is left out
+        of subsets, paired tests and other intervals, which would need its formula.
+        """
         from capstudy.store.tables import read_table
 
         frame = read_table(path, STATISTICS)
         about = json.loads(frame.pop("about").iloc[0])
-        metrics = dict.fromkeys(column.partition(".")[0] for column in frame)
-        arrays = {metric: frame.filter(regex=rf"^{metric}\.").to_numpy() for metric in metrics}
-        return cls(arrays, about["missing"], about["signature"], len(frame))
+        plugins: dict[str, Plugin | _Stored] = {}
+        for fields, scores, intervals in about.get("plugins", []):
+            info = MetricInfo(**fields | {"lower_is_better": tuple(fields["lower_is_better"])})
+            per_image = {key: frame.pop(key).to_numpy() for key in info.titles if key in frame}
+            plugins[info.name] = _Stored(info, scores, intervals, per_image)
+        for info, metric in find_metrics(metrics) if metrics else ():
+            if metric and info.name in plugins:
+                if info.source != plugins[info.name].info.source:
+                    raise InputError(f"{info.name} has changed since {path} was written; rescore.")
+                plugins[info.name] = Plugin(info, metric)
+        owners = np.array([column.rpartition(".")[0] for column in frame])
+        arrays = {str(own): frame.loc[:, owners == own].to_numpy() for own in dict.fromkeys(owners)}
+        if unknown := arrays.keys() - BUILT_IN.keys() - plugins.keys():
+            raise InputError(f"{path} holds the unknown metric {min(unknown)}. Upgrade capstudy.")
+        return cls(arrays, about["missing"], about["signature"], len(frame), plugins)
 
-    def _apply(self, totals: Sequence[Floats]) -> dict[str, Floats]:
-        return {
-            key: score
-            for metric, total in zip(self.arrays, totals, strict=True)
-            for key, score in _FORMULAS[metric](total).items()
+    def _metric(self, name: str) -> Any:
+        """Whatever has the metric's `scores`: a built-in class, or a user's metric."""
+        return METRICS.load(name) if name in BUILT_IN else self._plugins[name]
+
+    def _with_rows(self, arrays: Mapping[str, Floats], images: int) -> "Statistics":
+        """The same metrics on other rows, to which stored scores do not apply."""
+        plugins = {
+            name: _Stored(plugin.info) if isinstance(plugin, _Stored) else plugin
+            for name, plugin in self._plugins.items()
         }
+        return Statistics(arrays, self.missing, self.signature, images, plugins)
+
+    def _apply(
+        self, totals: Iterable[Floats], stored: Callable[[_Stored], Mapping[str, Any]]
+    ) -> dict[str, Floats]:
+        """Apply each metric's formula to its totals. `stored` stands in for one not imported."""
+        scores: dict[str, Floats] = {}
+        for metric, total in zip(map(self._metric, self.arrays), totals, strict=True):
+            scores |= stored(metric) if isinstance(metric, _Stored) else metric.scores(total)
+        return scores
 
     def _resample(self, seed: int, resamples: int) -> dict[str, Floats]:
         if (seed, resamples) not in self._samples:
             totals = resampled_totals(list(self.arrays.values()), seed, resamples)
-            self._samples[seed, resamples] = self._apply(totals)
+            self._samples[seed, resamples] = self._apply(totals, lambda _: {})
         return self._samples[seed, resamples]
 
     def _check_paired(self, other: "Statistics") -> None:

@@ -3,15 +3,21 @@
 import json
 from collections.abc import Callable, Iterator
 
-from capstudy.metrics.catalogue import TITLES
 from capstudy.metrics.comparison import Comparison, System
 from capstudy.report.table import Cell, Column, Detail, Number, Row, Table
 from capstudy.report.table_formats import as_latex
 from capstudy.store.escaping import csv_text, plain
 
 
-def _keys(comparison: Comparison) -> list[str]:
-    return [key for key in TITLES if any(key in own.scores for own in comparison.systems.values())]
+def _columns(comparison: Comparison) -> list[Column]:
+    """A column for each score that some system has."""
+    systems = list(comparison.systems.values())
+    return [
+        Column(key, title, best="lowest" if key in metric.lower_is_better else "highest")
+        for metric in systems[0].statistics.metrics
+        for key, title in metric.titles.items()
+        if any(key in system.scores for system in systems)
+    ]
 
 
 def _shares(system: System) -> dict[str, float]:
@@ -36,14 +42,15 @@ _SHARES = {"unique": "Unique, %", "seen_in_training": "Seen in training, %"}
 
 def as_text(comparison: Comparison) -> str:
     """A block for each system, so that a terminal of any width holds it."""
-    lines, keys = [], _keys(comparison)
+    titles = {column.key: plain(str(column.title)) for column in _columns(comparison)} | _SHARES
+    lines, width = [], 1 + max(map(len, titles.values()))
     for system in comparison.systems.values():
         against = (
             f"  (differences are from {comparison.baseline})" if system.against_baseline else ""
         )
         lines.append(plain(system.name + against))
-        for key in (key for key in keys if key in system.scores):
-            line = f"  {TITLES[key]:<20}{system.scores[key]:6.1f}"
+        for key, score in (system.scores | _shares(system)).items():
+            line = f"  {titles[key]:<{width}}{score:6.1f}"
             if key in system.intervals:
                 line += "  ({:5.1f}, {:5.1f})".format(*system.intervals[key])
             if key in system.against_baseline:
@@ -51,10 +58,7 @@ def as_text(comparison: Comparison) -> str:
                     *system.against_baseline[key]
                 )
             lines.append(line)
-        lines += [
-            *(f"  {_SHARES[key]:<20}{share:6.1f}" for key, share in _shares(system).items()),
-            "",
-        ]
+        lines.append("")
     return "\n".join([*lines, *_notes(comparison), ""])
 
 
@@ -87,14 +91,11 @@ def as_csv(comparison: Comparison) -> str:
     for system in comparison.systems.values():
         record: dict[str, object] = {"system": system.name, **system.scores}
         record |= dict.fromkeys(comparison.missing) | _shares(system)
-        for key, ends in system.intervals.items():
-            record[f"{key}_low"], record[f"{key}_high"] = ends
+        for key, interval in system.intervals.items():
+            record[f"{key}_low"], record[f"{key}_high"] = interval
         for key, difference in system.against_baseline.items():
-            record |= zip(
-                (f"{key}_{end}" for end in ("delta", "delta_low", "delta_high", "p")),
-                difference,
-                strict=True,
-            )
+            ends = ("delta", "delta_low", "delta_high", "p")
+            record |= {f"{key}_{end}": value for end, value in zip(ends, difference, strict=True)}
         records.append(record)
     keys = list(dict.fromkeys(key for record in records for key in record))
     reasons = "; ".join(f"{metric}: {reason}" for metric, reason in comparison.missing.items())
@@ -115,21 +116,14 @@ def as_tex(comparison: Comparison) -> str:
             key: Number(score, system.intervals.get(key)) for key, score in system.scores.items()
         }
         tests = system.against_baseline
+        deltas = {key: Number(own.delta, (own.low, own.high)) for key, own in tests.items()}
         details = [
-            Detail(
-                "delta",
-                f"less {comparison.baseline}",
-                {k: Number(d.delta, (d.low, d.high)) for k, d in tests.items()},
-            ),
+            Detail("delta", f"less {comparison.baseline}", deltas),
             Detail("p", "p", {key: f"{own.p_value:.3f}" for key, own in tests.items()}),
         ]
-        rows.append(
-            Row(
-                {"system": system.name, **cells, **_shares(system)},
-                details=details if tests else (),
-            )
-        )
-    columns = [Column(key, TITLES[key], best="highest") for key in _keys(comparison)]
+        cells |= {"system": system.name, **_shares(system)}
+        rows.append(Row(cells, details=details if tests else ()))
+    columns = _columns(comparison)
     columns += [Column(key, name) for key, name in _SHARES.items() if key in rows[0].cells]
     *notes, signature = _notes(comparison)
     # LaTeX breaks lines only at spaces.
@@ -138,7 +132,7 @@ def as_tex(comparison: Comparison) -> str:
 
 
 def per_image_csv(comparison: Comparison) -> str:
-    keys = _keys(comparison)
+    keys = [column.key for column in _columns(comparison)]
     rows: list[list[object]] = [["system", "image_id", *keys]]
     for system in comparison.systems.values():
         scores = system.statistics.per_image()

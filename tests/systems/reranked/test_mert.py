@@ -25,7 +25,7 @@ def small_case(seed, features):
     bleu = Bleu([sentences(random, 3) for _ in sizes])
     values = random.normal(size=(features, len(owners))).astype(np.float32)
     values[-1] = values[-1].round()
-    statistics = bleu.statistics(sentences(random, len(owners)), owners).astype(np.float32)
+    statistics = bleu.token_statistics(sentences(random, len(owners)), owners).astype(np.float32)
     return Candidates(
         values, statistics, np.append(0, sizes.cumsum()), lambda t: Bleu.scores(t)["bleu_4"]
     )

@@ -6,24 +6,27 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from capstudy.errors import InputError
+from capstudy.metrics.catalogue import BUILT_IN
 from capstudy.metrics.meteor.alignment import MAX_WORDS, Knowledge, best_statistics
 from capstudy.metrics.meteor.formula import meteor_scores
 from capstudy.metrics.meteor.normaliser import Normaliser
 from capstudy.metrics.meteor.paraphrases import english_paraphrases
 from capstudy.metrics.meteor.words import function_words, stems, synsets
-from capstudy.metrics.metric import Floats, Indices, References, ReferenceTokens
+from capstudy.metrics.metric import Floats, Indices
+from capstudy.metrics.references import TokenMetric
 from capstudy.text.sentences import Lexicon, Ragged
 
 _BATCH = 1024
 
 
-class Meteor:
+class Meteor(TokenMetric):
     """Columns: the 23 statistics of `formula`, against the hypothesis's best reference."""
 
-    def __init__(self, references: ReferenceTokens, threads: int = 1) -> None:
-        self._references, self._threads = References.of(references), threads
-        self._normalise = Normaliser(self._references.lexicon)
-        self._sentences = self._normalise(self._references.tokens)
+    keys = BUILT_IN["meteor"].titles
+
+    def prepare(self) -> None:
+        self._normalise = Normaliser(self.references.lexicon)
+        self._sentences = self._normalise(self.references.tokens)
         self._longest_reference = self._longest(self._sentences)
         self._paraphrases = english_paraphrases()
         self._nodes = {word: node for node, word in enumerate(self._paraphrases.words)}
@@ -32,21 +35,21 @@ class Meteor:
         self._synsets: list[list[int]] = []
         self._known: Knowledge | None = None
 
-    def statistics(self, hypotheses: Sequence[str], images: Indices | None = None) -> Floats:
-        images = self._references.images(hypotheses, images)
-        values, starts = sentences = self._normalise(self._references.lexicon.encode(hypotheses))
+    def token_statistics(self, hypotheses: Sequence[str], images: Indices | None = None) -> Floats:
+        images = self.references.rows(hypotheses, images)
+        values, starts = sentences = self._normalise(self.references.lexicon.encode(hypotheses))
         longest = max(self._longest_reference, self._longest(sentences))
-        shared = self._sentences, self._references.groups, self._knowledge(), self._paraphrases.trie
+        shared = self._sentences, self.references.groups, self._knowledge(), self._paraphrases.trie
 
         def align(first: int) -> Floats:
             batch = Ragged(values, starts[first : first + _BATCH + 1])
             return best_statistics(batch, images[first : first + _BATCH], *shared, longest)
 
-        with ThreadPoolExecutor(self._threads) as pool:
+        with ThreadPoolExecutor(self.options.threads) as pool:
             return np.vstack(list(pool.map(align, range(0, max(1, len(images)), _BATCH))))
 
-    @staticmethod
-    def scores(totals: Floats) -> dict[str, Floats]:
+    @classmethod
+    def scores(cls, totals: Floats) -> dict[str, Floats]:
         return meteor_scores(totals)
 
     def _longest(self, sentences: Ragged) -> int:
@@ -64,7 +67,7 @@ class Meteor:
         return longest
 
     def _knowledge(self) -> Knowledge:
-        """Of every word met so far. Only new words are stemmed and looked up."""
+        """What is known of every word met so far. Only new words are stemmed and looked up."""
         new = self._normalise.lexicon.words(len(self._synsets))
         if self._known and not new:
             return self._known

@@ -56,7 +56,7 @@ class Reward:
             " ".join(self.spellings[word] for word in row if word != PAD)
             for row in words.flatten(0, 1).tolist()
         ]
-        scores = self.cider.statistics(captions, np.repeat(images, words.shape[1]))[:, 0]
+        scores = self.cider.token_statistics(captions, np.repeat(images, words.shape[1]))[:, 0]
         return torch.from_numpy(scores).view(words.shape[:2]).float().to(words.device)
 
 
@@ -101,4 +101,4 @@ class SelfCriticism(Task[Rows]):
         """Minus CIDEr-D."""
         search = Search(beam=self.settings.beam, max_length=self.settings.max_length)
         found = decode(self.model, self.vocabulary, self.val.arrays, search, self.val.words.device)
-        return -100 * self.scorer.statistics(found["caption"].tolist())[:, 0].mean()
+        return -100 * self.scorer.token_statistics(found["caption"].tolist())[:, 0].mean()

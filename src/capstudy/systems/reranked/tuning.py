@@ -25,7 +25,7 @@ class Objective:
         self.key, self.metric = key, OBJECTIVES[key](references.by_image(references.tokens))
 
     def statistics(self, part: pd.DataFrame) -> Floats:
-        return self.metric.statistics(part["caption"].tolist(), part["image"].to_numpy())
+        return self.metric.token_statistics(part["caption"].tolist(), part["image"].to_numpy())
 
     def __call__(self, totals: Floats) -> Floats:
         return self.metric.scores(totals)[self.key]
@@ -68,7 +68,7 @@ def oracle_captions(
     """
     objective = Objective(references, key)
     captions = [""] * len(references.image_ids)
-    picked = objective.metric.statistics(captions) * 0
+    picked = objective.metric.token_statistics(captions) * 0
     total = picked.sum(axis=0)
     for _ in range(_ORACLE_PASSES):
         for part in read():

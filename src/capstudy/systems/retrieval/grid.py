@@ -26,7 +26,8 @@ def grid_statistics(
     hypotheses = [train.tokens[caption] for caption in captions]
     table = pd.DataFrame(product(*cells), columns=["k", "m"])
     for key, metric in OBJECTIVES.items():
-        statistics = metric(references.by_image(references.tokens)).statistics(hypotheses, owners)
+        scorer = metric(references.by_image(references.tokens))
+        statistics = scorer.token_statistics(hypotheses, owners)
         table[key] = list(statistics[inverse.reshape(pairs.shape)].sum(axis=0))
     return table
 

@@ -1,28 +1,84 @@
-# What the tables and figures need that takes a model or the photographs to make.
+# The verdicts, and whatever else tables and figures need that takes a model or the images to make.
+
+from capstudy.analysis import binned_scores
+from capstudy.claims.dependencies import dependencies as claim_dependencies
+from capstudy.claims.dependencies import skip_reason
+from capstudy.metrics.catalogue import DEFAULT_METRICS
+from capstudy.report.targets.attribute_effect import COMPARED
 
 
-def parting_inputs(wildcards):
-    folder, files = f"results/{wildcards.study}", {}
-    for key, name in [("plain", "lstm"), ("boosted", "lstm-a3")]:
-        model = study(wildcards).neural[name]
-        files[f"{key}_captions"] = f"{folder}/captions/{name}.test.json"
-        files[f"{key}_weights"] = [
-            f"{folder}/models/{name}/seed-{n}/model.safetensors" for n in model.seeds
-        ]
-        files[f"{key}_features"] = [
-            f"{folder}/features/{c}.test.safetensors" for c in model.channels.values()
-        ]
-    return files
+def compared_models(wildcards):
+    systems = [plan(wildcards).systems[name] for name in COMPARED]
+    return [
+        file
+        for own in systems
+        for file in [*own.model_files(), *stored_features(paths, own.feature_names, "test")]
+    ]
+
+
+def claims_and_beams(wildcards):
+    """The settings that verdicts depend on, and that the files they read do not reflect."""
+    claims, parts = plan(wildcards).claims, plan(wildcards).systems.values()
+    beams = {own.name: (own.language_model or own).beam for own in parts}
+    return [
+        [name, claim.plain(), skip_reason(plan(wildcards), claim), *map(beams.get, claim.systems)]
+        for name, claim in claims.items()
+    ]
+
+
+def built_in_scoring(wildcards):
+    options = {key: value for key, value in scoring(wildcards).items() if key != "sources"}
+    built_in = [name for name in options["metrics"] if name in DEFAULT_METRICS]
+    return options | {"metrics": built_in or list(DEFAULT_METRICS)}
+
+
+rule verdicts:
+    """Test each claim: its difference, its interval and its verdict."""
+    input:
+        lambda wildcards: claim_dependencies(plan(wildcards)),
+    output:
+        verdicts=paths.verdicts(),
+    log:
+        paths.log("verdicts"),
+    localrule: SMALL
+    resources:
+        mem_mb=memory(3000, 10),
+        runtime=minutes(15, 0.2),
+    params:
+        claims=claims_and_beams,
+        overlap=setting("overlap"),
+        revision=REVISIONS["report"],
+    script:
+        "../workflow/scripts/verdicts.py"
+
+
+rule score_overlap_bins:
+    """Each system's scores on the test images least and most like the training images."""
+    input:
+        lambda wildcards: binned_scores.dependencies(plan(wildcards)),
+    output:
+        scores=paths.overlap_scores(),
+    log:
+        paths.log("score_overlap_bins"),
+    localrule: SMALL
+    resources:
+        mem_mb=memory(3000, 10),
+        runtime=minutes(15, 0.2),
+    params:
+        overlap=setting("overlap"),
+        revision=REVISIONS["report"],
+    script:
+        "../workflow/scripts/score_overlap_bins.py"
 
 
 rule thumbnails:
     """Small copies of the test photographs, so that figures need nothing outside results/."""
     input:
-        images="results/{study}/data/images.parquet",
+        images=paths.images(),
     output:
-        thumbnails="results/{study}/data/thumbnails.parquet",
+        thumbnails=paths.thumbnails(),
     log:
-        "results/{study}/logs/thumbnails.log",
+        paths.log("thumbnails"),
     localrule: SMALL
     resources:
         mem_mb=memory(2000, 0),
@@ -36,12 +92,12 @@ rule thumbnails:
 rule neighbour_thumbnails:
     """Smaller copies of the training photographs that the report shows beside them."""
     input:
-        images="results/{study}/data/images.parquet",
-        neighbours="results/{study}/neighbours/test.parquet",
+        images=paths.images(),
+        neighbours=paths.neighbours("test"),
     output:
-        thumbnails="results/{study}/neighbours/thumbnails.parquet",
+        thumbnails=paths.neighbour_thumbnails(),
     log:
-        "results/{study}/logs/neighbour_thumbnails.log",
+        paths.log("neighbour_thumbnails"),
     localrule: SMALL
     resources:
         mem_mb=memory(2000, 0),
@@ -52,14 +108,15 @@ rule neighbour_thumbnails:
         "../workflow/scripts/neighbour_thumbnails.py"
 
 
-rule partings:
-    """Where the captions of lstm and lstm-a3 part, each model's likeliest next words."""
+rule first_divergence:
+    """Each model's likeliest next words, at the first word where lstm and lstm-a3 differ."""
     input:
-        unpack(parting_inputs),
+        models=compared_models,
+        captions=[paths.captions(name, "test") for name in COMPARED],
     output:
-        partings="results/{study}/analysis/partings.json",
+        examples=paths.first_divergence(),
     log:
-        "results/{study}/logs/partings.log",
+        paths.log("first_divergence"),
     localrule: SMALL
     resources:
         mem_mb=memory(4000, 0),
@@ -68,20 +125,20 @@ rule partings:
         seed=setting("seed"),
         revision=REVISIONS["search"],
     script:
-        "../workflow/scripts/partings.py"
+        "../workflow/scripts/first_divergence.py"
 
 
-rule glances:
+rule attention_weights:
     """The weight of each region before each word, in a few test captions."""
     input:
-        weights=member_weights,
+        weights=lambda wildcards: neural(wildcards).model_files(),
         features=features("test"),
-        captions="results/{study}/captions/{variant}.test.json",
-        images="results/{study}/data/images.parquet",
+        captions=paths.captions("{variant}", "test"),
+        images=paths.images(),
     output:
-        glances="results/{study}/analysis/glances/{variant}.parquet",
+        maps=paths.attention_maps(),
     log:
-        "results/{study}/logs/glances.{variant}.log",
+        paths.log("attention_weights.{variant}"),
     localrule: SMALL
     resources:
         mem_mb=memory(4000, 0),
@@ -90,7 +147,7 @@ rule glances:
         seed=setting("seed"),
         revision=REVISIONS["search"],
     script:
-        "../workflow/scripts/glances.py"
+        "../workflow/scripts/attention_maps.py"
 
 
 rule expert_agreement:
@@ -98,9 +155,9 @@ rule expert_agreement:
     input:
         java=java_if_official,
     output:
-        agreement="results/{study}/analysis/agreement.json",
+        agreement=paths.agreement(),
     log:
-        "results/{study}/logs/expert_agreement.log",
+        paths.log("expert_agreement"),
     localrule: SMALL
     conda:
         java_environment
@@ -109,7 +166,7 @@ rule expert_agreement:
         runtime=minutes(15, 0),
     params:
         ratings=lambda wildcards: plan(wildcards).ratings.fingerprint,
-        scoring=scoring,
+        scoring=built_in_scoring,
         revision=REVISIONS["scores"],
     script:
         "../workflow/scripts/expert_agreement.py"

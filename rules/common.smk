@@ -2,9 +2,16 @@
 
 import math
 import re
-from functools import partial
+from functools import partial, reduce
+from operator import getitem
 
+from capstudy.features.image_sets import stored_features
+from capstudy.store.paths import SharedPaths, StudyPaths
 from capstudy.study.revisions import REVISIONS
+from capstudy.systems.base import Component, LanguageModel, StudySystem
+
+# Their fields stay in braces, as the rules' wildcards.
+paths, shared = StudyPaths(), SharedPaths()
 
 # Up to this size, a light step takes less time than a cluster takes to start a job.
 SMALL = all(
@@ -17,15 +24,22 @@ def one_of(names):
     return "|".join(re.escape(name) for name in sorted(set(names))) or "(?!)"
 
 
+def names_of(kind, wanted=lambda own: True):
+    """A pattern for the systems or models of one class, in any study of this run."""
+    found = (own for each in RUN.plans.values() for own in each.systems.of(kind).values())
+    return one_of(own.name for own in found if wanted(own))
+
+
 wildcard_constraints:
     study=one_of(RUN.plans),
-    photographs="[0-9a-f]+",
+    images="[0-9a-f]+",
     backbone="[^/]+",
     split="train|val|test",
     shard=r"\d+",
     seed=r"\d+",
-    system=one_of(name for plan in RUN.plans.values() for name in plan.captioned),
-    variant=one_of(name for plan in RUN.plans.values() for name in plan.study.neural),
+    system=names_of(StudySystem),
+    variant=names_of(Component, lambda own: own.seeds),
+    lists=names_of(LanguageModel),
     member=r"seed-\d+|ensemble",
 
 
@@ -34,8 +48,8 @@ def plan(wildcards):
     if "study" in wildcards.keys():
         return RUN.plans[wildcards.study]
     if "backbone" in wildcards.keys():
-        return RUN.extraction(wildcards.photographs, wildcards.backbone)[0]
-    return RUN.using(wildcards.photographs)[0]
+        return RUN.extraction(wildcards.images, wildcards.backbone)[0]
+    return RUN.using(wildcards.images)[0]
 
 
 def study(wildcards):
@@ -45,13 +59,7 @@ def study(wildcards):
 def setting(path):
     """A param that holds one setting or block of the study, by its dotted path."""
 
-    def look_up(wildcards):
-        value = study(wildcards).plain()
-        for key in path.split("."):
-            value = value[key]
-        return value
-
-    return look_up
+    return lambda wildcards: reduce(getitem, path.split("."), study(wildcards).plain())
 
 
 def shards_of(pattern, split=None):

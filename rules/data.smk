@@ -3,55 +3,51 @@
 
 def drawn_scenes(wildcards):
     """Synthetic data must be drawn first. Other data was read when the run began."""
-    return (
-        [f"{plan(wildcards).manifest.snapshot}/images.parquet"]
-        if study(wildcards).data.scenes
-        else []
-    )
+    return [shared.scene_table] if study(wildcards).data.scenes else []
 
 
-def checked_photographs(wildcards):
-    return f"results/_features/{plan(wildcards).manifest.photographs}/photographs.parquet"
+def checked_images(wildcards):
+    return SharedPaths(plan(wildcards).manifest.photographs).checked_images()
 
 
 rule draw_scenes:
     """Draw synthetic scenes and write their captions."""
     output:
-        images="results/_data/scenes-{photographs}/images.parquet",
-        scenes=directory("results/_data/scenes-{photographs}/scenes"),
+        images=shared.scene_table,
+        scenes=directory(shared.scenes),
     log:
-        "results/_data/scenes-{photographs}/draw_scenes.log",
+        shared.scenes_log,
     localrule: True
     script:
         "../workflow/scripts/draw_scenes.py"
 
 
-rule check_photographs:
+rule check_images:
     """Decode every photograph, and name all that cannot be read."""
     input:
         drawn_scenes,
     output:
-        photographs="results/_features/{photographs}/photographs.parquet",
+        checked_images=shared.checked_images(),
     log:
-        "results/_features/{photographs}/check_photographs.log",
+        shared.job_file("check_photographs.log"),
     benchmark:
-        "results/_features/{photographs}/check_photographs.tsv"
+        shared.job_file("check_photographs.tsv")
     threads: threads
     resources:
         mem_mb=memory(2000, 4),
         runtime=minutes(10, 0.3),
     script:
-        "../workflow/scripts/check_photographs.py"
+        "../workflow/scripts/check_images.py"
 
 
 rule split_images:
     """Save which image is in which split."""
     input:
-        photographs=checked_photographs,
+        checked_images=checked_images,
     output:
-        images="results/{study}/data/images.parquet",
+        images=paths.images(),
     log:
-        "results/{study}/logs/split_images.log",
+        paths.log("split_images"),
     localrule: True
     params:
         data=lambda wildcards: plan(wildcards).manifest.images,
@@ -63,11 +59,11 @@ rule split_images:
 rule split_captions:
     """Save one split's captions. Each split has its own job, so test captions reach no training."""
     input:
-        images="results/{study}/data/images.parquet",
+        images=paths.images(),
     output:
-        captions="results/{study}/data/captions.{split}.parquet",
+        captions=paths.human_captions(),
     log:
-        "results/{study}/logs/split_captions.{split}.log",
+        paths.log("split_captions.{split}"),
     localrule: True
     params:
         data=lambda wildcards: plan(wildcards).manifest.captions[wildcards.split],
@@ -79,11 +75,11 @@ rule split_captions:
 rule data_problems:
     """List what was left out of the study, or looks wrong."""
     input:
-        photographs=checked_photographs,
+        checked_images=checked_images,
     output:
-        problems="results/{study}/data/problems.csv",
+        problems=paths.problems(),
     log:
-        "results/{study}/logs/data_problems.log",
+        paths.log("data_problems"),
     localrule: True
     params:
         data=lambda wildcards: plan(wildcards).manifest.problems,
@@ -94,11 +90,11 @@ rule data_problems:
 rule vocabulary:
     """The one vocabulary of the study's language models."""
     input:
-        captions="results/{study}/data/captions.train.parquet",
+        captions=paths.human_captions("train"),
     output:
-        vocabulary="results/{study}/data/vocabulary.json",
+        vocabulary=paths.vocabulary(),
     log:
-        "results/{study}/logs/vocabulary.log",
+        paths.log("vocabulary"),
     localrule: True
     params:
         min_count=setting("vocabulary.min_count"),

@@ -8,20 +8,18 @@ def is_fine_tuned(wildcards):
 def detector_reads(split):
     """Photographs in the fine-tuned mode, else the split's stored regions."""
     return lambda wildcards: (
-        "results/{study}/data/images.parquet"
-        if is_fine_tuned(wildcards)
-        else f"results/{{study}}/features/regions.{split}.safetensors"
+        paths.images() if is_fine_tuned(wildcards) else paths.features("regions", split)
     )
 
 
 rule attribute_words:
     """The most frequent training words: what the detector looks for."""
     input:
-        captions="results/{study}/data/captions.train.parquet",
+        captions=paths.human_captions("train"),
     output:
-        words="results/{study}/detector/words.json",
+        words=paths.attribute_words(),
     log:
-        "results/{study}/logs/attribute_words.log",
+        paths.log("attribute_words"),
     localrule: True
     params:
         words=setting("detector.words"),
@@ -35,19 +33,17 @@ rule train_detector:
     input:
         train=detector_reads("train"),
         val=detector_reads("val"),
-        train_captions="results/{study}/data/captions.train.parquet",
-        val_captions="results/{study}/data/captions.val.parquet",
-        words="results/{study}/detector/words.json",
-        checked="results/{study}/checks/gpu",
-        fetched=lambda w: f"results/{{study}}/checks/weights.{plan(w).extractions['regions'].key}",
+        train_captions=paths.human_captions("train"),
+        val_captions=paths.human_captions("val"),
+        words=paths.attribute_words(),
+        checked=paths.check("gpu"),
+        fetched=lambda w: paths.check(f"weights.{plan(w).extractions['regions'].key}"),
     output:
-        weights="results/{study}/detector/noisy-or/model.safetensors",
-        description="results/{study}/detector/noisy-or/model.json",
-        history="results/{study}/detector/noisy-or/history.parquet",
+        **paths.detector()._asdict(),
     log:
-        "results/{study}/logs/train_detector.log",
+        paths.log("train_detector"),
     benchmark:
-        "results/{study}/benchmarks/train_detector.tsv"
+        paths.benchmark("train_detector")
     threads: threads
     resources:
         **on_gpu(),
@@ -64,19 +60,17 @@ rule train_detector:
 rule train_whole_image_classifier:
     """The detector's baseline: logistic regression on its frozen backbone's image vector."""
     input:
-        train="results/{study}/features/whole.train.safetensors",
-        val="results/{study}/features/whole.val.safetensors",
-        train_captions="results/{study}/data/captions.train.parquet",
-        val_captions="results/{study}/data/captions.val.parquet",
-        words="results/{study}/detector/words.json",
+        train=paths.features("whole", "train"),
+        val=paths.features("whole", "val"),
+        train_captions=paths.human_captions("train"),
+        val_captions=paths.human_captions("val"),
+        words=paths.attribute_words(),
     output:
-        weights="results/{study}/detector/whole-image/model.safetensors",
-        description="results/{study}/detector/whole-image/model.json",
-        history="results/{study}/detector/whole-image/history.parquet",
+        **paths.detector("whole-image")._asdict(),
     log:
-        "results/{study}/logs/train_whole_image_classifier.log",
+        paths.log("train_whole_image_classifier"),
     benchmark:
-        "results/{study}/benchmarks/train_whole_image_classifier.tsv"
+        paths.benchmark("train_whole_image_classifier")
     threads: threads
     resources:
         **on_gpu(),
@@ -92,18 +86,18 @@ rule train_whole_image_classifier:
 rule attribute_probabilities:
     """Each word's probability in each image: the vector A of Yao et al."""
     input:
-        weights="results/{study}/detector/noisy-or/model.safetensors",
+        weights=paths.detector().weights,
         train=detector_reads("train"),
         val=detector_reads("val"),
         test=detector_reads("test"),
     output:
-        train="results/{study}/features/attributes.train.safetensors",
-        val="results/{study}/features/attributes.val.safetensors",
-        test="results/{study}/features/attributes.test.safetensors",
+        train=paths.features("attributes", "train"),
+        val=paths.features("attributes", "val"),
+        test=paths.features("attributes", "test"),
     log:
-        "results/{study}/logs/attribute_probabilities.log",
+        paths.log("attribute_probabilities"),
     benchmark:
-        "results/{study}/benchmarks/attribute_probabilities.tsv"
+        paths.benchmark("attribute_probabilities")
     threads: threads
     resources:
         **on_gpu(),
@@ -118,18 +112,18 @@ rule attribute_probabilities:
 rule detected_words:
     """The words whose calibrated precision reaches the threshold: the set D of Devlin et al."""
     input:
-        train="results/{study}/features/attributes.train.safetensors",
-        val="results/{study}/features/attributes.val.safetensors",
-        test="results/{study}/features/attributes.test.safetensors",
-        captions="results/{study}/data/captions.val.parquet",
-        words="results/{study}/detector/words.json",
+        train=paths.features("attributes", "train"),
+        val=paths.features("attributes", "val"),
+        test=paths.features("attributes", "test"),
+        captions=paths.human_captions("val"),
+        words=paths.attribute_words(),
     output:
-        calibration="results/{study}/detector/calibration.safetensors",
-        train="results/{study}/features/detected.train.safetensors",
-        val="results/{study}/features/detected.val.safetensors",
-        test="results/{study}/features/detected.test.safetensors",
+        calibration=paths.calibration(),
+        train=paths.features("detected", "train"),
+        val=paths.features("detected", "val"),
+        test=paths.features("detected", "test"),
     log:
-        "results/{study}/logs/detected_words.log",
+        paths.log("detected_words"),
     localrule: SMALL
     resources:
         mem_mb=memory(2000, 20),
@@ -144,12 +138,12 @@ rule detected_words:
 rule oracle_attributes:
     """Attributes read from the references themselves, for lstm-a-oracle."""
     input:
-        captions="results/{study}/data/captions.{split}.parquet",
-        words="results/{study}/detector/words.json",
+        captions=paths.human_captions(),
+        words=paths.attribute_words(),
     output:
-        features="results/{study}/features/oracle.{split}.safetensors",
+        features=paths.features("oracle"),
     log:
-        "results/{study}/logs/oracle_attributes.{split}.log",
+        paths.log("oracle_attributes.{split}"),
     localrule: True
     params:
         revision=REVISIONS["detector"],
@@ -160,16 +154,16 @@ rule oracle_attributes:
 rule fine_tuned_vectors:
     """Image vectors from the detector's tuned backbone, at its usual size (Devlin et al.'s fc7)."""
     input:
-        weights="results/{study}/detector/noisy-or/model.safetensors",
-        images="results/{study}/data/images.parquet",
+        weights=paths.detector().weights,
+        images=paths.images(),
     output:
-        train="results/{study}/features/fine-tuned.train.safetensors",
-        val="results/{study}/features/fine-tuned.val.safetensors",
-        test="results/{study}/features/fine-tuned.test.safetensors",
+        train=paths.features("fine-tuned", "train"),
+        val=paths.features("fine-tuned", "val"),
+        test=paths.features("fine-tuned", "test"),
     log:
-        "results/{study}/logs/fine_tuned_vectors.log",
+        paths.log("fine_tuned_vectors"),
     benchmark:
-        "results/{study}/benchmarks/fine_tuned_vectors.tsv"
+        paths.benchmark("fine_tuned_vectors")
     threads: threads
     resources:
         **on_gpu(),
@@ -184,13 +178,13 @@ rule fine_tuned_vectors:
 
 use rule fine_tuned_vectors as fine_tuned_regions with:
     output:
-        train="results/{study}/features/fine-tuned-regions.train.safetensors",
-        val="results/{study}/features/fine-tuned-regions.val.safetensors",
-        test="results/{study}/features/fine-tuned-regions.test.safetensors",
+        train=paths.features("fine-tuned-regions", "train"),
+        val=paths.features("fine-tuned-regions", "val"),
+        test=paths.features("fine-tuned-regions", "test"),
     log:
-        "results/{study}/logs/fine_tuned_regions.log",
+        paths.log("fine_tuned_regions"),
     benchmark:
-        "results/{study}/benchmarks/fine_tuned_regions.tsv"
+        paths.benchmark("fine_tuned_regions")
     params:
         grid=setting("attention_grid"),
         revision=REVISIONS["features"],
@@ -199,18 +193,18 @@ use rule fine_tuned_vectors as fine_tuned_regions with:
 rule evaluate_detector:
     """Each word's average precision on the test split, and where some words fire."""
     input:
-        weights="results/{study}/detector/noisy-or/model.safetensors",
-        probabilities="results/{study}/features/attributes.test.safetensors",
+        weights=paths.detector().weights,
+        probabilities=paths.features("attributes", "test"),
         test=detector_reads("test"),
-        baseline="results/{study}/detector/whole-image/model.safetensors",
-        vectors="results/{study}/features/whole.test.safetensors",
-        captions="results/{study}/data/captions.test.parquet",
-        images="results/{study}/data/images.parquet",
+        baseline=paths.detector("whole-image").weights,
+        vectors=paths.features("whole", "test"),
+        captions=paths.human_captions("test"),
+        images=paths.images(),
     output:
-        scores="results/{study}/detector/average_precision.parquet",
-        heat_maps="results/{study}/detector/heat_maps.parquet",
+        scores=paths.average_precision(),
+        heat_maps=paths.heat_maps(),
     log:
-        "results/{study}/logs/evaluate_detector.log",
+        paths.log("evaluate_detector"),
     localrule: SMALL
     resources:
         mem_mb=memory(5000, 10),

@@ -6,14 +6,21 @@ wildcard_constraints:
 
 
 def scoring(wildcards):
-    """The options of `Scorer`."""
-    evaluation = study(wildcards).evaluation
+    """What scores depend on: the options of `Scorer`, and the source of the user's metrics."""
+    evaluation, plugins = study(wildcards).evaluation, plan(wildcards).metric_plugins
     options = {"metrics": list(evaluation.metrics), "official": evaluation.scorer == "official"}
+    options |= {"sources": [metric.source for metric in plugins]} if plugins else {}
     return {**options, "java": evaluation.java} if options["official"] else options
 
 
+def seeded(wildcards):
+    """The system, or for one that is re-ranked the model of its name."""
+    system = plan(wildcards).systems[wildcards.variant]
+    return system.language_model or system
+
+
 def java_if_official(wildcards):
-    return ["results/{study}/scores/java.checked"] if scoring(wildcards)["official"] else []
+    return [paths.tool_check("java")] if scoring(wildcards)["official"] else []
 
 
 def java_environment(wildcards):
@@ -22,18 +29,33 @@ def java_environment(wildcards):
 
 def spice_if_asked(references):
     """SPICE has a job of its own, against the table of that name under data/."""
-    path = f"results/{{study}}/scores/spice/{references}/{{system}}.{{split}}.parquet"
-    return lambda wildcards: [path] if study(wildcards).evaluation.spice else []
+    return lambda wildcards: [paths.spice(references)] if study(wildcards).evaluation.spice else []
+
+
+rule headline_captions:
+    """The captions that stand for a system with seeds: one member's, at its own beam size."""
+    input:
+        decodes=lambda w: paths.decodes(w.variant, seeded(w).headline),
+    output:
+        val=paths.captions("{variant}", "val"),
+        test=paths.captions("{variant}", "test"),
+    log:
+        paths.log("headline_captions.{variant}"),
+    localrule: True
+    params:
+        beam=lambda wildcards: seeded(wildcards).beam,
+    script:
+        "../workflow/scripts/headline_captions.py"
 
 
 rule outside_captions:
     """Take an outside system's test captions from the snapshot of its results file."""
     input:
-        images="results/{study}/data/images.parquet",
+        images=paths.images(),
     output:
-        captions="results/{study}/captions/{outside}.test.json",
+        captions=paths.captions("{outside}", "test"),
     log:
-        "results/{study}/logs/outside_captions.{outside}.log",
+        paths.log("outside_captions.{outside}"),
     localrule: True
     params:
         results=lambda wildcards: plan(wildcards).outside[wildcards.outside].fingerprint,
@@ -44,12 +66,12 @@ rule outside_captions:
 rule references:
     """The captions that scores are taken against: all, or a seeded few for each image."""
     input:
-        captions="results/{study}/data/captions.{split}.parquet",
+        captions=paths.human_captions(),
     output:
-        table="results/{study}/data/references.{split}.parquet",
-        coco="results/{study}/references/{split}.json",
+        table=paths.references(),
+        coco=paths.coco_references(),
     log:
-        "results/{study}/logs/references.{split}.log",
+        paths.log("references.{split}"),
     localrule: True
     params:
         kept=setting("evaluation.references"),
@@ -62,12 +84,12 @@ rule references:
 rule references_of_outside:
     """The references of just those test images that an outside system has."""
     input:
-        captions="results/{study}/captions/{outside}.test.json",
-        references="results/{study}/data/references.test.parquet",
+        captions=paths.captions("{outside}", "test"),
+        references=paths.references("test"),
     output:
-        references="results/{study}/data/references-on-{outside}.test.parquet",
+        references=paths.references_on(split="test"),
     log:
-        "results/{study}/logs/references_of_outside.{outside}.log",
+        paths.log("references_of_outside.{outside}"),
     localrule: True
     script:
         "../workflow/scripts/references_of_outside.py"
@@ -76,9 +98,9 @@ rule references_of_outside:
 rule check_java:
     """Start Java first of all, so that a lack of it shows before any training."""
     output:
-        checked="results/{study}/scores/java.checked",
+        checked=paths.tool_check("java"),
     log:
-        "results/{study}/logs/check_java.log",
+        paths.log("check_java"),
     priority: 10
     conda:
         java_environment
@@ -93,9 +115,9 @@ rule check_java:
 
 use rule check_java as check_spice with:
     output:
-        checked="results/{study}/scores/spice.checked",
+        checked=paths.tool_check("spice"),
     log:
-        "results/{study}/logs/check_spice.log",
+        paths.log("check_spice"),
     # It may fetch CoreNLP, and compute nodes often have no network.
     localrule: True
     conda:
@@ -107,15 +129,15 @@ use rule check_java as check_spice with:
 rule spice:
     """SPICE on each image, in all and by category (Anderson et al. 2016)."""
     input:
-        captions="results/{study}/captions/{system}.{split}.json",
-        references="results/{study}/data/{references}.{split}.parquet",
-        checked="results/{study}/scores/spice.checked",
+        captions=paths.captions(),
+        references=paths.any_references(),
+        checked=paths.tool_check("spice"),
     output:
-        statistics="results/{study}/scores/spice/{references}/{system}.{split}.parquet",
+        statistics=paths.spice(),
     log:
-        "results/{study}/logs/spice.{references}.{system}.{split}.log",
+        paths.log("spice.{references}.{system}.{split}"),
     benchmark:
-        "results/{study}/benchmarks/spice.{references}.{system}.{split}.tsv"
+        paths.benchmark("spice.{references}.{system}.{split}")
     wildcard_constraints:
         references="[^/]+",
     conda:
@@ -134,14 +156,14 @@ rule spice:
 rule score_system:
     """Each metric's statistics on each image."""
     input:
-        captions="results/{study}/captions/{system}.{split}.json",
-        references="results/{study}/data/references.{split}.parquet",
+        captions=paths.captions(),
+        references=paths.references(),
         spice=spice_if_asked("references"),
         java=java_if_official,
     output:
-        statistics="results/{study}/scores/{system}.{split}.parquet",
+        statistics=paths.scores(),
     log:
-        "results/{study}/logs/score_system.{system}.{split}.log",
+        paths.log("score_system.{system}.{split}"),
     localrule: SMALL
     conda:
         java_environment
@@ -157,65 +179,63 @@ rule score_system:
 
 use rule score_system as score_system_on_all_references with:
     input:
-        captions="results/{study}/captions/{system}.{split}.json",
-        references="results/{study}/data/captions.{split}.parquet",
+        captions=paths.captions(),
+        references=paths.human_captions(),
         spice=spice_if_asked("captions"),
         java=java_if_official,
     output:
-        statistics="results/{study}/scores/all-references/{system}.{split}.parquet",
+        statistics=paths.scores_on_all_references(),
     log:
-        "results/{study}/logs/score_system_on_all_references.{system}.{split}.log",
+        paths.log("score_system_on_all_references.{system}.{split}"),
     localrule: SMALL
 
 
 use rule score_system as score_system_on_outside_images with:
     input:
-        captions="results/{study}/captions/{system}.{split}.json",
-        references="results/{study}/data/references-on-{outside}.{split}.parquet",
+        captions=paths.captions(),
+        references=paths.references_on(),
         spice=spice_if_asked("references-on-{outside}"),
         java=java_if_official,
     output:
-        statistics="results/{study}/scores/on-{outside}/{system}.{split}.parquet",
+        statistics=paths.scores_on(),
     log:
-        "results/{study}/logs/score_system_on_outside_images.{outside}.{system}.{split}.log",
+        paths.log("score_system_on_outside_images.{outside}.{system}.{split}"),
     localrule: SMALL
 
 
-use rule score_system as score_ceiling with:
+use rule score_system as score_oracle with:
     input:
-        captions="results/{study}/rerank/ceiling/{lists}.test.json",
-        references="results/{study}/data/references.test.parquet",
+        captions=paths.oracle_captions(),
+        references=paths.references("test"),
         spice=[],
         java=java_if_official,
     output:
-        statistics="results/{study}/scores/ceiling/{lists}.test.parquet",
+        statistics=paths.oracle_scores(),
     log:
-        "results/{study}/logs/score_ceiling.{lists}.log",
+        paths.log("score_oracle.{lists}"),
     localrule: SMALL
 
 
-def of_members(suffix):
-    return lambda wildcards: [
-        f"results/{{study}}/decodes/{{variant}}/{member}.{suffix}"
-        for member in variant(wildcards).members
-    ]
+def perplexities(wildcards):
+    model = plan(wildcards).systems[wildcards.variant].language_model
+    return [model.perplexity_file(member) for member in model.members] if model else []
 
 
 rule score_decodes:
     """Corpus scores of each seed and the ensemble, at each beam size, on both splits."""
     input:
-        decodes=of_members("parquet"),
-        perplexities=of_members("perplexity.json"),
-        val="results/{study}/data/references.val.parquet",
-        test="results/{study}/data/references.test.parquet",
+        decodes=lambda w: [paths.decodes(w.variant, member) for member in seeded(w).members],
+        perplexities=perplexities,
+        val=paths.references("val"),
+        test=paths.references("test"),
         java=java_if_official,
     output:
-        scores="results/{study}/decodes/{variant}/scores.parquet",
-        statistics="results/{study}/decodes/{variant}/statistics.parquet",
+        scores=paths.decode_scores(),
+        statistics=paths.decode_statistics(),
     log:
-        "results/{study}/logs/score_decodes.{variant}.log",
+        paths.log("score_decodes.{variant}"),
     benchmark:
-        "results/{study}/benchmarks/score_decodes.{variant}.tsv"
+        paths.benchmark("score_decodes.{variant}")
     localrule: SMALL
     conda:
         java_environment

@@ -1,16 +1,14 @@
 # Frozen features. The folder's name holds all that they depend on, so the rules need no params.
 
-SHARED = "results/_features/{photographs}/{backbone}/grid-{grid}"
-
 
 # A check's mark lies beside the results that wait for it, and it has no params. So it is made once,
 # before them, and never again: that would redo them all.
 rule check_gpu:
     """Fail before the long jobs are queued, if a study needs a GPU and cannot compute on one."""
     output:
-        checked=touch("results/{study}/checks/gpu"),
+        checked=touch(paths.check("gpu")),
     log:
-        "results/{study}/logs/check_gpu.log",
+        paths.log("check_gpu"),
     priority: 10
     localrule: not RUN.needs_gpu
     resources:
@@ -23,9 +21,9 @@ rule check_gpu:
 
 use rule check_gpu as check_gpu_for_extraction with:
     output:
-        checked=touch(SHARED + "/checks/gpu"),
+        checked=touch(shared.extraction_file(name="checks/gpu")),
     log:
-        SHARED + "/logs/check_gpu.log",
+        shared.extraction_file(name="logs/check_gpu.log"),
     # `use rule` does not pass this on.
     localrule: not RUN.needs_gpu
 
@@ -33,9 +31,9 @@ use rule check_gpu as check_gpu_for_extraction with:
 rule fetch_weights:
     """Put a backbone in the model hub's cache from here: compute nodes often have no network."""
     output:
-        fetched=touch("results/{study}/checks/weights.{backbone}"),
+        fetched=touch(paths.check("weights.{backbone}")),
     log:
-        "results/{study}/logs/fetch_weights.{backbone}.log",
+        paths.log("fetch_weights.{backbone}"),
     priority: 10
     localrule: True
     script:
@@ -44,23 +42,26 @@ rule fetch_weights:
 
 use rule fetch_weights as fetch_weights_for_extraction with:
     output:
-        fetched=touch(SHARED + "/checks/weights"),
+        fetched=touch(shared.extraction_file(name="checks/weights")),
     log:
-        SHARED + "/logs/fetch_weights.log",
+        shared.extraction_file(name="logs/fetch_weights.log"),
     localrule: True
 
 
 rule extract_vectors:
     """Run the backbone over one shard of the photographs."""
     input:
-        photographs="results/_features/{photographs}/photographs.parquet",
-        checked=[SHARED + "/checks/gpu", SHARED + "/checks/weights"],
+        checked_images=shared.checked_images(),
+        checked=[
+            shared.extraction_file(name="checks/gpu"),
+            shared.extraction_file(name="checks/weights"),
+        ],
     output:
-        vectors=SHARED + "/shard-{shard}.vectors.safetensors",
+        vectors=shared.shard(part="vectors"),
     log:
-        SHARED + "/logs/shard-{shard}.log",
+        shared.extraction_file(name="logs/shard-{shard}.log"),
     benchmark:
-        SHARED + "/benchmarks/shard-{shard}.tsv"
+        shared.extraction_file(name="benchmarks/shard-{shard}.tsv")
     wildcard_constraints:
         grid="0",
     threads: threads
@@ -74,8 +75,8 @@ rule extract_vectors:
 
 use rule extract_vectors as extract_vectors_and_regions with:
     output:
-        vectors=SHARED + "/shard-{shard}.vectors.safetensors",
-        regions=SHARED + "/shard-{shard}.regions.safetensors",
+        vectors=shared.shard(part="vectors"),
+        regions=shared.shard(part="regions"),
     wildcard_constraints:
         grid=r"[1-9]\d*",
 
@@ -83,21 +84,21 @@ use rule extract_vectors as extract_vectors_and_regions with:
 rule split_features:
     """Copy a study's rows out of the shared features, split by split."""
     input:
-        shards=lambda wildcards: plan(wildcards).shard_files(wildcards.channel),
-        photographs=checked_photographs,
-        images="results/{study}/data/images.parquet",
-        checked="results/{study}/checks/gpu",
+        shards=lambda wildcards: plan(wildcards).shard_files(wildcards.feature),
+        checked_images=checked_images,
+        images=paths.images(),
+        checked=paths.check("gpu"),
     output:
-        train="results/{study}/features/{channel}.train.safetensors",
-        val="results/{study}/features/{channel}.val.safetensors",
-        test="results/{study}/features/{channel}.test.safetensors",
+        train=paths.features(split="train"),
+        val=paths.features(split="val"),
+        test=paths.features(split="test"),
     log:
-        "results/{study}/logs/split_features.{channel}.log",
+        paths.log("split_features.{feature}"),
     wildcard_constraints:
-        channel="frozen|frozen-regions|regions|whole",
+        feature="frozen|frozen-regions|regions|whole",
     localrule: SMALL
     resources:
-        mem_mb=memory(2000, 20, regions=lambda wildcards: wildcards.channel.endswith("regions")),
+        mem_mb=memory(2000, 20, regions=lambda wildcards: wildcards.feature.endswith("regions")),
         runtime=minutes(10, 0.2),
     script:
         "../workflow/scripts/split_features.py"

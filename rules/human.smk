@@ -11,20 +11,16 @@ def judging(wildcards):
 rule draft_round:
     """Sample the images of a round, and write its blind sheet and its key."""
     input:
-        captions=lambda wildcards: expand(
-            "results/{{study}}/captions/{system}.test.json", system=judging(wildcards).systems
-        ),
-        test="results/{study}/data/captions.test.parquet",
-        val="results/{study}/data/captions.val.parquet",
-        images="results/{study}/data/images.parquet",
-        neighbours=lambda w: (
-            ["results/{study}/neighbours/test.parquet"] if study(w).human.stratify else []
-        ),
+        captions=lambda w: [paths.captions(name, "test") for name in judging(w).systems],
+        test=paths.human_captions("test"),
+        val=paths.human_captions("val"),
+        images=paths.images(),
+        neighbours=lambda w: ([paths.neighbours("test")] if study(w).human.stratify else []),
     output:
-        sheet="results/{study}/human/{round}/sheet.json",
-        key="results/{study}/human/{round}/key.json",
+        sheet=paths.draft_sheet(),
+        key=paths.draft_key(),
     log:
-        "results/{study}/logs/draft_round.{round}.log",
+        paths.log("draft_round.{round}"),
     wildcard_constraints:
         round=one_of(name for each in RUN.plans.values() for name in each.rounds),
     localrule: True
@@ -39,14 +35,14 @@ rule draft_round:
 rule tally_judgments:
     """Count the votes. Judgments are no rule's input, as there may be none; their contents count."""
     input:
-        lambda wildcards: [
-            f"results/{{study}}/captions/{name}.test.json"
-            for name in sorted(judged_systems(wildcards.study) & set(plan(wildcards).systems))
+        lambda w: [
+            paths.captions(system.name, "test")
+            for system in plan(w).rows_named(*sorted(judged_systems(w.study)))
         ],
     output:
-        digest="results/{study}/human/judgments.json",
+        summary=paths.judgments(),
     log:
-        "results/{study}/logs/tally_judgments.log",
+        paths.log("tally_judgments"),
     localrule: True
     params:
         judgments=lambda wildcards: judgments_fingerprint(wildcards.study),

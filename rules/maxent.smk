@@ -1,13 +1,10 @@
 # D-ME, the maximum-entropy language model (Devlin et al., section 2.1).
 
+from capstudy.systems.maxent.system import D_ME, MaxEntModel
+
 
 def detections(split="{split}"):
-    """What `open_detections` reads."""
-    return [
-        f"results/{{study}}/features/detected.{split}.safetensors",
-        f"results/{{study}}/features/attributes.{split}.safetensors",
-        "results/{study}/detector/words.json",
-    ]
+    return stored_features(paths, MaxEntModel.feature_names, split)
 
 
 rule train_maxent:
@@ -15,17 +12,15 @@ rule train_maxent:
     input:
         train=detections("train"),
         val=detections("val"),
-        train_captions="results/{study}/data/captions.train.parquet",
-        val_captions="results/{study}/data/captions.val.parquet",
-        vocabulary="results/{study}/data/vocabulary.json",
+        train_captions=paths.human_captions("train"),
+        val_captions=paths.human_captions("val"),
+        vocabulary=paths.vocabulary(),
     output:
-        weights="results/{study}/models/d-me/model.safetensors",
-        description="results/{study}/models/d-me/model.json",
-        history="results/{study}/models/d-me/history.parquet",
+        **paths.model(D_ME)._asdict(),
     log:
-        "results/{study}/logs/train_maxent.log",
+        paths.log("train_maxent"),
     benchmark:
-        "results/{study}/benchmarks/train_maxent.tsv"
+        paths.benchmark("train_maxent")
     resources:
         mem_mb=lambda w, attempt: memory(1500 + 2 ** (study(w).d_me.hash_bits - 16), 15)(w, attempt),
         runtime=minutes(10, 0.3),
@@ -39,17 +34,17 @@ rule train_maxent:
 rule maxent_perplexity:
     """D-ME's perplexity, exactly normalised."""
     input:
-        weights="results/{study}/models/d-me/model.safetensors",
+        weights=paths.model(D_ME).weights,
         val=detections("val"),
         test=detections("test"),
-        val_captions="results/{study}/data/captions.val.parquet",
-        test_captions="results/{study}/data/captions.test.parquet",
+        val_captions=paths.human_captions("val"),
+        test_captions=paths.human_captions("test"),
     output:
-        perplexity="results/{study}/decodes/d-me/perplexity.json",
+        perplexity=paths.perplexity(D_ME),
     log:
-        "results/{study}/logs/maxent_perplexity.log",
+        paths.log("maxent_perplexity"),
     benchmark:
-        "results/{study}/benchmarks/maxent_perplexity.tsv"
+        paths.benchmark("maxent_perplexity")
     localrule: SMALL
     resources:
         mem_mb=memory(2000, 5),
@@ -63,15 +58,17 @@ rule maxent_perplexity:
 rule maxent_lists:
     """Search one shard of a split for D-ME's n-best lists."""
     input:
-        weights="results/{study}/models/d-me/model.safetensors",
+        weights=paths.model(D_ME).weights,
         detections=detections(),
-        images="results/{study}/data/images.parquet",
+        images=paths.images(),
     output:
-        lists="results/{study}/lists/d-me/{split}/shard-{shard}.parquet",
+        lists=paths.n_best(),
     log:
-        "results/{study}/logs/maxent_lists.{split}.{shard}.log",
+        paths.log("maxent_lists.{lists}.{split}.{shard}"),
     benchmark:
-        "results/{study}/benchmarks/maxent_lists.{split}.{shard}.tsv"
+        paths.benchmark("maxent_lists.{lists}.{split}.{shard}")
+    wildcard_constraints:
+        lists=names_of(MaxEntModel),
     resources:
         mem_mb=memory(2000, 0),
         runtime=minutes(10, 0.15),

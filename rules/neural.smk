@@ -1,36 +1,18 @@
 # Neural captioners. Variants and seeds are training jobs; then come ensembles and beam sizes.
 
-
-def variant(wildcards):
-    return study(wildcards).neural[wildcards.variant]
+from capstudy.systems.neural.system import NeuralSystem
 
 
-def features(split="{split}"):
-    """The variant's inputs for a split, in the order of its `channels`."""
-    return lambda wildcards: [
-        f"results/{{study}}/features/{channel}.{split}.safetensors"
-        for channel in variant(wildcards).channels.values()
-    ]
+def neural(wildcards, name="variant"):
+    return plan(wildcards).systems.of(NeuralSystem)[wildcards[name]]
+
+
+def features(split="{split}", name="variant"):
+    return lambda w: [paths.features(own, split) for own in neural(w, name).feature_names]
 
 
 def reads_regions(wildcards):
-    return "regions" in variant(wildcards).channels
-
-
-def variants(self_critical):
-    models = (pair for each in RUN.plans.values() for pair in each.study.neural.items())
-    return one_of(name for name, model in models if bool(model.start) == self_critical)
-
-
-def member_weights(wildcards):
-    """The models of the job's member; for a job that names none, the whole ensemble."""
-    seeds = [f"seed-{seed}" for seed in variant(wildcards).seeds]
-    member = wildcards.get("member", "ensemble")
-    owner = variant(wildcards).weights_of or wildcards.variant
-    return [
-        f"results/{{study}}/models/{owner}/{seed}/model.safetensors"
-        for seed in (seeds if member == "ensemble" else [member])
-    ]
+    return "regions" in neural(wildcards).inputs
 
 
 rule train_captioner:
@@ -38,27 +20,25 @@ rule train_captioner:
     input:
         train=features("train"),
         val=features("val"),
-        train_captions="results/{study}/data/captions.train.parquet",
-        val_captions="results/{study}/data/captions.val.parquet",
-        vocabulary="results/{study}/data/vocabulary.json",
+        train_captions=paths.human_captions("train"),
+        val_captions=paths.human_captions("val"),
+        vocabulary=paths.vocabulary(),
     output:
-        weights="results/{study}/models/{variant}/seed-{seed}/model.safetensors",
-        description="results/{study}/models/{variant}/seed-{seed}/model.json",
-        history="results/{study}/models/{variant}/seed-{seed}/history.parquet",
+        **paths.model("{variant}", "{seed}")._asdict(),
     log:
-        "results/{study}/logs/train_captioner.{variant}.seed-{seed}.log",
+        paths.log("train_captioner.{variant}.seed-{seed}"),
     benchmark:
-        "results/{study}/benchmarks/train_captioner.{variant}.seed-{seed}.tsv"
+        paths.benchmark("train_captioner.{variant}.seed-{seed}")
     wildcard_constraints:
-        variant=variants(self_critical=False),
+        variant=names_of(NeuralSystem, lambda own: not own.start),
     threads: threads
     resources:
         **on_gpu(),
         mem_mb=memory(4000, 30, reads_regions),
         runtime=minutes(30, 3),
     params:
-        system=lambda wildcards: variant(wildcards).system,
-        network=lambda wildcards: variant(wildcards).network(),
+        system=lambda wildcards: neural(wildcards).base,
+        network=lambda wildcards: neural(wildcards).network(),
         revision=REVISIONS["training"],
     script:
         "../workflow/scripts/train_captioner.py"
@@ -67,28 +47,26 @@ rule train_captioner:
 rule train_self_critically:
     """Train one seed further on CIDEr-D, and keep its best epoch on validation."""
     input:
-        start=lambda w: f"results/{{study}}/models/{variant(w).start}/seed-{{seed}}/model.safetensors",
+        start=lambda w: paths.model(neural(w).start, w.seed).weights,
         train=features("train"),
         val=features("val"),
-        train_captions="results/{study}/data/captions.train.parquet",
-        val_captions="results/{study}/data/captions.val.parquet",
+        train_captions=paths.human_captions("train"),
+        val_captions=paths.human_captions("val"),
     output:
-        weights="results/{study}/models/{variant}/seed-{seed}/model.safetensors",
-        description="results/{study}/models/{variant}/seed-{seed}/model.json",
-        history="results/{study}/models/{variant}/seed-{seed}/history.parquet",
+        **paths.model("{variant}", "{seed}")._asdict(),
     log:
-        "results/{study}/logs/train_self_critically.{variant}.seed-{seed}.log",
+        paths.log("train_self_critically.{variant}.seed-{seed}"),
     benchmark:
-        "results/{study}/benchmarks/train_self_critically.{variant}.seed-{seed}.tsv"
+        paths.benchmark("train_self_critically.{variant}.seed-{seed}")
     wildcard_constraints:
-        variant=variants(self_critical=True),
+        variant=names_of(NeuralSystem, lambda own: own.start),
     threads: threads
     resources:
         **on_gpu(),
         mem_mb=memory(4000, 30, reads_regions),
         runtime=minutes(30, 5),
     params:
-        settings=lambda wildcards: variant(wildcards).settings.self_critical.plain(),
+        settings=lambda wildcards: neural(wildcards).settings.self_critical.plain(),
         revision=REVISIONS["training"],
     script:
         "../workflow/scripts/train_self_critically.py"
@@ -97,42 +75,28 @@ rule train_self_critically:
 rule decode:
     """Search both splits at every beam size, with one seed or with the ensemble of all."""
     input:
-        weights=member_weights,
+        weights=lambda wildcards: neural(wildcards).model_files(wildcards.member),
         val=features("val"),
         test=features("test"),
-        val_captions="results/{study}/data/captions.val.parquet",
-        test_captions="results/{study}/data/captions.test.parquet",
+        val_captions=paths.human_captions("val"),
+        test_captions=paths.human_captions("test"),
     output:
-        decodes="results/{study}/decodes/{variant}/{member}.parquet",
-        perplexity="results/{study}/decodes/{variant}/{member}.perplexity.json",
+        decodes=paths.decodes(),
+        perplexity=paths.member_perplexity(),
     log:
-        "results/{study}/logs/decode.{variant}.{member}.log",
+        paths.log("decode.{variant}.{member}"),
     benchmark:
-        "results/{study}/benchmarks/decode.{variant}.{member}.tsv"
+        paths.benchmark("decode.{variant}.{member}")
+    wildcard_constraints:
+        variant=names_of(NeuralSystem),
     threads: threads
     resources:
         **on_gpu(),
         mem_mb=memory(4000, 30),
         runtime=minutes(20, 0.5),
     params:
-        beams=lambda wildcards: list(variant(wildcards).beams),
-        search=lambda wildcards: variant(wildcards).settings.search.model_dump(exclude={"beam"}),
+        beams=lambda wildcards: list(neural(wildcards).beams),
+        search=lambda wildcards: neural(wildcards).settings.search.model_dump(exclude={"beam"}),
         revision=REVISIONS["search"],
     script:
         "../workflow/scripts/decode.py"
-
-
-rule headline_captions:
-    """A neural system's captions: those of its ensemble or only seed, at its own beam size."""
-    input:
-        decodes=lambda w: f"results/{{study}}/decodes/{{variant}}/{variant(w).members[-1]}.parquet",
-    output:
-        val="results/{study}/captions/{variant}.val.json",
-        test="results/{study}/captions/{variant}.test.json",
-    log:
-        "results/{study}/logs/headline_captions.{variant}.log",
-    localrule: True
-    params:
-        beam=lambda wildcards: variant(wildcards).settings.search.beam,
-    script:
-        "../workflow/scripts/headline_captions.py"

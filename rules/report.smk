@@ -21,17 +21,17 @@ rule scores:
     input:
         target("scores"),
         [
-            f"results/{name}/tables/scores-on-{outside}.csv"
-            for name, each in RUN.plans.items()
+            each.paths.table(f"scores-on-{outside}", "csv")
+            for each in RUN.plans.values()
             for outside in each.partial
         ],
-        expand("results/{study}/data/problems.csv", study=RUN.plans),
         [
-            f"results/{name}/captions/{system}.val.json"
-            for name, each in RUN.plans.items()
+            each.paths.captions(system, "val")
+            for each in RUN.plans.values()
             for system in each.study.systems
         ],
-        expand("results/{study}/references/{split}.json", study=RUN.plans, split=["val", "test"]),
+        expand(paths.problems(), study=RUN.plans),
+        expand(paths.coco_references(), study=RUN.plans, split=["val", "test"]),
 
 
 rule model_comparison:

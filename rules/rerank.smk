@@ -1,39 +1,36 @@
-# n-best lists, the columns that scorers add to them, and MERT (Devlin et al., section 3.4).
+# n-best lists, the features that rescorers add to them, and MERT (Devlin et al., section 3.4).
 
-LISTS = "results/{study}/lists/{lists}/{split}/shard-{shard}"
-
-
-wildcard_constraints:
-    lists=one_of(name for each in RUN.plans.values() for name in each.study.lists),
-    reranked=one_of(name for each in RUN.plans.values() for name in each.study.reranked),
+from capstudy.systems.reranked.system import DMSM, DmsmRescorer, RerankedSystem
 
 
-# D-LSTM is a neural system too, but its captions are MERT's picks.
+# D-LSTM has seeds too, but its captions are MERT's picks.
 ruleorder: reranked_captions > headline_captions
 
 
 def dmsm_vectors(split="{split}"):
-    def path(wildcards):
-        channel = study(wildcards).dmsm.image_vector or study(wildcards).image_vector
-        return f"results/{{study}}/features/{channel}.{split}.safetensors"
-
-    return path
+    return lambda w: stored_features(
+        paths, plan(w).systems.of(DmsmRescorer)[DMSM].feature_names, split
+    )[0]
 
 
-def reranking(wildcards):
-    return study(wildcards).reranked[wildcards.reranked]
+def reranked(wildcards):
+    return plan(wildcards).systems.of(RerankedSystem)[wildcards.system]
 
 
-def lists_and_columns(split=None):
-    """A re-ranked system's lists, as `lists`, and each scorer's column, as `column_<number>`."""
+def rescorers(wildcards):
+    return [own.name for own in reranked(wildcards).rescorers]
+
+
+def lists_and_features(split=None):
+    """A re-ranked system's lists, as `lists`, and each rescorer's files, as `feature_<number>`."""
 
     def files(wildcards):
-        system, own = reranking(wildcards), split or wildcards.split
-        stem = f"results/{wildcards.study}/lists/{system.lists}/{own}/shard-{{shard}}"
-        suffixes = {"lists": "", **{f"column_{n}": f".{s}" for n, s in enumerate(system.scorers)}}
-        return {
-            key: shards_of(f"{stem}{end}.parquet", own)(wildcards) for key, end in suffixes.items()
+        lists, own = reranked(wildcards).model.name, split or wildcards.split
+        patterns = {"lists": paths.n_best(lists, own)} | {
+            f"feature_{n}": paths.reranking_feature(lists, own, rescorer=name)
+            for n, name in enumerate(rescorers(wildcards))
         }
+        return {key: shards_of(pattern, own)(wildcards) for key, pattern in patterns.items()}
 
     return unpack(files)
 
@@ -41,40 +38,44 @@ def lists_and_columns(split=None):
 rule neural_lists:
     """Search one shard of a split for a neural system's n-best lists."""
     input:
-        weights=member_weights,
-        features=features(),
-        detections=lambda w: detections() if "detected" in variant(w).channels else [],
-        images="results/{study}/data/images.parquet",
+        weights=lambda w: neural(w, "lists").model_files(),
+        features=features(name="lists"),
+        detections=lambda w: detections() if "detected" in neural(w, "lists").inputs else [],
+        images=paths.images(),
     output:
-        lists="results/{study}/lists/{variant}/{split}/shard-{shard}.parquet",
+        lists=paths.n_best(),
     log:
-        "results/{study}/logs/neural_lists.{variant}.{split}.{shard}.log",
+        paths.log("neural_lists.{lists}.{split}.{shard}"),
     benchmark:
-        "results/{study}/benchmarks/neural_lists.{variant}.{split}.{shard}.tsv"
+        paths.benchmark("neural_lists.{lists}.{split}.{shard}")
+    wildcard_constraints:
+        lists=names_of(NeuralSystem),
     threads: threads
     resources:
         **on_gpu(),
         mem_mb=memory(4000, 0),
         runtime=minutes(20, 0.2),
     params:
-        search=lambda wildcards: study(wildcards).lists[wildcards.variant].plain(),
+        search=lambda wildcards: neural(wildcards, "lists").n_best.plain(),
         revision=REVISIONS["lists"],
     script:
         "../workflow/scripts/neural_lists.py"
 
 
-rule neural_column:
+rule neural_feature:
     """Add a neural system's log-probability to one shard of the lists."""
     input:
-        lists=LISTS + ".parquet",
-        weights=member_weights,
-        features=features(),
+        lists=paths.n_best(),
+        weights=lambda w: neural(w, "rescorer").model_files(),
+        features=features(name="rescorer"),
     output:
-        column=LISTS + ".{variant}.parquet",
+        feature=paths.reranking_feature(),
     log:
-        "results/{study}/logs/neural_column.{lists}.{variant}.{split}.{shard}.log",
+        paths.log("neural_feature.{lists}.{rescorer}.{split}.{shard}"),
     benchmark:
-        "results/{study}/benchmarks/neural_column.{lists}.{variant}.{split}.{shard}.tsv"
+        paths.benchmark("neural_feature.{lists}.{rescorer}.{split}.{shard}")
+    wildcard_constraints:
+        rescorer=names_of(NeuralSystem),
     threads: threads
     resources:
         **on_gpu(),
@@ -83,7 +84,7 @@ rule neural_column:
     params:
         revision=REVISIONS["lists"],
     script:
-        "../workflow/scripts/neural_column.py"
+        "../workflow/scripts/reranking_feature.py"
 
 
 rule train_dmsm:
@@ -91,17 +92,15 @@ rule train_dmsm:
     input:
         train=dmsm_vectors("train"),
         val=dmsm_vectors("val"),
-        train_captions="results/{study}/data/captions.train.parquet",
-        val_captions="results/{study}/data/captions.val.parquet",
+        train_captions=paths.human_captions("train"),
+        val_captions=paths.human_captions("val"),
     output:
-        weights="results/{study}/models/dmsm/model.safetensors",
-        description="results/{study}/models/dmsm/model.json",
-        history="results/{study}/models/dmsm/history.parquet",
-        recall="results/{study}/models/dmsm/recall.json",
+        **paths.model(DMSM)._asdict(),
+        recall=paths.recall(DMSM),
     log:
-        "results/{study}/logs/train_dmsm.log",
+        paths.log("train_dmsm"),
     benchmark:
-        "results/{study}/benchmarks/train_dmsm.tsv"
+        paths.benchmark("train_dmsm")
     threads: threads
     resources:
         **on_gpu(),
@@ -114,18 +113,20 @@ rule train_dmsm:
         "../workflow/scripts/train_dmsm.py"
 
 
-rule dmsm_column:
+rule dmsm_feature:
     """Add the DMSM's cosine to one shard of the lists."""
     input:
-        lists=LISTS + ".parquet",
-        weights="results/{study}/models/dmsm/model.safetensors",
+        lists=paths.n_best(),
+        weights=paths.model(DMSM).weights,
         vectors=dmsm_vectors(),
     output:
-        column=LISTS + ".dmsm.parquet",
+        feature=paths.reranking_feature(),
     log:
-        "results/{study}/logs/dmsm_column.{lists}.{split}.{shard}.log",
+        paths.log("dmsm_feature.{lists}.{rescorer}.{split}.{shard}"),
     benchmark:
-        "results/{study}/benchmarks/dmsm_column.{lists}.{split}.{shard}.tsv"
+        paths.benchmark("dmsm_feature.{lists}.{rescorer}.{split}.{shard}")
+    wildcard_constraints:
+        rescorer=names_of(DmsmRescorer),
     threads: threads
     resources:
         **on_gpu(),
@@ -134,27 +135,27 @@ rule dmsm_column:
     params:
         revision=REVISIONS["dmsm"],
     script:
-        "../workflow/scripts/dmsm_column.py"
+        "../workflow/scripts/reranking_feature.py"
 
 
 rule mert:
     """Tune a system's weights on the validation lists."""
     input:
-        lists_and_columns("val"),
-        references="results/{study}/data/references.val.parquet",
+        lists_and_features("val"),
+        references=paths.references("val"),
     output:
-        weights="results/{study}/rerank/{reranked}.json",
+        weights=paths.mert_weights(),
     log:
-        "results/{study}/logs/mert.{reranked}.log",
+        paths.log("mert.{system}"),
     benchmark:
-        "results/{study}/benchmarks/mert.{reranked}.tsv"
+        paths.benchmark("mert.{system}")
     resources:
         mem_mb=memory(1500, 20),
         runtime=minutes(10, 0.4),
     params:
         settings=lambda wildcards: study(wildcards).rerank.for_tuning(),
-        scorers=lambda wildcards: list(reranking(wildcards).scorers),
-        length_only=lambda wildcards: reranking(wildcards).length_only,
+        scorers=rescorers,
+        length_only=lambda wildcards: reranked(wildcards).length_only,
         revision=REVISIONS["mert"],
     script:
         "../workflow/scripts/mert.py"
@@ -163,31 +164,33 @@ rule mert:
 rule reranked_captions:
     """Pick each image's caption with the tuned weights."""
     input:
-        lists_and_columns(),
-        weights="results/{study}/rerank/{reranked}.json",
+        lists_and_features(),
+        weights=paths.mert_weights(),
     output:
-        captions="results/{study}/captions/{reranked}.{split}.json",
+        captions=paths.captions(),
     log:
-        "results/{study}/logs/reranked_captions.{reranked}.{split}.log",
+        paths.log("reranked_captions.{system}.{split}"),
+    wildcard_constraints:
+        system=names_of(RerankedSystem),
     localrule: True
     params:
-        scorers=lambda wildcards: list(reranking(wildcards).scorers),
+        scorers=rescorers,
         revision=REVISIONS["mert"],
     script:
         "../workflow/scripts/reranked_captions.py"
 
 
-rule ceiling_captions:
+rule oracle_captions:
     """The test lists' best captions, picked with the references: what no re-ranking can pass."""
     input:
-        lists=shards_of("results/{study}/lists/{lists}/test/shard-{shard}.parquet", "test"),
-        references="results/{study}/data/references.test.parquet",
+        lists=shards_of(paths.n_best(split="test"), "test"),
+        references=paths.references("test"),
     output:
-        captions="results/{study}/rerank/ceiling/{lists}.test.json",
+        captions=paths.oracle_captions(),
     log:
-        "results/{study}/logs/ceiling_captions.{lists}.log",
+        paths.log("oracle_captions.{lists}"),
     benchmark:
-        "results/{study}/benchmarks/ceiling_captions.{lists}.tsv"
+        paths.benchmark("oracle_captions.{lists}")
     localrule: SMALL
     resources:
         mem_mb=memory(2000, 5),
@@ -196,4 +199,4 @@ rule ceiling_captions:
         tune_for=setting("rerank.tune_for"),
         revision=REVISIONS["mert"],
     script:
-        "../workflow/scripts/ceiling_captions.py"
+        "../workflow/scripts/oracle_captions.py"

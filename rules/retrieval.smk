@@ -1,12 +1,11 @@
 # Nearest neighbours and consensus captions (Devlin et al., section 2.3).
 
 from capstudy.systems.retrieval.builds import has_faiss_gpu
+from capstudy.systems.retrieval.system import Consensus, NearestNeighbour
 
 
 def image_vectors(split):
-    return lambda wildcards: (
-        f"results/{{study}}/features/{study(wildcards).image_vector}.{split}.safetensors"
-    )
+    return lambda wildcards: paths.features(study(wildcards).image_vector, split)
 
 
 rule neighbours:
@@ -15,14 +14,14 @@ rule neighbours:
         train=image_vectors("train"),
         val=image_vectors("val"),
         test=image_vectors("test"),
-        images="results/{study}/data/images.parquet",
+        images=paths.images(),
     output:
-        val="results/{study}/neighbours/val.parquet",
-        test="results/{study}/neighbours/test.parquet",
+        val=paths.neighbours("val"),
+        test=paths.neighbours("test"),
     log:
-        "results/{study}/logs/neighbours.log",
+        paths.log("neighbours"),
     benchmark:
-        "results/{study}/benchmarks/neighbours.tsv"
+        paths.benchmark("neighbours")
     threads: threads
     resources:
         **on_gpu(lambda wildcards: may_use_gpu(wildcards) and has_faiss_gpu()),
@@ -38,33 +37,35 @@ rule neighbours:
 rule nearest_captions:
     """Caption each image with a seeded choice among its nearest training image's captions."""
     input:
-        neighbours="results/{study}/neighbours/{split}.parquet",
-        train="results/{study}/data/captions.train.parquet",
-        images="results/{study}/data/images.parquet",
+        neighbours=paths.neighbours(),
+        train=paths.human_captions("train"),
+        images=paths.images(),
     output:
-        captions="results/{study}/captions/1nn.{split}.json",
+        captions=paths.captions(),
     log:
-        "results/{study}/logs/nearest_captions.{split}.log",
+        paths.log("nearest_captions.{system}.{split}"),
+    wildcard_constraints:
+        system=names_of(NearestNeighbour),
     localrule: True
     params:
         seed=setting("seed"),
         revision=REVISIONS["retrieval"],
     script:
-        "../workflow/scripts/nearest_captions.py"
+        "../workflow/scripts/retrieved_captions.py"
 
 
 rule consensus_grid:
     """Score every k and m on one shard of the validation images."""
     input:
-        neighbours="results/{study}/neighbours/val.parquet",
-        train="results/{study}/data/captions.train.parquet",
-        references="results/{study}/data/references.val.parquet",
+        neighbours=paths.neighbours("val"),
+        train=paths.human_captions("train"),
+        references=paths.references("val"),
     output:
-        statistics="results/{study}/knn/grid/shard-{shard}.parquet",
+        statistics=paths.grid_shard(),
     log:
-        "results/{study}/logs/consensus_grid.{shard}.log",
+        paths.log("consensus_grid.{shard}"),
     benchmark:
-        "results/{study}/benchmarks/consensus_grid.{shard}.tsv"
+        paths.benchmark("consensus_grid.{shard}")
     resources:
         mem_mb=memory(2000, 30),
         runtime=minutes(15, 0.1),
@@ -80,12 +81,12 @@ rule consensus_grid:
 rule choose_k_and_m:
     """Sum the grid's shards and keep the best cell."""
     input:
-        shards=shards_of("results/{study}/knn/grid/shard-{shard}.parquet", "val"),
+        shards=shards_of(paths.grid_shard(), "val"),
     output:
-        grid="results/{study}/knn/grid.parquet",
-        choice="results/{study}/knn/best.json",
+        grid=paths.grid(),
+        choice=paths.grid_choice(),
     log:
-        "results/{study}/logs/choose_k_and_m.log",
+        paths.log("choose_k_and_m"),
     localrule: True
     params:
         tune_for=setting("knn.tune_for"),
@@ -97,16 +98,18 @@ rule choose_k_and_m:
 rule consensus_captions:
     """Caption each image with its neighbours' consensus."""
     input:
-        neighbours="results/{study}/neighbours/{split}.parquet",
-        train="results/{study}/data/captions.train.parquet",
-        images="results/{study}/data/images.parquet",
-        choice="results/{study}/knn/best.json",
+        neighbours=paths.neighbours(),
+        train=paths.human_captions("train"),
+        images=paths.images(),
+        choice=paths.grid_choice(),
     output:
-        captions="results/{study}/captions/knn.{split}.json",
+        captions=paths.captions(),
     log:
-        "results/{study}/logs/consensus_captions.{split}.log",
+        paths.log("consensus_captions.{system}.{split}"),
     benchmark:
-        "results/{study}/benchmarks/consensus_captions.{split}.tsv"
+        paths.benchmark("consensus_captions.{system}.{split}")
+    wildcard_constraints:
+        system=names_of(Consensus),
     resources:
         mem_mb=memory(2000, 30),
         runtime=minutes(10, 0.2),
@@ -114,20 +117,20 @@ rule consensus_captions:
         similarity=setting("knn.similarity"),
         revision=REVISIONS["retrieval"],
     script:
-        "../workflow/scripts/consensus_captions.py"
+        "../workflow/scripts/retrieved_captions.py"
 
 
 rule consensus_example:
     """Lay out the pool of captions of one seeded test image."""
     input:
-        neighbours="results/{study}/neighbours/test.parquet",
-        train="results/{study}/data/captions.train.parquet",
-        images="results/{study}/data/images.parquet",
-        choice="results/{study}/knn/best.json",
+        neighbours=paths.neighbours("test"),
+        train=paths.human_captions("train"),
+        images=paths.images(),
+        choice=paths.grid_choice(),
     output:
-        example="results/{study}/knn/example.parquet",
+        example=paths.consensus_example(),
     log:
-        "results/{study}/logs/consensus_example.log",
+        paths.log("consensus_example"),
     localrule: SMALL
     resources:
         mem_mb=memory(2000, 30),

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from capstudy.errors import InputError
 from capstudy.store.atomic import remove_abandoned
+from capstudy.store.paths import FEATURES_FOLDER
 from capstudy.study.downloads import NotDownloadedError
 from capstudy.study.home import workflow_folder
-from capstudy.study.plan import FEATURES_FOLDER
 from capstudy.study.provenance import record_run
 from capstudy.study.run import Run
 from capstudy.study.site import refuse_while_jobs_remain
@@ -56,7 +56,7 @@ onstart:
 
 
 onsuccess:
-    for name in RUN.plans:
-        remove_spent_checkpoints(Path("results", name))
-        remove_abandoned(Path("results", name))
+    for each in RUN.plans.values():
+        remove_spent_checkpoints(Path(each.paths.folder))
+        remove_abandoned(Path(each.paths.folder))
     remove_abandoned(FEATURES_FOLDER)

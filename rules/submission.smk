@@ -1,18 +1,17 @@
 # The entry for COCO's test server: all of val2014 and test2014, captioned from the photographs.
 
-from capstudy.pipeline import needs
-from capstudy.study.test_server import server_score_files
 from capstudy.store.fingerprint import file_digest
 from capstudy.study.plan import shard_count
+from capstudy.study.test_server import server_score_files
 
 
-def entered(wildcards):
-    return study(wildcards), study(wildcards).submission.system
+def submitted(wildcards):
+    return plan(wildcards).systems[study(wildcards).submission.system]
 
 
-def entry_shards(part):
+def submission_shards(part):
     return lambda wildcards: [
-        f"results/{{study}}/submission/{part}/shard-{shard}.json"
+        paths.submission_shard(part, shard)
         for shard in range(shard_count(plan(wildcards).submission[part].images))
     ]
 
@@ -20,13 +19,13 @@ def entry_shards(part):
 rule submission_captions:
     """Caption one shard of val2014 or test2014."""
     input:
-        lambda w: [f"results/{w.study}/{file}" for file in needs.files(*entered(w))],
+        lambda wildcards: submitted(wildcards).dependencies(),
     output:
-        captions="results/{study}/submission/{part}/shard-{shard}.json",
+        captions=paths.submission_shard(),
     log:
-        "results/{study}/logs/submission_captions.{part}.{shard}.log",
+        paths.log("submission_captions.{part}.{shard}"),
     benchmark:
-        "results/{study}/benchmarks/submission_captions.{part}.{shard}.tsv"
+        paths.benchmark("submission_captions.{part}.{shard}")
     wildcard_constraints:
         part="val2014|test2014",
     threads: threads
@@ -35,40 +34,40 @@ rule submission_captions:
         mem_mb=memory(6000, 40),
         runtime=minutes(30, 0.5),
     params:
-        photographs=lambda wildcards: plan(wildcards).submission[wildcards.part].fingerprint,
-        search=lambda wildcards: needs.search_settings(*entered(wildcards)),
+        images=lambda wildcards: plan(wildcards).submission[wildcards.part].fingerprint,
+        search=lambda wildcards: submitted(wildcards).search_settings(),
         revision=REVISIONS["search"],
     script:
         "../workflow/scripts/submission_captions.py"
 
 
-rule submission_entry:
+rule submission_archive:
     """Check that each image has one caption, and pack the server's zip."""
     input:
-        val2014=entry_shards("val2014"),
-        test2014=entry_shards("test2014"),
+        val2014=submission_shards("val2014"),
+        test2014=submission_shards("test2014"),
     output:
-        entry="results/{study}/submission/results.zip",
+        archive=paths.submission(),
     log:
-        "results/{study}/logs/submission_entry.log",
+        paths.log("submission_archive"),
     localrule: True
     params:
         name=setting("submission.name"),
     script:
-        "../workflow/scripts/submission_entry.py"
+        "../workflow/scripts/submission_archive.py"
 
 
-rule returned_figures:
+rule server_scores:
     """Read the server's figures, if the user has saved any."""
     output:
-        figures="results/{study}/submission/returned.json",
+        scores=paths.server_scores(),
     log:
-        "results/{study}/logs/returned_figures.log",
+        paths.log("server_scores"),
     localrule: True
     params:
         files=lambda wildcards: list(map(file_digest, server_score_files(wildcards.study))),
     script:
-        "../workflow/scripts/returned_figures.py"
+        "../workflow/scripts/server_scores.py"
 
 
 rule submission:

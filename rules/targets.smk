@@ -10,8 +10,9 @@ TARGETS = []
 def target(name):
     """The input of the rule `name`: its files in every study. It becomes part of `all`."""
     TARGETS.append(name)
-    files = ["report/index.html"] if name == "report" else files_of(name)
-    return [f"results/{study}/{file}" for study in RUN.plans for file in files]
+    if name == "report":
+        return expand(paths.report(), study=RUN.plans)
+    return [file for each in RUN.plans.values() for file in files_of(name, each)]
 
 
 def listed(path, kind):
@@ -20,7 +21,7 @@ def listed(path, kind):
 
 
 def stored_results(wildcards):
-    return [f"results/{wildcards.study}/{file}" for file in reads(wildcards.name, plan(wildcards))]
+    return reads(wildcards.name, plan(wildcards))
 
 
 rule write_table:
@@ -28,10 +29,10 @@ rule write_table:
     input:
         stored_results,
     output:
-        listed("results/{study}/tables/{name}.csv", "Tables"),
-        multiext("results/{study}/tables/{name}", ".md", ".tex"),
+        listed(paths.table(suffix="csv"), "Tables"),
+        [paths.table(suffix=suffix) for suffix in ("md", "tex")],
     log:
-        "results/{study}/logs/write_table.{name}.log",
+        paths.log("write_table.{name}"),
     wildcard_constraints:
         name=one_of(TABLES),
     localrule: True
@@ -47,10 +48,10 @@ rule draw_figure:
     input:
         stored_results,
     output:
-        listed("results/{study}/figures/{name}.png", "Figures"),
-        multiext("results/{study}/figures/{name}", ".pdf", ".csv"),
+        listed(paths.figure(suffix="png"), "Figures"),
+        [paths.figure(suffix=suffix) for suffix in ("pdf", "csv")],
     log:
-        "results/{study}/logs/draw_figure.{name}.log",
+        paths.log("draw_figure.{name}"),
     wildcard_constraints:
         name=one_of(FIGURES),
     localrule: True
@@ -64,12 +65,12 @@ rule draw_figure:
 rule write_report:
     """Gather the verdicts, tables, figures and test images in a folder that opens offline."""
     input:
-        lambda w: [f"results/{w.study}/{file}" for file in page.reads(plan(w))],
+        lambda wildcards: page.reads(plan(wildcards)),
     output:
-        "results/{study}/report/index.html",
-        directory("results/{study}/report/files"),
+        paths.report(),
+        directory(paths.report_files()),
     log:
-        "results/{study}/logs/write_report.log",
+        paths.log("write_report"),
     localrule: True
     params:
         shown=lambda wildcards: page.shown(plan(wildcards)),
@@ -81,14 +82,14 @@ rule write_report:
 rule write_partial_table:
     """Every system's scores on just the test images that an outside system has."""
     input:
-        lambda wildcards: expand(
-            "results/{{study}}/scores/on-{{outside}}/{system}.test.parquet",
-            system=plan(wildcards).comparable_systems(wildcards.outside),
-        ),
+        lambda w: [
+            paths.scores_on(w.outside, system.name, "test")
+            for system in plan(w).comparable_systems(w.outside)
+        ],
     output:
-        multiext("results/{study}/tables/scores-on-{outside}", ".csv", ".md", ".tex"),
+        [paths.table("scores-on-{outside}", suffix) for suffix in ("csv", "md", "tex")],
     log:
-        "results/{study}/logs/write_partial_table.{outside}.log",
+        paths.log("write_partial_table.{outside}"),
     localrule: True
     params:
         shown=lambda wildcards: shown("scores", plan(wildcards)),

@@ -1,7 +1,8 @@
 """Two image-captioning studies as one Snakemake graph.
 
-The names in `__all__` are the public API, which docs/scoring.md and docs/captioning.md describe.
-Each is imported when first used, so that importing the package costs nothing.
+The names in `__all__` are the public API, which docs/scoring.md, docs/captioning.md and
+docs/extending.md describe. Each is imported when first used, so that importing the package costs
+nothing.
 """
 
 from importlib import import_module
@@ -9,21 +10,29 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from capstudy.captioner import Caption, Captioner
+    from capstudy.data.image import Image
     from capstudy.errors import InputError
     from capstudy.metrics.comparison import compare, score
     from capstudy.metrics.metric import Metric
     from capstudy.metrics.scoring import Scorer
     from capstudy.metrics.statistics import Statistics
+    from capstudy.settings import Settings
+    from capstudy.systems.custom.interface import System
+    from capstudy.systems.neural.decoder import Decoder
     from capstudy.text.tokenizer import tokenize
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Caption",
     "Captioner",
+    "Decoder",
+    "Image",
     "InputError",
     "Metric",
     "Scorer",
+    "Settings",
     "Statistics",
+    "System",
     "compare",
     "score",
     "tokenize",
@@ -32,10 +41,14 @@ __all__ = [
 _HOMES = {
     "Caption": "captioner",
     "Captioner": "captioner",
+    "Decoder": "systems.neural.decoder",
+    "Image": "data.image",
     "InputError": "errors",
     "Metric": "metrics.metric",
     "Scorer": "metrics.scoring",
+    "Settings": "settings",
     "Statistics": "metrics.statistics",
+    "System": "systems.custom.interface",
     "compare": "metrics.comparison",
     "score": "metrics.comparison",
     "tokenize": "text.tokenizer",

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,17 +10,16 @@ import torch
 
 from capstudy.data.stored import IMAGES
 from capstudy.errors import InputError, first_few, suggestion
-from capstudy.features.detector.labels import likeliest_words, read_attributes
+from capstudy.features.detector.labels import likeliest_words
 from capstudy.features.image_files import find_images
-from capstudy.pipeline import needs
-from capstudy.pipeline.captions import Pipeline
+from capstudy.features.new_images import NewImages
 from capstudy.store.atomic import StrPath
 from capstudy.store.fingerprint import file_digest
 from capstudy.store.tables import read_table
+from capstudy.study.files import load_study, study_files
 from capstudy.study.run import saved_plan
+from capstudy.systems.catalogue import PAPERS_PICKS
 
-# Each paper's own pick, so that no test score chooses the default.
-_PREFERRED = ("lstm-a3", "d-me+dmsm")
 _AT_ONCE, _WORDS = 2048, 10
 
 
@@ -45,19 +44,21 @@ class Captioner:
         results: StrPath = "results",
         device: str | None = None,
     ) -> None:
-        self._study, self._folder = saved_plan(study, results).study, Path(results, study)
-        able = self._study.portable
-        self.system = system or next((name for name in (*_PREFERRED, *able) if name in able), "")
+        self._plan = plan = saved_plan(study, results)
+        able = plan.systems.for_new_images
+        self.system = system or next((name for name in (*PAPERS_PICKS, *able) if name in able), "")
         if self.system not in able:
             raise InputError(
                 f"'{self.system}' is not among the systems of {study} that need only a "
                 f"photograph; {suggestion(self.system, able)}"
             )
-        self._require(["data/images.parquet", *needs.files(self._study, self.system)])
+        self._system = plan.systems[self.system]
+        if not system and any(part.plugin for part in self._system.with_parts()):
+            self._refuse_unnamed_plugin()
+        self._require([plan.paths.images(), *self._system.dependencies()])
         if device not in (None, "cpu", *(["cuda"] if torch.cuda.is_available() else [])):
             raise InputError(f"torch has no device '{device}' here; choose cpu.")
-        chosen = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
-        self._pipeline = Pipeline(self._study, self._folder, self.system, chosen)
+        self._device = device or ("cuda" if torch.cuda.is_available() else "cpu")
 
     def caption(
         self,
@@ -67,14 +68,15 @@ class Captioner:
         skip_unreadable: bool = False,
     ) -> list[Caption]:
         """Of files and folders. Each call loads the models, so give it many at once."""
-        if words and not self._study.uses_detector:
+        if words and not self._plan.systems.uses_detector:
             raise InputError("No system of this study uses the word detector, so it has none.")
-        self._require([needs.DETECTOR, "detector/words.json"] if words else [])
+        stored = self._plan.paths
+        self._require([stored.detector().weights, stored.attribute_words()] if words else [])
         given = [photographs] if isinstance(photographs, str | os.PathLike) else photographs
         paths = find_images(given, skip_unreadable)
         # 1-NN's choice is seeded by the id, so a photograph of the study must keep its own.
         known: dict[str, dict[str, str]] = defaultdict(dict)
-        for row in read_table(self._folder / "data/images.parquet", IMAGES).itertuples():
+        for row in read_table(stored.images(), IMAGES).itertuples():
             known[row.digest][Path(row.path).name] = row.image_id
         captions = []
         for start in range(0, len(paths), _AT_ONCE):
@@ -89,16 +91,28 @@ class Captioner:
         return captions
 
     def _describe(
-        self, photographs: dict[str, Path], words: bool
+        self, files: dict[str, Path], words: bool
     ) -> dict[str, tuple[str, dict[str, float] | None]]:
-        features = self._pipeline.features(photographs, {"attributes"} if words else set())
-        texts = self._pipeline.caption(photographs, features)
-        if not words:
-            return {key: (texts[key], None) for key in photographs}
-        names = read_attributes(self._folder / "detector/words.json")
-        detected = likeliest_words(features["attributes"], names, _WORDS)
-        return {key: (texts[key], own) for key, own in zip(photographs, detected, strict=True)}
+        images = NewImages(self._plan.study, self._plan.paths, files, self._device)
+        texts = self._system.caption(images, self._device)
+        detected: Sequence[dict[str, float] | None] = [None] * len(files)
+        if words:
+            detected = likeliest_words(
+                images.features("attributes"), images.attribute_words, _WORDS
+            )
+        return dict(zip(files, zip(texts, detected, strict=True), strict=True))
+
+    def _refuse_unnamed_plugin(self) -> None:
+        """Stored results alone never decide that someone's code is run."""
+        name, stored = self._plan.name, self._plan.study
+        here = load_study(name) if name in study_files() else None
+        if not here or (here.systems, here.variants) != (stored.systems, stored.variants):
+            raise InputError(
+                f"'{self.system}' runs a plugin that no study file here names. If you trust it, "
+                f"name it: --system {self.system}"
+            )
 
     def _require(self, files: list[str]) -> None:
-        if missing := [file for file in files if not (self._folder / file).exists()]:
-            raise InputError(f"{self._folder} lacks {first_few(missing, 3)}. Run the study first.")
+        folder = self._plan.paths.folder
+        if missing := [os.path.relpath(file, folder) for file in files if not Path(file).exists()]:
+            raise InputError(f"{folder} lacks {first_few(missing, 3)}. Run the study first.")

@@ -1,13 +1,29 @@
 """The base of every block of a study file."""
 
+import re
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, model_validator
 
-from capstudy.errors import suggestion
+from capstudy.errors import InputError, suggestion
 
 Sizes = Annotated[tuple[PositiveInt, ...], Field(min_length=1)]
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def check_name(name: str) -> None:
+    """Names become folders and wildcards, where a comma, a space or a slash would go wrong."""
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_+.-]{0,199}", name):
+        raise InputError(f"{name!r:.60} names a folder: use up to 200 letters, digits and _ + . -")
+
+
+def checked(kind: type[Model], values: object, place: object) -> Model:
+    """The values as a model, or an error that names `place` and their first fault."""
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        raise InputError(f"{place}: {explain(error)}") from None
 
 
 def explain(error: ValidationError) -> str:

@@ -1,6 +1,5 @@
 """List the data's problems, for a spreadsheet."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from capstudy.data.stored import PROBLEMS
@@ -8,6 +7,7 @@ from capstudy.features.readable import CHECKED_IMAGES
 from capstudy.job import job
 from capstudy.store.atomic import write_text
 from capstudy.store.escaping import csv_text
+from capstudy.store.paths import snapshot_table
 from capstudy.store.tables import read_table
 from capstudy.study.run import frozen_plan
 
@@ -17,11 +17,11 @@ if TYPE_CHECKING:
 with job(snakemake.log[0]):
     snapshot = frozen_plan(snakemake.wildcards.study).manifest.snapshot
     columns = ["kind", "item", "detail"]
-    problems = read_table(Path(snapshot, "problems.parquet"), PROBLEMS, columns)
-    photographs = read_table(snakemake.input.photographs, CHECKED_IMAGES, ["path", "problem"])
+    problems = read_table(snapshot_table(snapshot, "problems"), PROBLEMS, columns)
+    checked = read_table(snakemake.input.checked_images, CHECKED_IMAGES, ["path", "problem"])
     unreadable = [
         ("unreadable photograph", path, problem)
-        for path, problem in photographs.itertuples(index=False)
+        for path, problem in checked.itertuples(index=False)
         if problem
     ]
     write_text(

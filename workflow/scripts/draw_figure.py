@@ -4,13 +4,12 @@ from typing import TYPE_CHECKING
 
 from capstudy.analysis.results import Results
 from capstudy.job import job
-from capstudy.report.drawing import draw_figure
+from capstudy.report.catalogue import draw_figure
 from capstudy.study.run import frozen_plan
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake.log[0]):
-    study = snakemake.wildcards.study
-    results = Results(frozen_plan(study), f"results/{study}", declared=snakemake.input)
-    draw_figure(results, snakemake.wildcards.name)
+    plan = frozen_plan(snakemake.wildcards.study)
+    draw_figure(Results(plan, declared=snakemake.input), snakemake.wildcards.name)

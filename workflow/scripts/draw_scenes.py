@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake.log[0]):
-    study = Run.frozen().using(snakemake.wildcards.photographs)[0].study
+    study = Run.frozen().using(snakemake.wildcards.images)[0].study
     assert study.data.scenes is not None
     draw_scenes(study.data.scenes, Path(snakemake.output.scenes))
     drawn = DataSettings(name=study.data.name, path=snakemake.output.scenes)

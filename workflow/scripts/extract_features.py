@@ -20,11 +20,11 @@ if TYPE_CHECKING:
 
 with job(snakemake.log[0]):
     wildcards = snakemake.wildcards
-    plan, extraction = Run.frozen().extraction(wildcards.photographs, wildcards.backbone)
+    plan, extraction = Run.frozen().extraction(wildcards.images, wildcards.backbone)
     device = choose_device(plan.study.compute.device, snakemake.threads)
-    photographs = readable(read_table(snakemake.input.photographs, CHECKED_IMAGES))
-    rows = np.array_split(photographs.index, plan.feature_shards)[int(wildcards.shard)]
-    paths = image_paths(plan.manifest.root, photographs.loc[rows])
+    checked = readable(read_table(snakemake.input.checked_images, CHECKED_IMAGES))
+    rows = np.array_split(checked.index, plan.feature_shards)[int(wildcards.shard)]
+    paths = image_paths(plan.manifest.root, checked.loc[rows])
 
     grid = int(wildcards.grid)
     vectors, regions = extract(load_backbone(extraction.backbone), paths, grid, device)

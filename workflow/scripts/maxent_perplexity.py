@@ -1,11 +1,11 @@
 """D-ME's perplexity on both splits."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from capstudy.data.stored import read_split
-from capstudy.features.detector.detections import open_detections
 from capstudy.job import job
 from capstudy.store.records import write_record
+from capstudy.study.run import frozen_plan
 from capstudy.systems.maxent.model import MaxEnt
 from capstudy.systems.maxent.train import Examples
 from capstudy.systems.stored import PERPLEXITY, perplexity_of
@@ -14,13 +14,15 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake.log[0]):
-    model = MaxEnt.load(snakemake.input.weights)
-    perplexity: dict[str, Any] = {}
+    plan = frozen_plan(snakemake.wildcards.study)
+    model, perplexity = MaxEnt.load(snakemake.input.weights), {}
     for split in ("val", "test"):
-        found = open_detections(snakemake.input[split], model.vocabulary)
+        found = plan.images(split).detections(model.vocabulary)
         examples = Examples.of(
             read_split(snakemake.input[f"{split}_captions"]), model.vocabulary, found
         )
         captions, owners, _ = examples
-        perplexity |= perplexity_of(split, model.surprisals(*examples), captions.lengths, owners)
+        perplexity.update(
+            perplexity_of(split, model.surprisals(*examples), captions.lengths, owners)
+        )
     write_record(snakemake.output.perplexity, perplexity, PERPLEXITY)

@@ -14,11 +14,11 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake.log[0]):
-    columns = {
-        name: snakemake.input[f"column_{n}"] for n, name in enumerate(snakemake.params.scorers)
+    features = {
+        name: snakemake.input[f"feature_{n}"] for n, name in enumerate(snakemake.params.scorers)
     }
     record = tune(
-        read_lists(snakemake.input.lists, columns),
+        read_lists(snakemake.input.lists, features),
         count_candidates(snakemake.input.lists),
         read_split(snakemake.input.references),
         Mert(**snakemake.params.settings),

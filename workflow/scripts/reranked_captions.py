@@ -4,19 +4,17 @@ from typing import TYPE_CHECKING
 
 from capstudy.data.results import write_results
 from capstudy.job import job
-from capstudy.store.records import read_record
-from capstudy.systems.reranked.features import pick
+from capstudy.study.run import frozen_plan
 from capstudy.systems.reranked.lists import read_lists
-from capstudy.systems.reranked.stored import WEIGHTS
+from capstudy.systems.reranked.system import RerankedSystem
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake.log[0]):
-    columns = {
-        name: snakemake.input[f"column_{n}"] for n, name in enumerate(snakemake.params.scorers)
-    }
-    weights = read_record(snakemake.input.weights, WEIGHTS)["weights"]
+    plan = frozen_plan(snakemake.wildcards.study)
+    system = plan.systems.of(RerankedSystem)[snakemake.wildcards.system]
+    features = {own.name: snakemake.input[f"feature_{n}"] for n, own in enumerate(system.rescorers)}
     write_results(
-        snakemake.output.captions, pick(read_lists(snakemake.input.lists, columns), weights)
+        snakemake.output.captions, system.pick(read_lists(snakemake.input.lists, features))
     )

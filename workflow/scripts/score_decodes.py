@@ -1,34 +1,34 @@
-"""Score everything that was decoded with one variant."""
+"""Score everything that was decoded with one system."""
 
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from capstudy.data.stored import read_split
 from capstudy.job import job
-from capstudy.metrics.scoring import Scorer
 from capstudy.metrics.statistics import stacked
 from capstudy.store.records import read_record
 from capstudy.store.tables import read_table, write_table
+from capstudy.study.run import frozen_plan
 from capstudy.systems.stored import DECODE_SCORES, DECODES, PERPLEXITY
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake.log[0]):
+    plan = frozen_plan(snakemake.wildcards.study)
     rows, on_test = [], []
     for split in ("val", "test"):
-        references = read_split(snakemake.input[split])
-        scorer = Scorer(references.by_image(references.texts), **snakemake.params.scoring)
-        for path, record in zip(snakemake.input.decodes, snakemake.input.perplexities, strict=True):
+        scorer = plan.scorer(snakemake.input[split], split)
+        for path, record in zip_longest(snakemake.input.decodes, snakemake.input.perplexities):
             decodes = read_table(path, DECODES)
-            perplexity = read_record(record, PERPLEXITY)[split]
+            perplexity = {"perplexity": read_record(record, PERPLEXITY)[split]} if record else {}
             for beam, found in decodes[decodes["split"] == split].groupby("beam"):
                 statistics = scorer.statistics(found["caption"].tolist())
                 on_test += [statistics] if split == "test" else []
                 what = {"member": Path(path).stem, "split": split, "beam": beam}
-                rows.append({**what, "perplexity": perplexity, **statistics.scores()})
-    # In the order of the table's test rows.
+                rows.append({**what, **perplexity, **statistics.scores()})
+    # They are in the order of the table's test rows.
     stacked(on_test).save(snakemake.output.statistics)
     write_table(snakemake.output.scores, pd.DataFrame(rows), DECODE_SCORES)

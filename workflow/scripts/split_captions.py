@@ -1,10 +1,10 @@
 """Keep the captions of one split's images."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from capstudy.data.stored import CAPTIONS, read_images
 from capstudy.job import job
+from capstudy.store.paths import snapshot_table
 from capstudy.store.tables import read_table, write_table
 from capstudy.study.run import frozen_plan
 
@@ -14,6 +14,6 @@ if TYPE_CHECKING:
 with job(snakemake.log[0]):
     split = snakemake.wildcards.split
     snapshot = frozen_plan(snakemake.wildcards.study).manifest.snapshot
-    captions = read_table(Path(snapshot, f"captions.{split}.parquet"), CAPTIONS)
+    captions = read_table(snapshot_table(snapshot, f"captions.{split}"), CAPTIONS)
     kept = captions["image_id"].isin(read_images(snakemake.input.images, split)["image_id"])
     write_table(snakemake.output.captions, captions[kept], CAPTIONS)

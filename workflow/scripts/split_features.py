@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake.log[0]):
-    stored = pd.Index(readable(read_table(snakemake.input.photographs, CHECKED_IMAGES))["path"])
+    stored = pd.Index(readable(read_table(snakemake.input.checked_images, CHECKED_IMAGES))["path"])
     for split in SPLITS:
         rows = stored.get_indexer(read_images(snakemake.input.images, split)["path"])
         write_blocks(snakemake.output[split], gather(snakemake.input.shards, rows), FEATURES)

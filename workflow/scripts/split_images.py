@@ -1,6 +1,5 @@
 """Keep the images whose photographs can be read."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from capstudy.data.settings import SPLITS
@@ -8,6 +7,7 @@ from capstudy.data.stored import IMAGES
 from capstudy.errors import InputError
 from capstudy.features.readable import CHECKED_IMAGES, readable, report_unreadable
 from capstudy.job import job
+from capstudy.store.paths import snapshot_table
 from capstudy.store.tables import read_table, write_table
 from capstudy.study.run import frozen_plan
 
@@ -16,10 +16,10 @@ if TYPE_CHECKING:
 
 with job(snakemake.log[0]):
     plan = frozen_plan(snakemake.wildcards.study)
-    photographs = read_table(snakemake.input.photographs, CHECKED_IMAGES)
-    report_unreadable(photographs, plan.study.data.skip_unreadable)
-    images = read_table(Path(plan.manifest.snapshot, "images.parquet"), IMAGES)
-    images = images[images["path"].isin(readable(photographs)["path"])]
+    checked = read_table(snakemake.input.checked_images, CHECKED_IMAGES)
+    report_unreadable(checked, plan.study.data.skip_unreadable)
+    images = read_table(snapshot_table(plan.manifest.snapshot, "images"), IMAGES)
+    images = images[images["path"].isin(readable(checked)["path"])]
     if empty := sorted(set(SPLITS) - set(images["split"])):
         raise InputError(f"No photograph of the {empty[0]} split can be read.")
     write_table(snakemake.output.images, images, IMAGES)

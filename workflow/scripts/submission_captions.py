@@ -1,11 +1,10 @@
-"""Caption one shard of the test server's photographs."""
+"""Caption one shard of the test server's images."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from capstudy.data.results import write_results
+from capstudy.features.new_images import NewImages
 from capstudy.job import job
-from capstudy.pipeline.captions import Pipeline
 from capstudy.study.plan import shard_count
 from capstudy.study.run import frozen_plan
 from capstudy.training.device import choose_device
@@ -17,9 +16,8 @@ with job(snakemake.log[0]):
     plan = frozen_plan(snakemake.wildcards.study)
     assert plan.study.submission is not None
     device = choose_device(plan.study.compute.device, snakemake.threads)
-    photographs = list(plan.submission[snakemake.wildcards.part].paths().items())
-    own = dict(photographs[int(snakemake.wildcards.shard) :: shard_count(len(photographs))])
-    pipeline = Pipeline(
-        plan.study, Path("results", plan.name), plan.study.submission.system, device
-    )
-    write_results(snakemake.output.captions, pipeline.caption(own))
+    files = list(plan.submission[snakemake.wildcards.part].paths().items())
+    shard = dict(files[int(snakemake.wildcards.shard) :: shard_count(len(files))])
+    images = NewImages(plan.study, plan.paths, shard, device.type)
+    captions = plan.systems[plan.study.submission.system].caption(images, device.type)
+    write_results(snakemake.output.captions, dict(zip(images.ids, captions, strict=True)))

@@ -16,4 +16,4 @@ with job(snakemake.log[0]):
         Path(path).name.removesuffix(".test.json"): read_results(path) for path in snakemake.input
     }
     found = summarise(snakemake.wildcards.study, lambda system: captions.get(system, {}))
-    write_record(snakemake.output.digest, found.model_dump(mode="json"), JUDGMENT_SUMMARY)
+    write_record(snakemake.output.summary, found.model_dump(mode="json"), JUDGMENT_SUMMARY)

@@ -1,8 +1,7 @@
-"""Shrink the test photographs."""
+"""Shrink the test images."""
 
 from typing import TYPE_CHECKING
 
-from capstudy.data.stored import image_paths, read_images
 from capstudy.features.thumbnails import write_thumbnails
 from capstudy.job import job
 from capstudy.study.run import frozen_plan
@@ -11,6 +10,6 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake.log[0]):
-    images = read_images(snakemake.input.images, "test")
-    paths = image_paths(frozen_plan(snakemake.wildcards.study).manifest.root, images)
-    write_thumbnails(snakemake.output.thumbnails, images["image_id"].tolist(), paths)
+    plan = frozen_plan(snakemake.wildcards.study)
+    images = plan.images("test")
+    write_thumbnails(snakemake.output.thumbnails, images.ids, images.files)

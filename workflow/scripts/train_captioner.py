@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 from capstudy.job import job
 from capstudy.store.tables import write_table
 from capstudy.study.run import frozen_plan
-from capstudy.systems.neural.corpus import open_corpora
+from capstudy.systems.neural.corpus import open_corpus
 from capstudy.systems.neural.models import ModelConfig
+from capstudy.systems.neural.system import NeuralSystem
 from capstudy.systems.neural.train import train_captioner
 from capstudy.text.vocabulary import Vocabulary
 from capstudy.training.checkpoint import checkpoint_of
@@ -17,21 +18,22 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake.log[0]):
-    study = frozen_plan(snakemake.wildcards.study).study
-    device = choose_device(study.compute.device, snakemake.threads)
-    variant = study.neural[snakemake.wildcards.variant]
+    plan = frozen_plan(snakemake.wildcards.study)
+    device = choose_device(plan.study.compute.device, snakemake.threads)
+    system = plan.systems.of(NeuralSystem)[snakemake.wildcards.variant]
     vocabulary = Vocabulary.load(snakemake.input.vocabulary)
-    train, val = open_corpora(snakemake.input, variant, vocabulary, device)
+    train, val = (
+        open_corpus(system, plan.images(split), vocabulary, device) for split in ("train", "val")
+    )
     config = ModelConfig(
         system=snakemake.params.system,
         network=snakemake.params.network,
         sizes={kind: rows.shape[-1] for kind, rows in train.arrays.items()},
         words=vocabulary.words,
     )
-
-    identity, seconds = (snakemake.input, snakemake.params), study.compute.checkpoint_seconds
+    identity, seconds = (snakemake.input, snakemake.params), plan.study.compute.checkpoint_seconds
     checkpoint = checkpoint_of(snakemake.output.weights, *identity, seconds)
     seed = int(snakemake.wildcards.seed)
-    model, history = train_captioner(config, train, val, seed, checkpoint)
+    model, history = train_captioner(config, train, val, seed, checkpoint, system.plugin)
     config.save(snakemake.output.weights, model)
     write_table(snakemake.output.history, history, HISTORY)

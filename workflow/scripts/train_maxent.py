@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 from capstudy.data.stored import read_split
-from capstudy.features.detector.detections import open_detections
 from capstudy.job import job
 from capstudy.store.tables import write_table
 from capstudy.study.run import frozen_plan
@@ -17,16 +16,17 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake.log[0]):
+    plan = frozen_plan(snakemake.wildcards.study)
     vocabulary = Vocabulary.load(snakemake.input.vocabulary)
     train, val = (
         Examples.of(
             read_split(snakemake.input[f"{split}_captions"]),
             vocabulary,
-            open_detections(snakemake.input[split], vocabulary),
+            plan.images(split).detections(vocabulary),
         )
         for split in ("train", "val")
     )
-    seconds = frozen_plan(snakemake.wildcards.study).study.compute.checkpoint_seconds
+    seconds = plan.study.compute.checkpoint_seconds
     checkpoint = checkpoint_of(snakemake.output.weights, snakemake.input, snakemake.params, seconds)
     settings = MaxEntTraining(**snakemake.params.settings)
     model, history = train_maxent(settings, vocabulary, train, val, checkpoint)

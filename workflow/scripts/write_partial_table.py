@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from capstudy.analysis.results import Results
 from capstudy.job import job
-from capstudy.report.drawing import save_table
+from capstudy.report.catalogue import save_table
 from capstudy.report.targets.scores import partial_table
 from capstudy.study.run import frozen_plan
 
@@ -12,6 +12,6 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake.log[0]):
-    study, outside = snakemake.wildcards.study, snakemake.wildcards.outside
-    results = Results(frozen_plan(study), f"results/{study}", declared=snakemake.input)
-    save_table(results, f"scores-on-{outside}", partial_table(results, outside))
+    plan = frozen_plan(snakemake.wildcards.study)
+    results, outside = Results(plan, declared=snakemake.input), snakemake.wildcards.outside
+    save_table(plan, f"scores-on-{outside}", partial_table(results, outside))

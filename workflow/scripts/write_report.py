@@ -11,5 +11,5 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake.log[0]):
-    study = snakemake.wildcards.study
-    write_report(Results(frozen_plan(study), f"results/{study}", declared=snakemake.input))
+    plan = frozen_plan(snakemake.wildcards.study)
+    write_report(Results(plan, declared=snakemake.input))

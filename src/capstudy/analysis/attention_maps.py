@@ -1,46 +1,40 @@
 """Where a model with attention over regions looks before each word."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Mapping
 
 import pandas as pd
 import torch
 
+from capstudy.data.sampling import sample_images
 from capstudy.features.backbones.base import Backbone
+from capstudy.features.image_sets import ImageSet
 from capstudy.features.images import load_image
-from capstudy.store.atomic import StrPath
-from capstudy.systems.neural.corpus import Features, as_inputs
-from capstudy.systems.neural.models import load_captioner
+from capstudy.systems.neural.corpus import as_inputs
 from capstudy.systems.neural.region_attention import RegionAttention
+from capstudy.systems.neural.system import NeuralSystem
+
+_EXAMPLES = 2
 
 
 @torch.inference_mode()
 def attention_maps(
-    models: Sequence[StrPath],
-    features: Features,
-    examples: pd.DataFrame,
+    system: NeuralSystem,
+    images: ImageSet,
+    captions: Mapping[str, str],
     backbone: Backbone,
+    seed: int,
 ) -> pd.DataFrame:
-    """`examples` has each image's row of `features`, its caption and its file.
-
-    Of an ensemble, the mean of its members' weights.
-    """
-    members, records = [load_captioner([path]) for path in models], []
-    for example in examples.itertuples():
-        inputs = as_inputs(features, slice(example.row, example.row + 1), torch.device("cpu"))
-        weights = []
+    """For a seeded sample of the images. An ensemble's weights are the mean of its members'."""
+    members, records = [system.load([file]) for file in system.model_files()], []
+    for row in sample_images(images.ids, _EXAMPLES, seed, "glances"):
+        inputs = as_inputs(system.read_inputs(images), slice(row, row + 1), "cpu")
+        image_id, weights = images.ids[row], []
         for model, vocabulary in members:
             assert isinstance(model, RegionAttention)
-            caption = torch.tensor([vocabulary.encode(example.caption)])
+            caption = torch.tensor([vocabulary.encode(captions[image_id])])
             own = model.unroll(model.encode(inputs), caption).weights[0, :-1]
             weights.append(own / own.sum(1, keepdim=True))
-        pixels = backbone.preprocess(load_image(Path(example.file)))
-        records.append(
-            {
-                "image_id": example.image_id,
-                "caption": example.caption,
-                "weights": torch.stack(weights).mean(0).tolist(),
-                "picture": backbone.as_picture(pixels),
-            }
-        )
-    return pd.DataFrame(records)
+        picture = backbone.as_picture(backbone.preprocess(load_image(images.files[row])))
+        mean = torch.stack(weights).mean(0).tolist()
+        records.append((image_id, captions[image_id], mean, picture))
+    return pd.DataFrame(records, columns=["image_id", "caption", "weights", "picture"])

@@ -8,3 +8,5 @@ FIRST_DIVERGENCE = Format("partings", 1)
 ATTENTION_MAPS = Format("glances", 1)
 # The fields of `metrics.agreement.Agreement`.
 AGREEMENT = Format("agreement", 1)
+# system, bin (whole, least, most, or 1, 2...), images, mean_cosine, metric, score, low, high.
+OVERLAP_SCORES = Format("overlap-scores", 1)

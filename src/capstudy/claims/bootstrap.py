@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
+from capstudy.claims.stored import Estimate
 from capstudy.metrics.metric import Floats
 from capstudy.metrics.resampling import resampled_totals
 from capstudy.store.fingerprint import fingerprint
@@ -38,12 +38,6 @@ class Side:
         # The mean of n draws would have only (n - 1) / n of the variance of a mean of n seeds.
         drawn = random.integers(seeds, size=(len(scores), max(1, seeds - 1)))
         return np.take_along_axis(scores, drawn, axis=1).mean(1)
-
-
-class Estimate(NamedTuple):
-    difference: float
-    low: float
-    high: float
 
 
 def estimates(

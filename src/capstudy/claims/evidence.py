@@ -1,6 +1,6 @@
 """What a study's stored results have to say on each claim."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -9,19 +9,25 @@ from capstudy.analysis.overlap import extremes
 from capstudy.analysis.repetition import seen_in
 from capstudy.analysis.results import Results
 from capstudy.claims.bootstrap import Side
-from capstudy.claims.dependencies import single_models, skip_reason
-from capstudy.claims.verdicts import Evidence
+from capstudy.claims.dependencies import measured_files, sides, single_models, skip_reason
+from capstudy.claims.stored import write_findings
+from capstudy.claims.verdicts import Evidence, findings
+from capstudy.human.summary import read_summary
 from capstudy.human.tally import verdict
 from capstudy.metrics.metric import Floats
-from capstudy.metrics.statistics import Statistics
-from capstudy.report import judged
-from capstudy.report.systems import title
+from capstudy.store.atomic import StrPath
 from capstudy.study.claims import JUDGED, Claim
+from capstudy.systems.base import Component, StudySystem
 from capstudy.systems.stored import DECODE_SCORES, DECODES, PERPLEXITY
 from capstudy.text.tokenizer import tokenize_all
 
 ENOUGH_SEEDS = 3
 _PASSING = {"better": ["better"], "better_or_equal": ["better", "equal"]}
+
+
+def write_verdicts(results: Results, path: StrPath) -> None:
+    loader, claims = EvidenceLoader(results), results.plan.claims
+    write_findings(path, findings(claims, {name: loader.on(own) for name, own in claims.items()}))
 
 
 def _percentage(totals: Floats) -> Floats:
@@ -39,59 +45,48 @@ def _counted(values: object) -> Floats:
 
 class EvidenceLoader:
     def __init__(self, results: Results) -> None:
-        self.results, self.plan, self.study = results, results.plan, results.study
+        self.results, self.plan = results, results.plan
 
     def on(self, claim: Claim) -> Evidence:
         if reason := skip_reason(self.plan, claim):
             return Evidence(None, reason)
         rows = np.arange(len(self.results.test_ids))
         if claim.images != "all":
-            rows = extremes(self.results.overlap(), self.study.overlap.share)[claim.images]
+            rows = extremes(self.results.overlap(), self.plan.study.overlap.share)[claim.images]
         if claim.metric in JUDGED:
             return self._judged(claim, [self.results.test_ids[row] for row in rows])
-        sides = []
-        for system, beam in zip(claim.systems, claim.beams or (None, None), strict=True):
-            models, score = self._measure(claim, system, beam)
-            if not models:
-                return Evidence(None, f"{claim.metric} was not computed for {system}.")
-            sides.append(Side(system, [model[rows] for model in models], score))
-        return Evidence((sides[0], sides[1]), self._scope(sides))
+        found = []
+        for system, model, beam in sides(self.plan, claim):
+            if not (measured := self._measure(claim, system, model, beam or model.beam)):
+                return Evidence(None, f"{claim.metric} was not computed for {system.name}.")
+            found.append(Side(system.name, [own[rows] for own in measured[0]], measured[1]))
+        return self._evidence(found)
 
     def _measure(
-        self, claim: Claim, system: str, beam: int | None
-    ) -> tuple[list[Floats], Callable[[Floats], Floats]]:
-        results, members = self.results, single_models(self.plan, claim, system)
+        self, claim: Claim, system: StudySystem, model: Component, beam: int
+    ) -> tuple[list[Floats], Callable[[Floats], Floats]] | None:
+        """Each single model's statistics, and the formula that makes a score of their sums."""
+        results, members = self.results, single_models(claim, model)
+        files = measured_files(claim, system, model)
         if claim.metric == "perplexity":
-            files = [f"decodes/{system}/{member}.perplexity.json" for member in members]
-            records = (
-                results.record(file, PERPLEXITY)
-                for file in files or [str(self.study.perplexity_file(system))]
-            )
-            return [
-                np.column_stack([own["test_nats"], own["test_tokens"]]) for own in records
-            ], _perplexity
-        beam = beam or (self.study.neural[system].settings.search.beam if members else None)
+            records = (results.record(file, PERPLEXITY) for file in files)
+            arrays = [np.column_stack([own["test_nats"], own["test_tokens"]]) for own in records]
+            return arrays, _perplexity
+        at_beam = f"split == 'test' and beam == {beam}"
         if claim.metric == "seen_in_training":
-            decodes = (results.table(f"decodes/{system}/{own}.parquet", DECODES) for own in members)
-            captions = [
-                own.loc[(own["split"] == "test") & (own["beam"] == beam), "caption"].tolist()
-                for own in decodes
-            ] or [results.captions(system)]
+            decodes = (results.table(file, DECODES).query(at_beam) for file in files if members)
+            captions = [own["caption"].tolist() for own in decodes] or [results.captions(system)]
             seen = (seen_in(self._training, tokenize_all(own)) for own in captions)
             return list(map(_counted, seen)), _percentage
-        scored = self._decoded(system, members, beam) if members else [results.statistics(system)]
-        found = [measure for own in scored if (measure := own.measure(claim.metric))]
-        return [array for array, _ in found], found[0][1] if found else _percentage
-
-    def _decoded(self, system: str, members: list[str], beam: int | None) -> list[Statistics]:
-        scores = self.results.table(f"decodes/{system}/scores.parquet", DECODE_SCORES)
-        scores, every = (
-            scores[scores["split"] == "test"],
-            Statistics.load(self.results.path(f"decodes/{system}/statistics.parquet")),
-        )
-        rows = np.arange(every.images).reshape(len(scores), -1)
+        if not (measured := results.statistics(files[-1], with_plugins=True).measure(claim.metric)):
+            return None
+        if not members:
+            return [measured[0]], measured[1]
+        # The file holds the statistics of each test row of the table of scores, one after another.
+        scores = results.table(files[0], DECODE_SCORES).query("split == 'test'")
         wanted = scores["member"].isin(members) & (scores["beam"] == beam)
-        return [every.subset(own) for own in rows[wanted.to_numpy()]]
+        decoded = measured[0].reshape(len(scores), -1, measured[0].shape[1])
+        return list(decoded[wanted.to_numpy()]), measured[1]
 
     @cached_property
     def _training(self) -> set[str]:
@@ -100,7 +95,7 @@ class EvidenceLoader:
     def _judged(self, claim: Claim, images: list[str]) -> Evidence:
         """From the round that has the most images judged for both systems as they are today."""
         best: list[Floats] = []
-        for own in judged.judged_rounds(self.results, [JUDGED[claim.metric]]):
+        for own in read_summary(self.results).judged_rounds([JUDGED[claim.metric]]):
             if not set(claim.systems) <= set(own.current):
                 continue
             votes = [own.tallies[JUDGED[claim.metric]].votes.get(s, {}) for s in claim.systems]
@@ -110,22 +105,21 @@ class EvidenceLoader:
                 best = [_counted([verdict(side[i], passing) for i in both]) for side in votes]
         if not best:
             return Evidence(None, "Awaits judgments of both systems' present captions.")
-        one, other = (
-            Side(system, [own], _percentage)
-            for system, own in zip(claim.systems, best, strict=True)
-        )
-        return Evidence((one, other), self._scope([one, other]))
+        pairs = zip(claim.systems, best, strict=True)
+        return self._evidence([Side(system, [own], _percentage) for system, own in pairs])
 
-    def _scope(self, sides: list[Side]) -> str:
-        """Whether the verdict reaches past the models that happened to be trained."""
-        trained = {own.name: own for own in sides if own.name not in ("1nn", "knn")}
+    def _evidence(self, both: Sequence[Side]) -> Evidence:
+        """Its remark says whether the verdict reaches past the models that were trained."""
+        trained = {own.name: own for own in both if self.plan.systems[own.name].is_trained}
         few = [name for name, own in trained.items() if len(own.models) < ENOUGH_SEEDS]
         if not few:
-            return "Seeds are resampled as well as images." if trained else ""
-        if len(trained) == 1:
-            return f"Fewer than {ENOUGH_SEEDS} seeds: about the trained model only."
-        lacking = f" of {title(self.plan, few[0])}" if len(few) == 1 else ""
-        return (
-            f"Fewer than {ENOUGH_SEEDS} seeds{lacking}: about these two models only, not their "
-            "architectures."
-        )
+            remark = "Seeds are resampled as well as images." if trained else ""
+        elif len(trained) == 1:
+            remark = f"Fewer than {ENOUGH_SEEDS} seeds: about the trained model only."
+        else:
+            lacking = f" of {self.plan.systems[few[0]].title}" if len(few) == 1 else ""
+            remark = (
+                f"Fewer than {ENOUGH_SEEDS} seeds{lacking}: about these two models only, not "
+                "their architectures."
+            )
+        return Evidence((both[0], both[1]), remark)

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
 
-from capstudy.claims.bootstrap import Estimate, Side, estimates
+from capstudy.claims.bootstrap import Side, estimates
+from capstudy.claims.stored import Estimate, Finding, Verdict
 from capstudy.study.claims import Claim
 
-Verdict = Literal["holds", "reversed", "undecided", "not run"]
 # Below this, the bootstrap's intervals are far too narrow.
 FEWEST_IMAGES = 20
 
@@ -18,16 +17,6 @@ class Evidence:
 
     sides: tuple[Side, Side] | None
     remark: str = ""
-
-
-@dataclass(frozen=True)
-class Finding:
-    name: str
-    claim: Claim
-    verdict: Verdict
-    remark: str
-    estimate: Estimate | None = None
-    images: int | None = None
 
 
 def verdict(claim: Claim, estimate: Estimate) -> Verdict:
@@ -41,12 +30,17 @@ def findings(claims: Mapping[str, Claim], evidence: Mapping[str, Evidence]) -> l
     pairs = {name: own.sides for name, own in evidence.items() if own.sides}
     measured, found = estimates(pairs), []
     for name, claim in claims.items():
-        remark = evidence[name].remark
-        if name not in pairs:
-            found.append(Finding(name, claim, "not run", remark))
-            continue
-        images, outcome = len(pairs[name][0].models[0]), verdict(claim, measured[name])
-        if images < FEWEST_IMAGES:
-            outcome, remark = "undecided", f"Fewer than {FEWEST_IMAGES} images decide nothing."
-        found.append(Finding(name, claim, outcome, remark, measured[name], images))
+        known = {
+            "name": name,
+            "claim": claim,
+            "verdict": "not run",
+            "remark": evidence[name].remark,
+        }
+        if name in pairs:
+            images, estimate = len(pairs[name][0].models[0]), measured[name]
+            known |= {"verdict": verdict(claim, estimate), "estimate": estimate, "images": images}
+            if images < FEWEST_IMAGES:
+                remark = f"Fewer than {FEWEST_IMAGES} images decide nothing."
+                known |= {"verdict": "undecided", "remark": remark}
+        found.append(Finding.model_validate(known))
     return found

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from capstudy.errors import InputError
+from capstudy.store.paths import StudyPaths
 
 if TYPE_CHECKING:
     from capstudy.human.rounds import Round
@@ -159,9 +160,7 @@ def _issued(study: str, name: str | None) -> list["Round"]:
 
     folders = {folder.name: folder for folder in issued_folders(study)}
     # Issued rounds can be served from a copy of judgments/ alone.
-    plan = (
-        saved_plan(study) if not folders or Path("results", study, "plan.json").exists() else None
-    )
+    plan = saved_plan(study) if not folders or Path(StudyPaths(study).plan()).exists() else None
     known = list(dict.fromkeys([*folders, *(plan.rounds if plan else ())]))
     if not known:
         raise InputError(f"The study {study} has no round. Name its systems under human.rounds.")

@@ -1,11 +1,13 @@
 """`capstudy redraw`."""
 
+import os
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
 
-from capstudy.errors import InputError, first_few
+from capstudy.errors import InputError, first_few, suggestion
 
 
 def redraw(
@@ -13,27 +15,37 @@ def redraw(
     study: Annotated[str, typer.Option(help="A folder of results/.")],
 ) -> None:
     """Make one table or figure again from stored results. It never trains."""
+    from capstudy.analysis.binned_scores import write_binned_scores
     from capstudy.analysis.results import Results
-    from capstudy.errors import suggestion
-    from capstudy.report import catalogue, drawing
+    from capstudy.claims.evidence import write_verdicts
+    from capstudy.report import catalogue
     from capstudy.report.html import page
     from capstudy.report.staleness import staleness_warnings
     from capstudy.study.run import saved_plan
 
     if target not in (known := [*catalogue.MODULES, "report"]):
         raise InputError(f"There is no target '{target}'; {suggestion(target, known)}")
-    results = Results(saved_plan(study), Path("results", study))
-    is_report, again = target == "report", f"snakemake {target} --cores 2 --config studies={study}"
-    files = page.reads(results.plan) if is_report else catalogue.reads(target, results.plan)
-    if missing := [file for file in files if not (results.folder / file).exists()]:
-        raise InputError(f"{results.folder} lacks {first_few(missing, 3)}. Run: {again}")
-    for doubt in staleness_warnings(results, files):
-        typer.echo(f"Warning: the stored results may be stale. {doubt} Run: {again}", err=True)
-    if is_report:
-        page.write_report(results)
-    if target in catalogue.TABLES:
-        drawing.write_table(results, target)
-    if target in catalogue.FIGURES:
-        drawing.draw_figure(results, target)
-    for file in ["report/index.html"] if is_report else catalogue.files_of(target):
-        typer.echo(results.folder / file)
+    plan = saved_plan(study)
+    results, paths, is_report = Results(plan), plan.paths, target == "report"
+    again = f"snakemake {target} --cores 2 --config studies={study}"
+    files = page.reads(plan) if is_report else catalogue.reads(target, plan)
+    missing = [file for file in files if not Path(file).exists()]
+    # Release 0.1.0 did not store these two. They can be worked out, unless that runs a plugin.
+    derived = {paths.verdicts(): write_verdicts, paths.overlap_scores(): write_binned_scores}
+    if lacking := [file for file in missing if file not in derived or plan.metric_plugins]:
+        names = (os.path.relpath(file, paths.folder) for file in lacking)
+        raise InputError(f"{paths.folder} lacks {first_few(names, 3)}. Run: {again}")
+    for warning in staleness_warnings(results, files):
+        typer.echo(f"Warning: the stored results may be stale. {warning} Run: {again}", err=True)
+    with TemporaryDirectory() as scratch:
+        for file in missing:
+            results.substitutes[file] = Path(scratch, Path(file).name)
+            derived[file](results, results.substitutes[file])
+        if is_report:
+            page.write_report(results)
+        if target in catalogue.TABLES:
+            catalogue.write_table(results, target)
+        if target in catalogue.FIGURES:
+            catalogue.draw_figure(results, target)
+    for file in [paths.report()] if is_report else catalogue.files_of(target, plan):
+        typer.echo(file)

@@ -12,9 +12,8 @@ from capstudy.data.settings import SPLITS, DataSettings, SplitSettings
 from capstudy.data.splits import Splitter, limited
 from capstudy.data.stored import CAPTIONS, IMAGES, PROBLEMS
 from capstudy.store.fingerprint import fingerprint
+from capstudy.store.paths import DATA_FOLDER, SharedPaths, snapshot_table
 from capstudy.store.tables import read_table, write_table
-
-DATA_FOLDER = Path("results/_data")
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ def read_manifest(data: DataSettings, split: SplitSettings) -> DatasetManifest:
     captions = {name: _contents(_captions_of(dataset, name)) for name in SPLITS}
     problems = _contents(dataset.problems)
     snapshot = DATA_FOLDER / fingerprint(images, captions, problems)
-    if not (snapshot / "images.parquet").exists():
+    if not snapshot_table(snapshot, "images").exists():
         write_snapshot(dataset, snapshot)
     return DatasetManifest(
         root=str(dataset.root.resolve()),
@@ -60,10 +59,10 @@ def scenes_manifest(data: DataSettings, split: SplitSettings, revision: int) -> 
     """Scenes are drawn by a rule. Their settings say all there is to know of them."""
     assert data.scenes is not None
     key = fingerprint(data.scenes.plain(), split.plain(), revision)
-    folder = DATA_FOLDER / f"scenes-{key}"
+    paths = SharedPaths(key)
     counts = {name: getattr(data.scenes, name) for name in SPLITS}
     return DatasetManifest(
-        str(folder / "scenes"), str(folder), counts, key, key, dict.fromkeys(SPLITS, key), key
+        paths.scenes, paths.scenes_snapshot, counts, key, key, dict.fromkeys(SPLITS, key), key
     )
 
 
@@ -72,7 +71,7 @@ def manifest_images(
 ) -> pd.DataFrame:
     """image_id, path and split of each image, even of scenes that are yet to be drawn."""
     if data.scenes is None:
-        return read_table(Path(found.snapshot, "images.parquet"), IMAGES)
+        return read_table(snapshot_table(found.snapshot, "images"), IMAGES)
     labels = scene_splits(data.scenes)
     layout = Layout(Path(found.root), {"captions.csv": {}}, [], {}, [])
     splitter = Splitter(split, layout, labels.keys(), {}, labels, {}, allow_missing=False)
@@ -83,10 +82,12 @@ def manifest_images(
 
 def write_snapshot(dataset: Dataset, folder: Path) -> None:
     for name in SPLITS:
-        write_table(folder / f"captions.{name}.parquet", _captions_of(dataset, name), CAPTIONS)
-    write_table(folder / "problems.parquet", dataset.problems, PROBLEMS)
+        write_table(
+            snapshot_table(folder, f"captions.{name}"), _captions_of(dataset, name), CAPTIONS
+        )
+    write_table(snapshot_table(folder, "problems"), dataset.problems, PROBLEMS)
     # Last, because it marks the snapshot as whole.
-    write_table(folder / "images.parquet", dataset.images, IMAGES)
+    write_table(snapshot_table(folder, "images"), dataset.images, IMAGES)
 
 
 def distinct_files(images: pd.DataFrame) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from capstudy.errors import InputError
 from capstudy.features.backbones.base import Backbone
 from capstudy.features.batches import in_batches, pixel_batches
 from capstudy.job import progress
-from capstudy.training.device import mixed_precision
+from capstudy.training.device import mixed_precision, send
 
 
 @torch.inference_mode()
@@ -31,7 +31,7 @@ def extract(
     pixels = pixel_batches(batches, backbone.preprocess)
     for batch, inputs in progress(zip(batches, pixels, strict=True), len(batches), "Batches"):
         with mixed_precision(device):
-            vectors, regions = backbone(inputs.to(device))
+            vectors, regions = backbone(send(inputs, device))
         pooled = adaptive_avg_pool2d(regions.float(), grid) if grid else regions[..., :0, :0]
         all_vectors.append(vectors.float().cpu())
         all_regions.append(pooled.flatten(2).transpose(1, 2).half().cpu())

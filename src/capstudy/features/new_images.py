@@ -1,6 +1,7 @@
-"""New photographs' features, made as the study made its own."""
+"""Images that a study has not seen. Their features are made as the study made its own."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,38 +12,57 @@ from numpy.typing import NDArray
 from capstudy.features.backbones.loading import load_backbone
 from capstudy.features.detector.bags import Bags, ImageBags, StoredBags, probabilities
 from capstudy.features.detector.calibration import CALIBRATION, detected_words
-from capstudy.features.detector.model import load_detector
+from capstudy.features.detector.model import WordDetector, load_detector
 from capstudy.features.extraction import extract
-from capstudy.pipeline.needs import DETECTOR, FROZEN
+from capstudy.features.image_sets import FROZEN, ImageSet
+from capstudy.features.settings import BackboneSettings, FeatureSettings
 from capstudy.store.arrays import read_array
-from capstudy.study.model import Study
+from capstudy.store.paths import StudyPaths
 
 
-def new_features(
-    study: Study, folder: Path, channels: Set[str], paths: Sequence[Path], device: torch.device
-) -> dict[str, NDArray[Any]]:
-    found: dict[str, NDArray[Any]] = {}
-    if channels - FROZEN:
-        detector = load_detector(folder / DETECTOR, study.detector_backbone)
-    if "attributes" in channels:
-        if detector.backbone:
-            bags: Bags = ImageBags(paths, detector.backbone, study.detector.image_size)
-        else:
-            vectors, regions = extract(
-                load_backbone(study.detector_backbone), paths, study.detector.grid, device
-            )
-            bags = StoredBags(regions)
-            found |= {"frozen": vectors} if study.detector_backbone == study.backbone else {}
-        found["attributes"] = probabilities(detector, bags, device)
-    if "detected" in channels:
-        curves = read_array(folder / "detector/calibration.safetensors", CALIBRATION)
-        words, precision = detector.config.words, study.detector.precision
-        found["detected"] = detected_words(found["attributes"], curves, words, precision).astype(
-            np.float16
-        )
-    for channel in channels - found.keys():
-        backbone = load_backbone(study.backbone) if channel in FROZEN else detector.backbone
-        assert backbone is not None
-        grid = study.attention_grid if channel.endswith("-regions") else 0
-        found[channel] = extract(backbone, paths, grid, device)[1 if grid else 0]
-    return found
+class NewImages(ImageSet):
+    """`files` are by image id. Each kind of feature is computed when it is first asked for."""
+
+    def __init__(
+        self, settings: FeatureSettings, paths: StudyPaths, files: Mapping[str, Path], device: str
+    ) -> None:
+        self.paths, self.ids, self.files = paths, list(files), list(files.values())
+        self._settings, self._device = settings, torch.device(device)
+        self._features: dict[str, NDArray[Any]] = {}
+
+    def features(self, name: str) -> NDArray[Any]:
+        if name not in self._features:
+            self._features[name] = self._compute(name)
+        return self._features[name]
+
+    def _compute(self, name: str) -> NDArray[Any]:
+        settings = self._settings
+        if name == "attributes":
+            return probabilities(self._detector, self._bags(), self._device)
+        if name == "detected":
+            curves = read_array(self.paths.calibration(), CALIBRATION)
+            chances, precision = self.features("attributes"), settings.detector.precision
+            detected = detected_words(chances, curves, self.attribute_words, precision)
+            return detected.astype(np.float16)
+        grid = settings.attention_grid if name.endswith("-regions") else 0
+        if name in FROZEN:
+            return self._frozen(settings.backbone, grid)
+        assert self._detector.backbone is not None
+        return extract(self._detector.backbone, self.files, grid, self._device)[1 if grid else 0]
+
+    @cached_property
+    def _detector(self) -> WordDetector:
+        return load_detector(self.paths.detector().weights, self._settings.detector_backbone)
+
+    def _bags(self) -> Bags:
+        settings = self._settings
+        if self._detector.backbone:
+            return ImageBags(self.files, self._detector.backbone, settings.detector.image_size)
+        return StoredBags(self._frozen(settings.detector_backbone, settings.detector.grid))
+
+    def _frozen(self, backbone: BackboneSettings, grid: int) -> NDArray[Any]:
+        """A pass for regions gives the image vectors too, which are kept to save a second pass."""
+        vectors, regions = extract(load_backbone(backbone), self.files, grid, self._device)
+        if backbone == self._settings.backbone:
+            self._features.setdefault("frozen", vectors)
+        return regions if grid else vectors

@@ -1,5 +1,6 @@
 """Settings of backbones and of the word detector."""
 
+from collections.abc import Iterable
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
@@ -50,3 +51,22 @@ class DetectorSettings(Settings):
     def for_baseline(self) -> dict[str, object]:
         """The same, for the whole-image classifier."""
         return {"dropout": self.dropout, "seed": self.seed, "training": self.baseline.plain()}
+
+
+class FeatureSettings(Settings):
+    """The part of a study file that says how images become features."""
+
+    backbone: BackboneSettings
+    image_vector: ImageVector = "frozen"
+    attention_grid: PositiveInt = 4
+    detector: DetectorSettings = DetectorSettings()
+
+    @property
+    def detector_backbone(self) -> BackboneSettings:
+        return self.detector.backbone or self.backbone
+
+    def feature_names(self, inputs: Iterable[str], vector: ImageVector | None) -> dict[str, str]:
+        """The stored features that supply each of a model's inputs, given its own image vector."""
+        vector = vector or self.image_vector
+        chosen = {"image": vector, "regions": f"{vector}-regions"}
+        return {kind: chosen.get(kind, kind) for kind in inputs}

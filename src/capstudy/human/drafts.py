@@ -3,21 +3,19 @@
 from pathlib import Path
 
 from capstudy.data.results import read_results
-from capstudy.data.stored import read_images
 from capstudy.human.rounds import Round
 from capstudy.study.plan import Plan
 
 
 def current_draft(plan: Plan, name: str) -> Round | None:
     """A round's draft, if its settings, its sample and its captions are today's."""
-    results = Path("results", plan.name)
-    if not (results / "human" / name / "key.json").exists():
+    if not (key := Path(plan.paths.draft_key(name))).exists():
         return None
-    draft, sampling = Round.load(results / "human" / name), plan.study.judged_sample
-    size = min(sampling.images, len(read_images(results / "data/images.parquet", "test")))
+    draft, sampling = Round.load(key.parent), plan.study.judged_sample
+    size = min(sampling.images, len(plan.images("test").ids))
 
     def unchanged(system: str, drafted: dict[str, str]) -> bool:
-        path = results / f"captions/{system}.test.json"
+        path = Path(plan.paths.captions(system, "test"))
         present = read_results(path) if path.exists() else {}
         return len(drafted) == size and drafted.items() <= present.items()
 

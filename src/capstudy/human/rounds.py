@@ -23,11 +23,11 @@ from capstudy.human.protocols import PROTOCOLS
 from capstudy.store.atomic import StrPath, atomic
 from capstudy.store.fingerprint import file_digest, fingerprint
 from capstudy.store.format import Format
+from capstudy.store.paths import JUDGMENTS
 from capstudy.store.records import read_record, write_record
 from capstudy.study.human import ProtocolName, RoundSettings, Sampling
 
 SHEET, KEY = Format("round-sheet", 1), Format("round-key", 1)
-JUDGMENTS = Path("judgments")
 HUMAN = "human"
 _IMAGE_SIDE = 800
 # A platform's worker meets checks in every task, and in dozens anyone may slip.

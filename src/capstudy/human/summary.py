@@ -1,10 +1,11 @@
 """All that tables need of a study's judgments, as a file in results/."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from pydantic import BaseModel
 
+from capstudy.analysis.results import Results
 from capstudy.human.rounds import Round, issued_folders, judgments_fingerprint
 from capstudy.human.tally import Tally, all_answers, tally
 from capstudy.store.fingerprint import fingerprint
@@ -39,6 +40,19 @@ class Summary(BaseModel, frozen=True):
     # Of judgments/, when this was made.
     fingerprint: str
     rounds: list[RoundSummary]
+
+    def judged_rounds(self, protocols: Sequence[ProtocolName]) -> list[RoundSummary]:
+        """The rounds that have a judge under one of these protocols, with those tallies."""
+        found = []
+        for own in self.rounds:
+            tallies = {name: own.tallies[name] for name in protocols if name in own.tallies}
+            if any(counts.judges or counts.dropped for counts in tallies.values()):
+                found.append(own.model_copy(update={"tallies": tallies}))
+        return found
+
+
+def read_summary(results: Results) -> Summary:
+    return Summary(**results.record(results.paths.judgments(), JUDGMENT_SUMMARY))
 
 
 def outline(own: Round) -> RoundSummary:

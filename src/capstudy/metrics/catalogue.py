@@ -53,8 +53,8 @@ BUILT_IN = {
     }.items()
 }
 TITLES = {key: title for info in BUILT_IN.values() for key, title in info.titles.items()}
-KEYS = {name: tuple(info.titles) for name, info in BUILT_IN.items()} | {"spice": ("spice",)}
-METRIC_OF = {key: metric for metric, keys in KEYS.items() for key in keys}
+# The scores that every full table has a column for. SPICE's categories are not among them.
+STANDARD_KEYS = tuple(key for key in TITLES if not key.startswith("spice_"))
 
 # The other columns of tables of scores, and the other measures that a claim can be about.
 _RESERVED = (

@@ -7,7 +7,7 @@ from PIL.Image import Image
 
 from capstudy.analysis.results import Results
 from capstudy.report.figure import FAINT, INK, MUTED, WIDTH, canvas, wrapped
-from capstudy.report.systems import look, title
+from capstudy.systems.base import StudySystem
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,7 +23,7 @@ class Line(NamedTuple):
 
     label: str
     text: str
-    system: str | None = None
+    system: StudySystem | None = None
 
 
 class Block(NamedTuple):
@@ -31,10 +31,6 @@ class Block(NamedTuple):
 
     lines: Sequence[Line]
     share: float = 1.0
-
-
-def caption_lines(results: Results, captions: dict[str, list[str]], row: int) -> list[Line]:
-    return [Line(title(results.plan, system), own[row], system) for system, own in captions.items()]
 
 
 def sample_note(results: Results) -> str:
@@ -93,7 +89,7 @@ def _draw_line(
 ) -> None:
     x, y = corner
     if line.system:
-        own = look(line.system)
+        own = line.system.style
         page.plot(x + 0.04, y - 0.045, own.marker, color=own.colour, markersize=3.5)
     label = wrapped(line.label, indent * 1.1, _POINTS, 1) if len(line.label) > 24 else line.label
     page.text(x + 0.13, y - _ASCENT, label, size=_POINTS, color=MUTED)

@@ -1,11 +1,14 @@
-"""Every table and figure by name, and what each depends on."""
+"""Every table and figure by name: what each depends on, and making it."""
 
 import pkgutil
 from importlib import import_module
 from typing import Any
 
-from capstudy.report import targets
-from capstudy.report.systems import remarks
+from capstudy.analysis.results import Results
+from capstudy.report import figure, targets
+from capstudy.report.table import Table
+from capstudy.report.table_formats import Origin, as_csv, as_latex, as_markdown
+from capstudy.store.atomic import write_text
 from capstudy.study.plan import Plan
 
 MODULES = {
@@ -14,27 +17,43 @@ MODULES = {
 }
 TABLES = [name for name, module in MODULES.items() if hasattr(module, "table")]
 FIGURES = [name for name, module in MODULES.items() if hasattr(module, "figure")]
+_TABLE_FORMS = {"csv": as_csv, "md": as_markdown, "tex": as_latex}
 
 
-def files_of(name: str) -> list[str]:
-    """What a target writes, below the study's folder."""
+def files_of(name: str, plan: Plan) -> list[str]:
+    """What a target writes."""
     return [
-        *(f"tables/{name}.{suffix}" for suffix in ("csv", "md", "tex") if name in TABLES),
-        *(f"figures/{name}.{suffix}" for suffix in ("pdf", "png", "csv") if name in FIGURES),
+        *(plan.paths.table(name, suffix) for suffix in _TABLE_FORMS if name in TABLES),
+        *(plan.paths.figure(name, suffix) for suffix in ("pdf", "png", "csv") if name in FIGURES),
     ]
 
 
 def reads(name: str, plan: Plan) -> list[str]:
-    """Paths below the study's folder."""
     return list(dict.fromkeys(MODULES[name].reads(plan)))
 
 
 def shown(name: str, plan: Plan) -> dict[str, Any]:
     """What a target takes from the plan. A change here redraws it."""
-    settings = plan.study.plain()
+    settings, systems = plan.study.plain(), [*plan.rows, *map(plan.systems.get, plan.partial)]
     return {
-        "systems": [[system, *remarks(plan, system)] for system in [*plan.systems, *plan.partial]],
+        "systems": [[system.name, *system.remarks] for system in systems if system],
         "labels": plan.labels(),
         "state": MODULES[name].state(plan) if hasattr(MODULES[name], "state") else None,
         **{block: settings[block] for block in getattr(MODULES[name], "SETTINGS", ())},
     }
+
+
+def save_table(plan: Plan, name: str, table: Table) -> None:
+    for suffix, render in _TABLE_FORMS.items():
+        write_text(plan.paths.table(name, suffix), render(table, Origin(plan.name, plan.labels())))
+
+
+def write_table(results: Results, name: str) -> None:
+    save_table(results.plan, name, MODULES[name].table(results))
+
+
+def draw_figure(results: Results, name: str) -> None:
+    plan = results.plan
+    with figure.style():
+        chart = MODULES[name].figure(results)
+        figure.save(chart, Origin(plan.name, plan.labels()), plan.paths.figure(name, "csv"))

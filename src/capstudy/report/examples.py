@@ -4,21 +4,22 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from capstudy.analysis.results import PICTURES, Results, caption_files
+from capstudy.analysis.results import Results, caption_files, picture_files
 from capstudy.data.sampling import shuffled
-from capstudy.report.cards import Block, Line, caption_lines, draw_cards, sample_note
+from capstudy.report.cards import Block, Line, draw_cards, sample_note
 from capstudy.report.figure import Chart
-from capstudy.report.systems import ORACLE
+from capstudy.study.plan import Plan
+from capstudy.systems.base import ORACLE, StudySystem
 
 
-def example_files(systems: Sequence[str]) -> list[str]:
-    return [*PICTURES, "data/captions.test.parquet", *caption_files(systems)] if systems else []
+def example_files(plan: Plan, systems: Sequence[StudySystem]) -> list[str]:
+    return [*picture_files(plan), *caption_files(plan, systems)] if systems else []
 
 
 def example_chart(
     results: Results,
     title: str,
-    systems: Sequence[str],
+    systems: Sequence[StudySystem],
     rows: Sequence[int],
     references: int,
     attributes: int = 0,
@@ -32,13 +33,16 @@ def example_chart(
     for row, image_id in zip(rows, image_ids, strict=True):
         chosen = shuffled(len(texts[row]), results.study.seed, "shown", image_id)[:references]
         lines = [
-            *caption_lines(results, captions, row),
+            *(Line(system.title, own[row], system) for system, own in captions.items()),
             *(Line("Reference", texts[row][n]) for n in chosen),
         ]
-        records += [(image_id, line.system or "reference", line.text, None) for line in lines]
+        records += [
+            (image_id, line.system.name if line.system else "reference", line.text, None)
+            for line in lines
+        ]
         blocks = [Block(lines)]
         if attributes:
-            words = results.attributes(row, attributes)
+            (words,) = results.attributes(attributes, [row])
             blocks = [
                 Block([Line(f"{p:.2f}", word) for word, p in words.items()], 0.25),
                 Block(lines, 0.75),
@@ -47,7 +51,7 @@ def example_chart(
         cards.append((pictures[image_id], blocks))
     notes = [
         sample_note(results),
-        *([ORACLE] if any(map(results.study.is_oracle, systems)) else []),
+        *([ORACLE] if any(system.is_oracle for system in systems) else []),
     ]
     if attributes:
         notes.append("Beside each are the detector's likeliest words, function words aside.")

@@ -128,7 +128,8 @@ def wrapped(text: str, inches: float, points: float, lines: int | None = None) -
     return textwrap.fill(plain(text), width, max_lines=lines, placeholder=" \u2026")
 
 
-def save(chart: Chart, origin: Origin, stem: Path) -> None:
+def save(chart: Chart, origin: Origin, data_file: str) -> None:
+    """The PDF and the PNG go beside the CSV file."""
     from matplotlib.transforms import Affine2D
 
     figure, width = chart.canvas, chart.canvas.get_figwidth()
@@ -142,8 +143,8 @@ def save(chart: Chart, origin: Origin, stem: Path) -> None:
     figure.text(0.04, top + 0.04, source, transform=inches, size=7.5, color=MUTED, va="bottom")
     figure.text(0.04, -0.04, notes, transform=inches, size=6.8, color=MUTED, va="top")
     for suffix, metadata in [("pdf", {"CreationDate": None}), ("png", {})]:
-        with atomic(f"{stem}.{suffix}") as temporary:
+        with atomic(Path(data_file).with_suffix(f".{suffix}")) as temporary:
             figure.savefig(temporary, metadata={"Title": f"{chart.title}. {origin}", **metadata})
     data = chart.data.assign(**origin.columns).astype(object)
     rows = data.where(data.notna(), None).itertuples(index=False)
-    write_text(f"{stem}.csv", csv_text([data.columns, *rows]))
+    write_text(data_file, csv_text([data.columns, *rows]))

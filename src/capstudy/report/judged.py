@@ -5,17 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from capstudy.analysis.results import Results
 from capstudy.human.rounds import HUMAN
-from capstudy.human.summary import JUDGMENT_SUMMARY, RoundSummary, Summary
+from capstudy.human.summary import RoundSummary
 from capstudy.human.tally import krippendorff_alpha, verdict
 from capstudy.report.rows import system_row
-from capstudy.report.systems import look
 from capstudy.report.table import Blank, Cell, Name, Number, Row
 from capstudy.study.human import ProtocolName
 from capstudy.study.plan import Plan
+from capstudy.systems.catalogue import style_of
 
-FILES = ("human/judgments.json",)
 Votes = Mapping[str, Sequence[str]]
 _EARLIER = (
     "Judged on captions that this system no longer gives, so the row is not today's system. "
@@ -23,27 +21,13 @@ _EARLIER = (
 )
 
 
-def summary_of(results: Results) -> Summary:
-    return Summary(**results.record(FILES[0], JUDGMENT_SUMMARY))
-
-
-def judged_rounds(results: Results, protocols: Sequence[ProtocolName]) -> list[RoundSummary]:
-    """The issued rounds that have a judge under one of these protocols, with those tallies."""
-    found = []
-    for own in summary_of(results).rounds:
-        tallies = {name: own.tallies[name] for name in protocols if name in own.tallies}
-        if any(counts.judges or counts.dropped for counts in tallies.values()):
-            found.append(own.model_copy(update={"tallies": tallies}))
-    return found
-
-
 def row(plan: Plan, own: RoundSummary, author: str, cells: Mapping[str, Cell]) -> Row:
     cells = {"round": own.name, **cells}
     if author == HUMAN:
         return Row({"system": Name(HUMAN, "Human"), **cells}, competes=False, group=own.name)
     if author in own.current:
-        return replace(system_row(plan, author, cells), group=own.name)
-    earlier = Name(f"{author}@{own.name}", f"An earlier {look(author).title}")
+        return replace(system_row(plan.systems[author], cells), group=own.name)
+    earlier = Name(f"{author}@{own.name}", f"An earlier {style_of(author).title}")
     return Row({"system": earlier, **cells}, [_EARLIER], competes=False, group=own.name)
 
 

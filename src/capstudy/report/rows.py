@@ -2,34 +2,25 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from capstudy.analysis.results import Results
-from capstudy.metrics.catalogue import KEYS, METRIC_OF, SPICE_CATEGORIES, TITLES
-from capstudy.report.systems import remarks, title
+from capstudy.metrics.catalogue import BUILT_IN, SPICE_CATEGORIES, STANDARD_KEYS
 from capstudy.report.table import Blank, Cell, Column, Detail, Name, Number, Row, Table
 from capstudy.study.plan import Plan
+from capstudy.systems.base import StudySystem
 from capstudy.systems.stored import DECODE_SCORES, PERPLEXITY
 
-if TYPE_CHECKING:
-    from capstudy.metrics.statistics import Statistics
-
 SYSTEM = Column("system", "System")
-ALL_KEYS = tuple(METRIC_OF)
 INTERVALS = "In brackets: 95% intervals, from resampling the images."
+
 _Z = 1.959964
 
 
 def system_row(
-    plan: Plan, system: str, cells: Mapping[str, Cell], details: Sequence[Detail] = ()
+    system: StudySystem, cells: Mapping[str, Cell], details: Sequence[Detail] = ()
 ) -> Row:
-    return Row(
-        {"system": Name(system, title(plan, system)), **cells},
-        remarks(plan, system),
-        competes=not plan.study.is_oracle(system),
-        details=details,
-        group=plan.study.paper(system) or "outside",
-    )
+    named = {"system": Name(system.name, system.title), **cells}
+    return Row(named, system.remarks, not system.is_oracle, details, system.paper or "outside")
 
 
 def share(hits: int, count: int) -> Number:
@@ -40,17 +31,25 @@ def share(hits: int, count: int) -> Number:
 
 
 def main_keys(plan: Plan) -> list[str]:
-    """For tables with room for two scores: BLEU-4 and CIDEr-D, unless the study leaves both out."""
-    computed = [KEYS[metric][-1] for metric in plan.study.evaluation.metrics]
-    return [key for key in ("bleu_4", "cider_d") if key in computed] or computed[:1]
+    """For tables with room for few scores: BLEU-4 and CIDEr-D, and those of users' metrics."""
+    usual = [key for key in ("bleu_4", "cider_d") if key in plan.computed_keys]
+    return [*usual, *plan.plugin_keys] or plan.computed_keys[:1]
 
 
-def score_cells(statistics: "Statistics", keys: Iterable[str]) -> dict[str, Cell]:
-    """A metric that was not computed is blank, with the reason."""
+def score_column(plan: Plan, key: str, part: str = "", title: str = "") -> Column:
+    """`part` and `title` extend the key and the title, for a score on some of the images."""
+    lower = [key for metric in plan.metric_plugins for key in metric.lower_is_better]
+    lowest = key in ("perplexity", *lower)
+    return Column(key + part, plan.titles[key] + title, best="lowest" if lowest else "highest")
+
+
+def score_cells(results: Results, file: str, keys: Iterable[str]) -> dict[str, Cell]:
+    """From a file of statistics. A score that was not computed is blank, with the reason."""
+    statistics = results.statistics(file)
     scores, intervals = statistics.scores(), statistics.intervals()
 
     def reason(key: str) -> str:
-        metric = METRIC_OF.get(key, "spice")
+        metric = next(name for name, own in BUILT_IN.items() if key in own.titles)
         if metric in statistics.arrays:
             return "No reference has a tuple of this kind."
         remedy = (
@@ -61,57 +60,59 @@ def score_cells(statistics: "Statistics", keys: Iterable[str]) -> dict[str, Cell
     return {
         key: Number(scores[key], intervals[key]) if key in scores else Blank(reason(key))
         for key in keys
-        if key != "perplexity"
     }
 
 
-def score_columns(plan: Plan, keys: Sequence[str]) -> list[Column]:
-    """SPICE's categories are for the CSV alone. Its own column is too, while it is all blank."""
+def score_columns(plan: Plan, keys: Sequence[str] = STANDARD_KEYS) -> list[Column]:
+    """These scores, and then the user's own. SPICE's categories are for the CSV alone."""
     spice = plan.study.evaluation.spice
     columns = [
-        Column(key, "Perplexity", best="lowest")
-        if key == "perplexity"
-        else Column(key, TITLES[key] if key != "spice" or spice else None, best="highest")
-        for key in keys
+        Column(key, None) if key == "spice" and not spice else score_column(plan, key)
+        for key in (*keys, *plan.plugin_keys)
     ]
     categories = SPICE_CATEGORIES if spice and "spice" in keys else ()
     return [SYSTEM, *columns, *(Column(f"spice_{name}", None) for name in categories)]
 
 
-def score_files(plan: Plan, systems: Iterable[str]) -> list[str]:
+def score_files(plan: Plan, systems: Iterable[StudySystem]) -> list[str]:
     """What `score_row` reads."""
-    files: list[str | None] = []
+    paths, files = plan.paths, []
     for system in systems:
-        files += [
-            f"scores/{system}.test.parquet",
-            plan.study.perplexity_file(system),
-            f"decodes/{system}/scores.parquet" if _has_members(plan, system) else None,
-            f"scores/all-references/{system}.test.parquet"
-            if plan.study.evaluation.references
-            else None,
-        ]
-    return list(filter(None, files))
+        files.append(paths.scores(system.name, "test"))
+        if system.language_model:
+            files.append(system.language_model.perplexity_file())
+        if len(system.seeds) > 1:
+            files.append(paths.decode_scores(system.name))
+        if plan.study.evaluation.references:
+            files.append(paths.scores_on_all_references(system.name, "test"))
+    return files
 
 
-def score_row(results: Results, system: str, columns: Sequence[Column]) -> Row:
-    plan, study, details = results.plan, results.study, []
-    keys = [column.key for column in columns if column.key in TITLES]
-    cells = score_cells(results.statistics(system), keys)
-    if file := study.perplexity_file(system):
-        cells["perplexity"] = results.record(file, PERPLEXITY)["test"]
-    else:
-        cells["perplexity"] = Blank("Not a language model of its own.")
-    if study.evaluation.references:
-        statistics = results.statistics(system, below="scores/all-references")
-        details.append(Detail("all_references", "all references", score_cells(statistics, keys)))
-    if _has_members(plan, system):
-        details.append(_single_models(results, system))
-    if system in study.neural:
-        cells["models"] = study.neural[system].settings.seeds
-    return system_row(plan, system, cells, details)
+def score_row(results: Results, system: StudySystem, columns: Sequence[Column]) -> Row:
+    paths, titles, details = results.paths, results.plan.titles, []
+    keys = [own.key for own in columns if own.key in titles and own.key != "perplexity"]
+    cells = score_cells(results, paths.scores(system.name, "test"), keys)
+    cells["perplexity"] = Blank("Not a language model of its own.")
+    if model := system.language_model:
+        cells["perplexity"] = results.record(model.perplexity_file(), PERPLEXITY)["test"]
+    if results.study.evaluation.references:
+        on_all = score_cells(results, paths.scores_on_all_references(system.name, "test"), keys)
+        details.append(Detail("all_references", "all references", on_all))
+    if len(system.seeds) > 1:
+        scores = results.table(paths.decode_scores(system.name), DECODE_SCORES)
+        own = scores.query(f"split == 'test' and beam == {system.beam} and member != 'ensemble'")
+        means = {
+            key: Number(own[key].mean(), spread=own[key].std()) for key in titles if key in own
+        }
+        details.append(Detail("single", f"its {len(own)} models, mean \u00b1 s.d.", means))
+    if seeds := (model or system).seeds:
+        cells["models"] = len(seeds)
+    return system_row(system, cells, details)
 
 
-def score_table(results: Results, name: str, systems: Sequence[str], keys: Sequence[str]) -> Table:
+def score_table(
+    results: Results, name: str, systems: Sequence[StudySystem], keys: Sequence[str] = STANDARD_KEYS
+) -> Table:
     columns = [*score_columns(results.plan, keys), Column("models", None)]
     rows = [score_row(results, system, columns) for system in systems]
     return Table(name, columns, rows, score_notes(results))
@@ -122,20 +123,3 @@ def score_notes(results: Results) -> list[str]:
     references = f"{kept} seeded references each" if kept else "all their references"
     scorer = ", by the COCO toolkit's own scorers" if evaluation.scorer == "official" else ""
     return [f"Test split, against {references}{scorer}. Scores are times 100.", INTERVALS]
-
-
-def _has_members(plan: Plan, system: str) -> bool:
-    """A re-ranked ensemble's members are never re-ranked alone, so it has no single models."""
-    own = plan.study.neural.get(system)
-    return own is not None and len(own.seeds) > 1 and system not in plan.study.reranked
-
-
-def _single_models(results: Results, system: str) -> Detail:
-    scores = results.table(f"decodes/{system}/scores.parquet", DECODE_SCORES)
-    beam = results.study.neural[system].settings.search.beam
-    own = scores[
-        (scores["split"] == "test") & (scores["beam"] == beam) & (scores["member"] != "ensemble")
-    ]
-    keys = [key for key in (*ALL_KEYS, "perplexity") if key in own]
-    cells = {key: Number(own[key].mean(), spread=own[key].std()) for key in keys}
-    return Detail("single", f"its {len(own)} models, mean \u00b1 s.d.", cells)

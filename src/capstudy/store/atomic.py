@@ -1,11 +1,10 @@
 """Writing that never leaves half a file under the final name."""
 
-import glob
 import os
 import shutil
 import time
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -22,7 +21,6 @@ def atomic(path: StrPath) -> Iterator[Path]:
     """
     final = Path(path)
     final.parent.mkdir(parents=True, exist_ok=True)
-    _remove_if_old(final.parent.glob(f".{glob.escape(final.name)}.*.partial"))
     folder = final.with_name(f".{final.name}.{uuid.uuid4().hex[:8]}.partial")
     temporary = folder / final.name
     folder.mkdir()
@@ -39,16 +37,12 @@ def atomic(path: StrPath) -> Iterator[Path]:
 
 
 def remove_abandoned(tree: Path) -> None:
-    """What killed writers left anywhere below."""
-    _remove_if_old(list(tree.rglob(".*.partial")))
-
-
-def _remove_if_old(folders: Iterable[Path]) -> None:
-    for folder in folders:
+    """Remove the temporary files and folders that killed writers left anywhere below."""
+    for partial in list(tree.rglob(".*.partial*")):
         with suppress(OSError):
-            touched = max(path.stat().st_mtime for path in [folder, *folder.iterdir()])
+            touched = max(path.stat().st_mtime for path in [partial, *partial.glob("*")])
             if time.time() - touched > _ABANDONED_SECONDS:
-                shutil.rmtree(folder)
+                shutil.rmtree(partial) if partial.is_dir() else partial.unlink()
 
 
 def write_text(path: StrPath, text: str) -> None:

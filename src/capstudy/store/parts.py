@@ -10,8 +10,11 @@ from typing import Any, TypeVar
 
 from numpy.typing import NDArray
 
+from capstudy.job import progress
 from capstudy.store.arrays import read_array, write_array
+from capstudy.store.atomic import StrPath
 from capstudy.store.format import Format
+from capstudy.store.records import read_record, write_record
 
 log = logging.getLogger(__name__)
 PART = Format("part", 1)
@@ -35,10 +38,27 @@ class Parts:
                 log.info("%s: %d of %d", name, start + len(part), len(items))
             yield read_array(path, PART)
 
+    def texts(
+        self,
+        name: str,
+        items: Sequence[Item],
+        compute: Callable[[Sequence[Item]], list[str]],
+        size: int,
+    ) -> list[str]:
+        """A text for each item, computed and kept `size` at a time."""
+        texts, starts = [], range(0, len(items), size)
+        for start in progress(starts, len(starts), f"{name}, batches"):
+            path = self.folder / f"{name}-{start}-{size}.json"
+            if not path.exists():
+                write_record(path, {"texts": compute(items[start : start + size])}, PART)
+            texts += read_record(path, PART)["texts"]
+        return texts
+
 
 @contextmanager
-def kept_parts(folder: Path, identity: str) -> Iterator[Parts]:
-    """`identity` is the fingerprint of all that the pass reads. `folder` is removed on success."""
+def kept_parts(path: StrPath, identity: str) -> Iterator[Parts]:
+    """`identity` is the fingerprint of all that the pass reads. The folder goes on success."""
+    folder = Path(path)
     for earlier in folder.glob("*"):
         if earlier.name != identity:
             shutil.rmtree(earlier, ignore_errors=True)

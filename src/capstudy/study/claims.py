@@ -1,21 +1,28 @@
 """Findings to test, each stated before the run as a comparison of two systems."""
 
+from collections.abc import Sequence
 from typing import Any, Literal, Self
 
-from pydantic import NonNegativeFloat, PositiveInt, ValidationError, model_validator
+from pydantic import NonNegativeFloat, PositiveInt, model_validator
 
-from capstudy.errors import InputError, suggestion
-from capstudy.settings import Settings, explain, merged
+from capstudy.errors import InputError, choices, suggestion
+from capstudy.metrics.catalogue import STANDARD_KEYS
+from capstudy.settings import Settings, checked, merged
 from capstudy.study.home import config_file
 from capstudy.study.human import ProtocolName
 from capstudy.study.published import published
 from capstudy.study.yaml_files import read_yaml
 
 Relation = Literal["above", "below", "not-above", "not-below"]
-Measure = Literal[
-    "bleu_1", "bleu_2", "bleu_3", "bleu_4", "meteor", "rouge_l", "cider_d", "spice",
-    "perplexity", "seen_in_training", "better", "better_or_equal", "m1", "m2",
-]  # fmt: skip
+# What a claim can be about besides the metrics' scores, with the titles of those columns.
+MEASURES = {
+    "perplexity": "Perplexity",
+    "seen_in_training": "Seen in training, %",
+    "better": "Better, %",
+    "better_or_equal": "Better or equal, %",
+    "m1": "M1, %",
+    "m2": "M2, %",
+}
 # The measures that come from judges, and their protocols.
 JUDGED: dict[str, ProtocolName] = {
     "better": "pairwise",
@@ -30,7 +37,7 @@ class Claim(Settings):
 
     says: str
     compare: tuple[str, Relation, str]
-    metric: Measure
+    metric: str
     margin: NonNegativeFloat = 0.0
     # A bin of visual overlap with the training images.
     images: Literal["all", "least", "most"] = "all"
@@ -75,19 +82,22 @@ class Claim(Settings):
         return self
 
 
-def stated_claims(own: dict[str, dict[str, Any] | None], known: list[str]) -> dict[str, Claim]:
-    """config/claims.yaml, with a study's `own` laid over it, which name `known` systems."""
-    path = config_file("claims.yaml")
-    claims = {}
+def stated_claims(
+    own: dict[str, dict[str, Any] | None], systems: list[str], keys: Sequence[str] = ()
+) -> dict[str, Claim]:
+    """config/claims.yaml, with a study's `own` laid over it. `keys` are of its users' metrics."""
+    path, claims = config_file("claims.yaml"), {}
+    measures = [*STANDARD_KEYS, *keys, *MEASURES]
     for name, block in merged(read_yaml(path), own).items():
         if block is None:
             continue
         place = f"claims.{name}" if name in own else f"{path}: {name}"
-        try:
-            claims[name] = Claim.model_validate(block)
-        except ValidationError as error:
-            raise InputError(f"{place}: {explain(error)}") from None
-        for system in claims[name].systems if name in own else ():
-            if system not in known:
-                raise InputError(f"{place}: no system '{system}'; {suggestion(system, known)}")
+        claim = claims[name] = checked(Claim, block, place)
+        if claim.metric not in measures:
+            raise InputError(
+                f"{place}: no metric '{claim.metric}'; {choices(claim.metric, measures)}"
+            )
+        for system in claim.systems if name in own else ():
+            if system not in systems:
+                raise InputError(f"{place}: no system '{system}'; {suggestion(system, systems)}")
     return claims

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import RootModel
 
 from capstudy.data.archives import Archive
 from capstudy.errors import InputError
-from capstudy.settings import Settings, explain
+from capstudy.settings import Settings, checked
 from capstudy.study.home import workflow_folder
 from capstudy.study.yaml_files import read_yaml
 
@@ -36,10 +36,7 @@ def known_downloads() -> dict[str, Download]:
     for path in filter(
         Path.exists, [workflow_folder() / "config/downloads.yaml", Path("config/downloads.yaml")]
     ):
-        try:
-            entries |= TypeAdapter(dict[str, Download]).validate_python(read_yaml(path))
-        except ValidationError as error:
-            raise InputError(f"{path}: {explain(error)}") from None
+        entries |= checked(RootModel[dict[str, Download]], read_yaml(path), path).root
     return entries
 
 

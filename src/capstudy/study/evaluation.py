@@ -2,22 +2,29 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, field_validator
 
+from capstudy.metrics.catalogue import DEFAULT_METRICS
 from capstudy.settings import Settings
 
 
 class Evaluation(Settings):
     references: PositiveInt | None = None
-    metrics: Annotated[
-        tuple[Literal["bleu", "meteor", "rouge_l", "cider_d"], ...], Field(min_length=1)
-    ] = ("bleu", "meteor", "rouge_l", "cider_d")
+    # Built in, installed under an entry point, or given as `module:Class`.
+    metrics: Annotated[tuple[str, ...], Field(min_length=1)] = DEFAULT_METRICS
     scorer: Literal["capstudy", "official"] = "capstudy"
     spice: bool = False
     # Java's executable or home, for the official scorers and SPICE. By default the one on PATH.
     java: str | None = None
     # The folder with CoreNLP 3.6.0's jars, for SPICE. By default they are fetched once.
     corenlp: str | None = None
+
+    @field_validator("metrics")
+    @classmethod
+    def _without_spice(cls, metrics: tuple[str, ...]) -> tuple[str, ...]:
+        if "spice" in metrics:
+            raise ValueError("SPICE has a job of its own; set evaluation.spice: true")
+        return metrics
 
 
 class Overlap(Settings):

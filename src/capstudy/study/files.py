@@ -3,11 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from capstudy.errors import InputError, suggestion
-from capstudy.settings import explain, merged
-from capstudy.study.checks import NAME
+from capstudy.settings import check_name, checked, merged
 from capstudy.study.home import workflow_folder
 from capstudy.study.model import Study
 from capstudy.study.yaml_files import read_yaml
@@ -28,15 +25,12 @@ def study_files() -> dict[str, Path]:
 
 
 def load_study(name: str) -> Study:
+    """The file's settings. Reading them imports no plugin; `resolve_study` does that."""
     files = study_files()
     if name not in files:
         raise InputError(f"There is no config/studies/{name}.yaml; {suggestion(name, files)}")
-    if not NAME.fullmatch(name):
-        raise InputError(f"{files[name]}: name a study with letters, digits and _ + . - only.")
-    try:
-        return Study(**_resolve([name], files))
-    except ValidationError as error:
-        raise InputError(f"{files[name]}: {explain(error)}") from None
+    check_name(name)
+    return checked(Study, _resolve([name], files), files[name])
 
 
 def _resolve(chain: list[str], files: dict[str, Path]) -> dict[str, Any]:

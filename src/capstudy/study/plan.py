@@ -1,28 +1,36 @@
 """A study resolved against its data: all that the rules need to know."""
 
 import math
-import re
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, Field
 
 from capstudy.data.manifest import DatasetManifest, read_manifest, scenes_manifest
 from capstudy.data.ratings import RatingFiles, find_ratings
 from capstudy.data.settings import SplitSettings
+from capstudy.data.stored import read_split
 from capstudy.errors import InputError
-from capstudy.features.settings import BackboneSettings
-from capstudy.store.fingerprint import file_digests, fingerprint
-from capstudy.study.claims import Claim, stated_claims
+from capstudy.features.image_sets import StoredImages
+from capstudy.metrics.catalogue import BUILT_IN, TITLES, MetricInfo
+from capstudy.store.paths import RESULTS, SharedPaths, StudyPaths
+from capstudy.study.claims import MEASURES, Claim
 from capstudy.study.downloads import downloaded, known_downloads
+from capstudy.study.extractions import Extraction, choose_extractions
 from capstudy.study.human import RoundSettings
 from capstudy.study.model import Study
+from capstudy.study.resolving import Resolved
 from capstudy.study.revisions import REVISIONS
 from capstudy.study.submission import ImageFolder, image_folders
-from capstudy.systems.external.results import ExternalResults, admit
-from capstudy.systems.neural.architectures import CONTROL, SYSTEMS, Paper
+from capstudy.systems.base import Paper, StudySystem
+from capstudy.systems.catalogue import Systems
+from capstudy.systems.external.results import ExternalResults, check_results
+from capstudy.systems.plugins import Plugin
 
-FEATURES_FOLDER = Path("results/_features")
+if TYPE_CHECKING:
+    from capstudy.metrics.scoring import Scorer
+
 _IMAGES_A_SHARD = 1024
 _MOST_OF_A_DATA_SET = 16
 # With more, a job on the features of a held-out split would spend most of its time on starting.
@@ -35,19 +43,6 @@ def shard_count(images: int, most: int = _MOST_OF_A_DATA_SET) -> int:
     A shard's name does not say how many there are, so a change here needs new revisions.
     """
     return min(math.ceil(images / _IMAGES_A_SHARD), most)
-
-
-class Extraction(BaseModel, frozen=True):
-    """A backbone's pass over the photographs, shared by every study that asks for the same."""
-
-    backbone: BackboneSettings
-    # Stands for the backbone's weights and the extraction code, in folder names and in params.
-    key: str
-    # The side of the grid of regions; 0 if only vectors are stored.
-    grid: int
-
-    def folder(self, photographs: str) -> Path:
-        return FEATURES_FOLDER / photographs / self.key / f"grid-{self.grid}"
 
 
 class Plan(BaseModel, frozen=True, serialize_by_alias=True):
@@ -63,18 +58,43 @@ class Plan(BaseModel, frozen=True, serialize_by_alias=True):
     ratings: RatingFiles | None = None
     submission: dict[str, ImageFolder] = {}
     claims: dict[str, Claim] = {}
+    # The user's own classes, as they were when the run began.
+    plugins: dict[str, Plugin] = {}
+    metric_plugins: list[MetricInfo] = []
+    # The folder that holds the study's own. It is not stored, so that it may be moved.
+    results: Path = Field(default=RESULTS, exclude=True)
+
+    @cached_property
+    def paths(self) -> StudyPaths:
+        return StudyPaths(self.name, self.results)
+
+    @cached_property
+    def systems(self) -> Systems:
+        return Systems(self.study, self.paths, lambda name, *_: self.plugins.get(name))
 
     @property
-    def systems(self) -> list[str]:
+    def rows(self) -> list[StudySystem]:
         """The rows of the study's tables: every system with a caption for each test image."""
-        control = [CONTROL] if CONTROL in self.study.reranked else []
-        whole = [name for name in self.outside if name not in self.partial]
-        return list(dict.fromkeys([*self.study.systems, *control, *whole]))
+        whole = (self.systems[name] for name, own in self.outside.items() if own.complete)
+        return [*self.systems.rows, *whole]
 
-    def of_paper(self, paper: Paper) -> list[str]:
-        """The study's systems of one paper; then, if there are any, the outside systems."""
-        own = [name for name in self.systems if self.study.paper(name) == paper]
-        return [*own, *(name for name in self.systems if name in self.outside)] if own else []
+    def rows_named(self, *names: str) -> list[StudySystem]:
+        """Those of a paper's rows that the study has."""
+        return [self.systems[name] for name in names if self.systems.get(name) in self.rows]
+
+    def of_paper(self, paper: Paper) -> list[StudySystem]:
+        """The study's systems of one paper; then, if there are any, those of neither paper."""
+        own = [system for system in self.rows if system.paper == paper]
+        return [*own, *(system for system in self.rows if not system.paper)] if own else []
+
+    @property
+    def partial(self) -> list[str]:
+        """The outside systems that lack some test images. Each has a table of its own."""
+        return [name for name, results in self.outside.items() if not results.complete]
+
+    def comparable_systems(self, partial: str) -> list[StudySystem]:
+        """Every system that has all the test images that this outside one has."""
+        return [*self.rows, *(self.systems[name] for name in self.outside[partial].peers)]
 
     @property
     def rounds(self) -> dict[str, RoundSettings]:
@@ -82,22 +102,45 @@ class Plan(BaseModel, frozen=True, serialize_by_alias=True):
         return {
             name: settings.model_copy(update={"systems": tuple(judged)})
             for name, settings in self.study.human.rounds.items()
-            if settings and (judged := settings.judged(self.systems))
+            if settings and (judged := settings.judged([system.name for system in self.rows]))
         }
 
-    def comparable_systems(self, partial: str) -> list[str]:
-        """Every system that has all the test images that this outside one has."""
-        return [*self.systems, *self.outside[partial].peers]
+    @property
+    def plugin_keys(self) -> list[str]:
+        """The scores of the user's own metrics."""
+        return [key for metric in self.metric_plugins for key in metric.titles]
 
     @property
-    def partial(self) -> list[str]:
-        """The outside systems that lack some test images. Each has a table of its own."""
-        return [name for name, results in self.outside.items() if not results.complete]
+    def computed_keys(self) -> list[str]:
+        evaluation = self.study.evaluation
+        built_in = (BUILT_IN[name] for name in evaluation.metrics if name in BUILT_IN)
+        keys = [key for metric in built_in for key in metric.titles]
+        return [*keys, *self.plugin_keys, *(["spice"] if evaluation.spice else [])]
 
     @property
-    def captioned(self) -> list[str]:
-        """Every name that may have a file under captions/."""
-        return [*self.systems, *self.partial, *self.study.neural, *self.study.reranked]
+    def titles(self) -> dict[str, str]:
+        """The title of every score and measure that a table may show."""
+        own = {key: title for metric in self.metric_plugins for key, title in metric.titles.items()}
+        return TITLES | own | MEASURES | {"unique": "Unique captions, %"}
+
+    def scorer(self, references: str, split: str) -> "Scorer":
+        """The study's metrics, against a stored table of references."""
+        from capstudy.metrics.scoring import Scorer
+
+        table, images, own = read_split(references), self.images(split), self.study.evaluation
+        files = dict(zip(images.ids, images.files, strict=True))
+        return Scorer(
+            table.by_image(table.texts),
+            own.metrics,
+            own.scorer == "official",
+            ids=table.image_ids,
+            paths=[files[image].absolute() for image in table.image_ids],
+            java=own.java,
+        )
+
+    def images(self, split: str, shard: int | None = None) -> StoredImages:
+        part = () if shard is None else (shard, self.shards(split))
+        return StoredImages(self.paths, self.manifest.root, split, *part)
 
     @property
     def feature_shards(self) -> int:
@@ -106,17 +149,10 @@ class Plan(BaseModel, frozen=True, serialize_by_alias=True):
     def shards(self, split: str) -> int:
         return shard_count(self.manifest.counts[split], _MOST_OF_A_SPLIT)
 
-    def shard_rows(self, split: str, shard: int, images: int) -> slice:
-        """A shard's rows, of a split that has `images` once the unreadable ones are left out."""
-        shards = self.shards(split)
-        return slice(shard * images // shards, (shard + 1) * images // shards)
-
-    def shard_files(self, channel: str) -> list[str]:
-        folder = self.extractions[channel].folder(self.manifest.photographs)
-        part = "regions" if channel.endswith("regions") else "vectors"
-        return [
-            f"{folder}/shard-{shard}.{part}.safetensors" for shard in range(self.feature_shards)
-        ]
+    def shard_files(self, feature: str) -> list[str]:
+        own, shared = self.extractions[feature], SharedPaths(self.manifest.photographs)
+        part = "regions" if feature.endswith("regions") else "vectors"
+        return [shared.shard(own.key, own.grid, n, part) for n in range(self.feature_shards)]
 
     def labels(self) -> list[str]:
         """What every table and figure of this study must say about it."""
@@ -128,12 +164,11 @@ class Plan(BaseModel, frozen=True, serialize_by_alias=True):
         ]
 
 
-def make_plan(name: str, study: Study, data: str | None, earlier: dict[str, Any]) -> Plan:
+def make_plan(name: str, resolved: Resolved, data: str | None, earlier: dict[str, Any]) -> Plan:
     """`data` is the `--config data=` folder, and `earlier` the record of the study's last plan."""
+    study = resolved.study
     if data and study.data.scenes:
         raise InputError(f"The study {name} draws its own scenes, so data= cannot be used with it.")
-    known = [*SYSTEMS, *study.systems, *study.neural, *(own.name for own in study.outside)]
-    claims = stated_claims(study.claims, known)
     written = earlier.get("study", {}).get("data", {})
     if not data and (written.get("name"), written.get("path")) == (
         study.data.name,
@@ -156,12 +191,14 @@ def make_plan(name: str, study: Study, data: str | None, earlier: dict[str, Any]
         name=name,
         study=study,
         survey=found,
-        extractions=_extractions(study, found.photographs, earlier),
+        extractions=choose_extractions(resolved.systems, found.photographs, earlier),
         remembered_data=data,
-        outside=admit(study, found),
+        outside=check_results(study.outside, found, study.data, study.split),
         ratings=find_ratings(found.root),
         submission=image_folders(study.submission, found.root) if study.submission else {},
-        claims=claims,
+        claims=resolved.claims,
+        plugins=resolved.plugins,
+        metric_plugins=resolved.metric_plugins,
     )
     for round_name, settings in plan.rounds.items():
         if lacking := [system for system in settings.systems or () if system in plan.partial]:
@@ -184,47 +221,3 @@ def _split(study: Study, data: Path) -> SplitSettings:
             update={"file": str(downloaded("karpathy") / "dataset_coco.json")}
         )
     return study.split
-
-
-def _extractions(study: Study, photographs: str, earlier: dict[str, Any]) -> dict[str, Extraction]:
-    """Choose the passes that supply the study's frozen features.
-
-    A pass that stores regions stores vectors too. Vectors come from the pass that they came from
-    before, so that adding a system that needs regions retrains no other system.
-    """
-    detector = study.detector_backbone
-    regions = Extraction(backbone=detector, key=_key(detector), grid=study.detector.grid)
-    attended = Extraction(
-        backbone=study.backbone, key=_key(study.backbone), grid=study.attention_grid
-    )
-    needed = {attended.key: attended.grid} if "frozen-regions" in study.channels else {}
-    if study.uses_detector and study.detector.mode == "frozen":
-        needed[regions.key] = regions.grid
-    chosen = {"regions": regions, "frozen-regions": attended}
-    for channel, backbone in [("frozen", study.backbone), ("whole", detector)]:
-        key = _key(backbone)
-        begun = {
-            int(shard.parent.name.removeprefix("grid-"))
-            for shard in (FEATURES_FOLDER / photographs / key).glob("grid-*/shard-*")
-        }
-        before = earlier.get("extractions", {}).get(channel, {})
-        if before.get("key") == key and before["grid"] in begun:
-            grid = before["grid"]
-        else:
-            grid = min(begun, default=needed.get(key, 0))
-        chosen[channel] = Extraction(backbone=backbone, key=key, grid=grid)
-    return chosen
-
-
-def _key(backbone: BackboneSettings) -> str:
-    """A local folder counts by its contents, so it may be moved."""
-    contents = []
-    if backbone.folder:
-        folder = Path(backbone.folder)
-        files = sorted([*folder.glob("*.safetensors"), *folder.glob("*.json")])
-        if not backbone.is_random and not any(file.suffix == ".safetensors" for file in files):
-            raise InputError(f"backbone.folder: {folder} holds no .safetensors file of weights.")
-        contents = file_digests(files, FEATURES_FOLDER / "digests.json")
-    settings = backbone.model_dump(exclude={"folder"})
-    readable = re.sub(r"[^A-Za-z0-9]+", "-", backbone.name).strip("-")
-    return f"{readable}-{fingerprint(settings, contents, REVISIONS['features'])}"

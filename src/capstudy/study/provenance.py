@@ -7,7 +7,6 @@ import sys
 from contextlib import suppress
 from datetime import UTC, datetime
 from importlib import metadata
-from pathlib import Path
 
 from capstudy.store.format import Format
 from capstudy.store.records import write_record
@@ -26,8 +25,8 @@ def record_run(run: Run) -> None:
         "python": platform.python_version(),
         "packages": dict(sorted((str(own.name), own.version) for own in metadata.distributions())),
     }
-    for name, plan in run.plans.items():
-        path = Path("results", name, "runs", f"{now:%Y%m%dT%H%M%S}.json")
+    for plan in run.plans.values():
+        path = plan.paths.run(f"{now:%Y%m%dT%H%M%S}")
         write_record(path, {**shared, "plan": plan.model_dump(mode="json")}, PROVENANCE)
 
 

@@ -16,6 +16,7 @@ REVISIONS = {
     "dmsm": 1,
     "lists": 2,
     "mert": 1,
+    "custom": 1,
     "scores": 1,
     "human": 1,
     "report": 1,

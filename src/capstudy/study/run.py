@@ -13,10 +13,12 @@ from capstudy.settings import explain
 from capstudy.store.atomic import StrPath
 from capstudy.store.fingerprint import fingerprint
 from capstudy.store.format import Format
+from capstudy.store.paths import RESULTS, RUNS_FOLDER, StudyPaths
 from capstudy.store.records import read_record, write_record
-from capstudy.study.files import load_study
+from capstudy.study.extractions import Extraction
 from capstudy.study.home import workflow_folder
-from capstudy.study.plan import Extraction, Plan, make_plan
+from capstudy.study.plan import Plan, make_plan
+from capstudy.study.resolving import resolve_study
 from capstudy.study.site import Site
 from capstudy.study.yaml_files import read_yaml
 
@@ -53,8 +55,8 @@ class Run(BaseModel, frozen=True):
         With `save`, each plan becomes the one by which its study's stored results are read.
         """
         settings = _run_settings(overrides)
-        studies = {name: load_study(name) for name in settings.studies}
-        data_sets = sorted({study.data.name for study in studies.values()})
+        studies = {name: resolve_study(name) for name in settings.studies}
+        data_sets = sorted({own.study.data.name for own in studies.values()})
         if settings.data and len(data_sets) > 1:
             raise InputError(
                 f"data= is one folder, but these studies use {' and '.join(data_sets)}. "
@@ -63,7 +65,7 @@ class Run(BaseModel, frozen=True):
         data = str(Path(settings.data).expanduser().resolve()) if settings.data else None
         plans = {}
         for name, study in studies.items():
-            saved = Path("results", name, "plan.json")
+            saved = Path(StudyPaths(name).plan())
             earlier = read_record(saved, PLAN) if saved.exists() else {}
             plans[name] = make_plan(name, study, data, earlier)
             record = {"capstudy": __version__, **plans[name].model_dump(mode="json")}
@@ -71,7 +73,7 @@ class Run(BaseModel, frozen=True):
                 write_record(saved, record, PLAN)
         run = cls(plans=plans, site=Site(**settings.model_dump(include=set(Site.model_fields))))
         record = run.model_dump(mode="json")
-        frozen = Path("results/_runs", f"{fingerprint(record)}.json").resolve()
+        frozen = (RUNS_FOLDER / f"{fingerprint(record)}.json").resolve()
         if not frozen.exists():
             write_record(frozen, record, RUN)
         os.environ[_FROZEN] = str(frozen)
@@ -88,15 +90,15 @@ class Run(BaseModel, frozen=True):
     def needs_gpu(self) -> bool:
         return any(plan.study.compute.device == "gpu" for plan in self.plans.values())
 
-    def using(self, photographs: str) -> list[Plan]:
+    def using(self, images: str) -> list[Plan]:
         """The studies that share a set of photographs."""
-        return [plan for plan in self.plans.values() if plan.manifest.photographs == photographs]
+        return [plan for plan in self.plans.values() if plan.manifest.photographs == images]
 
-    def extraction(self, photographs: str, key: str) -> tuple[Plan, Extraction]:
+    def extraction(self, images: str, key: str) -> tuple[Plan, Extraction]:
         """A study that asks for this shared pass."""
         return next(
             (plan, extraction)
-            for plan in self.using(photographs)
+            for plan in self.using(images)
             for extraction in plan.extractions.values()
             if extraction.key == key
         )
@@ -106,9 +108,9 @@ def frozen_plan(study: str) -> Plan:
     return Run.frozen().plans[study]
 
 
-def saved_plan(study: str, results: StrPath = "results") -> Plan:
+def saved_plan(study: str, results: StrPath = RESULTS) -> Plan:
     """A study as its last run in this folder planned it."""
-    known = [path.parent.name for path in sorted(Path(results).glob("*/plan.json"))]
+    known = [path.parent.name for path in sorted(Path(results).glob(StudyPaths("*", ".").plan()))]
     if study not in known:
         remedy = (
             suggestion(study, known)
@@ -116,7 +118,7 @@ def saved_plan(study: str, results: StrPath = "results") -> Plan:
             else "run it first, and work in the folder that holds results/"
         )
         raise InputError(f"There are no results of a study '{study}' here; {remedy}")
-    return Plan(**read_record(Path(results, study, "plan.json"), PLAN))
+    return Plan(**read_record(StudyPaths(study, results).plan(), PLAN), results=Path(results))
 
 
 def _run_settings(overrides: Mapping[str, Any]) -> RunSettings:

@@ -8,11 +8,11 @@ from pydantic import BaseModel, Field
 
 from capstudy.data.folders import list_files
 from capstudy.data.ids import is_image
-from capstudy.data.manifest import DATA_FOLDER
 from capstudy.errors import InputError
 from capstudy.settings import Settings
 from capstudy.store.fingerprint import file_digests, fingerprint
 from capstudy.store.format import Format
+from capstudy.store.paths import DATA_FOLDER
 from capstudy.store.records import read_record, write_record
 from capstudy.study.downloads import downloaded
 

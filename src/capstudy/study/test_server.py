@@ -1,26 +1,49 @@
-"""The figures that COCO's test server returned, as the user saved them."""
+"""COCO's test server: the archive that it takes, and its scores as the user saved them."""
 
 import re
+from collections.abc import Collection, Mapping
 from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
 
+from capstudy.data.results import results_text
 from capstudy.data.rows import read_rows
 from capstudy.data.table import header_key
-from capstudy.errors import InputError
-from capstudy.metrics.catalogue import METRIC_OF
+from capstudy.errors import InputError, first_few
+from capstudy.metrics.catalogue import STANDARD_KEYS
+from capstudy.store.atomic import StrPath, atomic
 from capstudy.store.format import Format
+from capstudy.store.paths import SUBMISSIONS
 
 # file, and figures: {c5 or c40: {metric: score}}. Both are empty until the user has saved any.
 SERVER_SCORES = Format("returned-figures", 1)
 _NUMBER = re.compile(r"\d{1,3}([.,]\d+)?([eE][+-]?\d\d?)?")
-_HEADERS = {header_key(key): key for key in METRIC_OF} | {"cider": "cider_d"}
+_HEADERS = {header_key(key): key for key in STANDARD_KEYS} | {"cider": "cider_d"}
+
+
+def write_submission(
+    path: StrPath,
+    name: str,
+    captions: Mapping[str, Mapping[str, str]],
+    wanted: Mapping[str, Collection[str]],
+) -> None:
+    """`captions` and the image ids that are `wanted` are both by part: val2014 and test2014."""
+    for part, images in wanted.items():
+        written = {image for image, caption in captions[part].items() if caption.strip()}
+        if faulty := sorted(written ^ set(images)):
+            raise InputError(
+                f"{part}: the server wants one caption for each image, and no others. See "
+                f"{first_few(faulty)}."
+            )
+    with atomic(path) as temporary, ZipFile(temporary, "w", ZIP_DEFLATED) as archive:
+        for part in wanted:
+            archive.writestr(f"captions_{part}_{name}_results.json", results_text(captions[part]))
 
 
 def server_score_files(study: str) -> list[Path]:
-    """They cannot be made again, so like judgments they lie outside results/."""
-    return sorted(Path("submissions", study).glob("scores.*"))
+    return sorted((SUBMISSIONS / study).glob("scores.*"))
 
 
-def returned_figures(study: str) -> dict[str, object]:
+def server_scores(study: str) -> dict[str, object]:
     if len(files := server_score_files(study)) > 1:
         raise InputError(f"{files[0].parent} has several files of scores; keep one.")
     return {"file": str(files[0]), "figures": read_figures(files[0])} if files else {}

@@ -1,7 +1,7 @@
 """n-best lists: the settings of their search, and their form as a table, whatever the model."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -71,22 +71,21 @@ def shortlist(
 
 def list_parts(
     lists: Iterable[NBestList],
-    image_ids: pd.Series,
+    image_ids: Sequence[str],
+    start: int,
     found: Detections | None,
     search: NBestSettings,
     vocabulary: Vocabulary,
 ) -> Iterator[pd.DataFrame]:
-    """`image_ids` is indexed by row of the split. `lists` and `found` follow it."""
+    """`start` is the row of the first image in its split. `lists` and `found` follow the ids."""
 
     def each_image() -> Iterator[pd.DataFrame]:
         short = 0
-        for own, ((image, image_id), candidates) in enumerate(
-            zip(image_ids.items(), lists, strict=True)
-        ):
+        for own, (image_id, candidates) in enumerate(zip(image_ids, lists, strict=True)):
             detected = found.of_image(own) if found else np.empty(0, np.int32)
             columns = shortlist(candidates, detected, search, vocabulary)
             short += len(candidates.words) < search.size
-            yield pd.DataFrame({"image": np.int32(image), "image_id": image_id, **columns})
+            yield pd.DataFrame({"image": np.int32(start + own), "image_id": image_id, **columns})
         if short:
             log.info("%d images have fewer than %d candidates.", short, search.size)
 

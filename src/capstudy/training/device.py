@@ -12,6 +12,8 @@ from capstudy.training.layers import Lstm
 
 log = logging.getLogger(__name__)
 
+Device = torch.device | str
+
 
 def choose_device(policy: str, threads: int) -> torch.device:
     """Keep torch to the job's threads, and pick its device as `compute.device` says."""

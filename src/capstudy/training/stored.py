@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from capstudy.store.format import Format
+from capstudy.store.paths import ModelFiles
 
 # A row an epoch: epoch, train_loss, val_loss, chosen.
 HISTORY = Format("history", 1)
@@ -11,7 +12,7 @@ CHECKPOINT_FILE = "checkpoint.safetensors"
 
 def remove_spent_checkpoints(study: Path) -> None:
     """Those whose models the graph has accepted. It deletes the outputs of a job that failed."""
-    for folder in ("models", "detector"):
-        for path in (study / folder).rglob(CHECKPOINT_FILE):
-            if path.with_name("model.safetensors").exists():
-                path.unlink()
+    for path in study.rglob(CHECKPOINT_FILE):
+        # The folder of a user's system may hold files of any name.
+        if all(Path(file).exists() for file in ModelFiles.in_folder(str(path.parent))):
+            path.unlink()

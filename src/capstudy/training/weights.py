@@ -16,7 +16,10 @@ def save_model(
     path: StrPath, model: nn.Module, description: Mapping[str, Any], kind: Format
 ) -> None:
     """Write `path`, and the description under the same name with the suffix .json."""
-    weights = {key: value.cpu().contiguous() for key, value in model.state_dict().items()}
+    # Copying parts tied weights, which safetensors would refuse.
+    weights = {
+        key: value.to("cpu", copy=True).contiguous() for key, value in model.state_dict().items()
+    }
     write_record(Path(path).with_suffix(".json"), description, kind)
     with atomic(path) as temporary:
         save_file(weights, temporary, kind.stamp)

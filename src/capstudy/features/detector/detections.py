@@ -6,9 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from capstudy.features.detector.labels import FUNCTION_WORDS, read_attributes
-from capstudy.features.stored import read_features
-from capstudy.store.atomic import StrPath
+from capstudy.features.detector.labels import FUNCTION_WORDS
 from capstudy.text.sentences import offsets
 from capstudy.text.vocabulary import Vocabulary
 
@@ -42,12 +40,3 @@ def content_detections(
         ids[columns].astype(np.int32),
         np.log(chances).astype(np.float32),
     )
-
-
-def open_detections(
-    files: Sequence[StrPath], vocabulary: Vocabulary, rows: slice = slice(None)
-) -> Detections:
-    """`files` are a split's detected words, its probabilities, and the detector's words."""
-    detected, probabilities, words = files
-    arrays = read_features(detected)[rows], read_features(probabilities)[rows]
-    return content_detections(*arrays, read_attributes(words), vocabulary)

@@ -9,28 +9,25 @@ from typing import Any
 
 import numpy as np
 
+from capstudy.analysis import binned_scores
 from capstudy.analysis.overlap import equal_bins
-from capstudy.analysis.results import ATTRIBUTES, PICTURES, Results, caption_files
+from capstudy.analysis.results import Results, attribute_files, caption_files, picture_files
 from capstudy.data.stored import read_images
 from capstudy.features.thumbnails import THUMBNAILS
-from capstudy.metrics.catalogue import KEYS, TITLES
-from capstudy.report.systems import look, title
 from capstudy.store.tables import read_parts
 from capstudy.study.plan import Plan
-from capstudy.systems.retrieval.stored import NEIGHBOURS_SHOWN, Neighbours
+from capstudy.systems.retrieval.stored import NEIGHBOURS_SHOWN
 
 _WORDS = 8
 
 
 def reads(plan: Plan) -> list[str]:
     return [
-        *PICTURES,
-        *caption_files(plan.systems),
-        *(f"scores/{system}.test.parquet" for system in plan.systems),
-        *(ATTRIBUTES if plan.study.uses_detector else ()),
-        "data/captions.test.parquet",
-        "neighbours/test.parquet",
-        "neighbours/thumbnails.parquet",
+        *picture_files(plan),
+        *caption_files(plan, plan.rows),
+        *binned_scores.dependencies(plan),
+        *(attribute_files(plan) if plan.systems.uses_detector else ()),
+        plan.paths.neighbour_thumbnails(),
     ]
 
 
@@ -41,25 +38,30 @@ def browser_data(results: Results) -> dict[str, Any]:
     def numbered(texts: Iterable[str]) -> list[int]:
         return [numbers[text] for text in texts]
 
-    metrics = plan.study.evaluation.metrics
-    key = "cider_d" if "cider_d" in metrics else KEYS[metrics[-1]][-1]
+    computed = [key for key in plan.computed_keys if key != "spice"]
+    key = "cider_d" if "cider_d" in computed else computed[-1]
+
+    def scores(system: str) -> list[float]:
+        own = results.statistics(plan.paths.scores(system, "test")).per_image()[key]
+        return np.nan_to_num(own).round(1).tolist()
+
     systems = [
         {
-            "name": title(plan, system),
-            "colour": look(system).colour,
+            "name": system.title,
+            "colour": system.style.colour,
             "captions": numbered(results.captions(system)),
-            "scores": results.statistics(system).per_image()[key].round(1).tolist(),
+            "scores": scores(system.name),
         }
-        for system in plan.systems
+        for system in plan.rows
     ]
     bins = np.zeros(len(results.test_ids), int)
     for number, rows in enumerate(equal_bins(results.overlap(), plan.study.overlap.curve_bins)):
         bins[rows] = number
     test = results.human_captions("test")
-    near = Neighbours.load(results.path("neighbours/test.parquet"))
-    words = results.all_attributes(_WORDS) if plan.study.uses_detector else []
+    near = results.neighbours()
+    words = results.attributes(_WORDS) if plan.systems.uses_detector else []
     return {
-        "metric": TITLES[key],
+        "metric": plan.titles[key],
         "ids": results.test_ids,
         "systems": systems,
         "bins": bins.tolist(),
@@ -79,10 +81,11 @@ def as_script(data: dict[str, Any]) -> str:
 
 def write_pictures(results: Results, folder: Path) -> None:
     """Each is named for its row in its split, so no user's text becomes a path."""
-    for split, file in [("test", "data"), ("train", "neighbours")]:
-        ids = read_images(results.path("data/images.parquet"), split)["image_id"]
+    paths = results.paths
+    for split, file in [("test", paths.thumbnails()), ("train", paths.neighbour_thumbnails())]:
+        ids = read_images(results.path(paths.images()), split)["image_id"]
         rows = {image_id: row for row, image_id in enumerate(ids)}
         (folder / split).mkdir()
-        for part in read_parts(results.path(f"{file}/thumbnails.parquet"), THUMBNAILS):
+        for part in read_parts(results.path(file), THUMBNAILS):
             for image_id, jpeg in part.itertuples(index=False):
                 (folder / split / f"{rows[image_id]}.jpg").write_bytes(jpeg)

@@ -3,6 +3,7 @@
 import shutil
 from collections import Counter
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -34,14 +35,15 @@ _SECTIONS = {
 }  # fmt: skip
 
 
+def _copied(plan: Plan) -> list[str]:
+    """The files that the report offers as downloads."""
+    partial = (plan.paths.table(f"scores-on-{name}", "md") for name in plan.partial)
+    return [*(file for name in MODULES for file in files_of(name, plan)), *partial]
+
+
 def reads(plan: Plan) -> list[str]:
-    paths = [
-        *(file for name in MODULES for file in files_of(name)),
-        *(file for name in TABLES for file in catalogue.reads(name, plan)),
-        *(f"tables/scores-on-{name}.md" for name in plan.partial),
-        *browser.reads(plan),
-    ]
-    return list(dict.fromkeys(paths))
+    tables = (file for name in TABLES for file in catalogue.reads(name, plan))
+    return list(dict.fromkeys([*_copied(plan), *tables, *browser.reads(plan)]))
 
 
 def shown(plan: Plan) -> list[object]:
@@ -52,7 +54,7 @@ def shown(plan: Plan) -> list[object]:
 
 def write_report(results: Results) -> None:
     """The page is written last, so a report that has one is whole."""
-    page, folder = results.folder / "report/index.html", results.folder / "report/files"
+    page, folder = Path(results.paths.report()), Path(results.paths.report_files())
     text, script = _render(results), browser.as_script(browser.browser_data(results))
     page.unlink(missing_ok=True)
     shutil.rmtree(folder, ignore_errors=True)
@@ -60,10 +62,10 @@ def write_report(results: Results) -> None:
     browser.write_pictures(results, folder)
     for asset in ("report.css", "browser.js"):
         (folder / asset).write_bytes((files(__package__) / "assets" / asset).read_bytes())
-    partial = [f"tables/scores-on-{name}.md" for name in results.plan.partial]
-    for file in [*(file for name in MODULES for file in files_of(name)), *partial]:
-        (folder / file).parent.mkdir(exist_ok=True)
-        shutil.copyfile(results.path(file), folder / file)
+    for file in _copied(results.plan):
+        copy = folder / Path(file).relative_to(results.paths.folder)
+        copy.parent.mkdir(exist_ok=True)
+        shutil.copyfile(results.path(file), copy)
     write_text(page, text)
 
 
@@ -94,11 +96,13 @@ def _render(results: Results) -> str:
 
 
 def _target(results: Results, name: str) -> dict[str, Any]:
-    found: dict[str, Any] = {"name": name, "files": files_of(name), "table": None, "figure": None}
+    plan = results.plan
+    links = [Path(file).relative_to(plan.paths.folder).as_posix() for file in files_of(name, plan)]
+    found: dict[str, Any] = {"name": name, "files": links, "table": None, "figure": None}
     if name in TABLES:
         table, theirs = MODULES[name].table(results), published().tables.get(name)
-        found["table"] = Page(with_published(table, theirs) if theirs else table)
+        found["table"] = Page(with_published(plan, table, theirs) if theirs else table)
     if name in FIGURES:
-        with Image.open(results.path(f"figures/{name}.png")) as picture:
+        with Image.open(results.path(plan.paths.figure(name, "png"))) as picture:
             found["figure"] = {"size": picture.size, "title": picture.info["Title"]}
     return found

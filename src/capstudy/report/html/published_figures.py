@@ -4,15 +4,16 @@ from dataclasses import replace
 
 from capstudy.features.settings import BackboneSettings
 from capstudy.report.rows import SYSTEM
-from capstudy.report.systems import MEASURES, look
 from capstudy.report.table import Column, Detail, Name, Row, Table
 from capstudy.study.plan import Plan
 from capstudy.study.published import PublishedTable, published
+from capstudy.systems.catalogue import style_of
+from capstudy.systems.neural.system import NeuralSystem
 
 _NAMES = {"human": "Human", "captionbot": "CaptionBot"}
 
 
-def with_published(table: Table, theirs: PublishedTable) -> Table:
+def with_published(plan: Plan, table: Table, theirs: PublishedTable) -> Table:
     """Each published row goes beneath ours, or stands alone if this study lacks the system."""
     if not theirs.rows:
         return table
@@ -25,9 +26,9 @@ def with_published(table: Table, theirs: PublishedTable) -> Table:
             row = replace(row, details=[*row.details, line])
         rows.append(row)
     for key in lacking:
-        name = Name(key, f"{_NAMES.get(key, look(key).title)}, published")
+        name = Name(key, f"{_NAMES.get(key, style_of(key).title)}, published")
         rows.append(Row({"system": name, **theirs.cells(key)}, competes=False, group="published"))
-    columns = table.columns or [SYSTEM, *(Column(key, MEASURES[key]) for key in theirs.columns)]
+    columns = table.columns or [SYSTEM, *(Column(key, plan.titles[key]) for key in theirs.columns)]
     note = (
         f"Published figures are those of {theirs.citation}, on COCO. See how this study differs "
         "before comparing them with ours."
@@ -39,10 +40,13 @@ def differences(plan: Plan) -> Table:
     study, counts, papers = plan.study, plan.manifest.counts, published().papers
     tuned = study.image_vector == "fine-tuned"
     backbone = _described(study.detector_backbone if tuned else study.backbone, study.image_vector)
-    if study.uses_detector:
+    if plan.systems.uses_detector:
         detector = _described(study.detector_backbone, study.detector.mode)
         backbone += f" for the image, and {detector} for the attributes"
-    kept, sizes = study.evaluation.references, {len(own.seeds) for own in study.neural.values()}
+    kept, sizes = (
+        study.evaluation.references,
+        {len(own.seeds) for own in plan.systems.of(NeuralSystem).values()},
+    )
     ours = {
         "data": f"{study.data.name}, with {counts['train']:,} training and {counts['test']:,} "
         "test images",

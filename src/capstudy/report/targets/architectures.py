@@ -6,9 +6,9 @@ import pandas as pd
 
 from capstudy.analysis.results import Results
 from capstudy.report.figure import INK, MUTED, Chart, canvas
-from capstudy.report.systems import look
 from capstudy.study.plan import Plan
-from capstudy.systems.neural.architectures import LSTM_FAMILY, Wiring
+from capstudy.systems.neural.architectures import ARCHITECTURES, Wiring
+from capstudy.systems.neural.system import NeuralSystem
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,15 +23,17 @@ def reads(plan: Plan) -> list[str]:
 
 
 def figure(results: Results) -> Chart:
-    used = {model.system for model in results.study.neural.values()}
-    wirings = {name: wiring for name, wiring in LSTM_FAMILY.items() if name in used}
+    used = {model.base for model in results.plan.systems.of(NeuralSystem).values()}
+    wirings = {
+        name: own.wiring for name, own in ARCHITECTURES.items() if own.wiring and name in used
+    }
     if not wirings:
         return Chart.empty(TITLE, "No member of the LSTM-A family is in this study.")
     rows = (len(wirings) + 1) // 2
     drawing = canvas(1.4 * rows)
     for place, (name, wiring) in enumerate(wirings.items(), 1):
         axes = drawing.add_subplot(rows, 2, place, xlim=(-2.6, 2.8), ylim=(-2.3, 1.3))
-        axes.set_title(look(name).title, weight="bold")
+        axes.set_title(ARCHITECTURES[name].style.title, weight="bold")
         axes.set_axis_off()
         _draw(axes, wiring)
     records = [(name, " ".join(w.first), " ".join(w.every_word)) for name, w in wirings.items()]

@@ -7,35 +7,35 @@ from capstudy.analysis.stored import ATTENTION_MAPS
 from capstudy.report.cards import sample_note
 from capstudy.report.figure import WIDTH, Chart, canvas
 from capstudy.report.shading import show_shaded
-from capstudy.report.systems import title
 from capstudy.store.escaping import plain
 from capstudy.study.plan import Plan
+from capstudy.systems.neural.system import NeuralSystem
 
 TITLE = "Where each word looks"
 _FEWEST_COLUMNS = 8
 
 
-def _systems(plan: Plan) -> list[str]:
-    neural = plan.study.neural
-    return [name for name in plan.systems if name in neural and "regions" in neural[name].channels]
+def _systems(plan: Plan) -> list[NeuralSystem]:
+    neural = (own for own in plan.rows if isinstance(own, NeuralSystem) and own.architecture)
+    return [system for system in neural if "regions" in system.inputs]
 
 
 def reads(plan: Plan) -> list[str]:
-    return [f"analysis/glances/{name}.parquet" for name in _systems(plan)]
+    return [plan.paths.attention_maps(system.name) for system in _systems(plan)]
 
 
 def figure(results: Results) -> Chart:
     if not (systems := _systems(results.plan)):
         return Chart.empty(TITLE, "Neither soft-attention nor hard-attention is in this study.")
     examples = pd.concat(
-        results.table(file, ATTENTION_MAPS).assign(system=name)
-        for name, file in zip(systems, reads(results.plan), strict=True)
+        results.table(file, ATTENTION_MAPS).assign(system=system.name)
+        for system, file in zip(systems, reads(results.plan), strict=True)
     ).sort_index(kind="stable")
     columns = max(_FEWEST_COLUMNS, *map(len, examples["weights"]))
     drawing, records = canvas(len(examples) * (WIDTH / columns + 0.4)), []
     strips = drawing.subfigures(len(examples), squeeze=False).flat
     for strip, example in zip(strips, examples.itertuples(), strict=True):
-        strip.suptitle(title(results.plan, example.system), x=0.005, ha="left", size=7.5)
+        strip.suptitle(results.plan.systems[example.system].title, x=0.005, ha="left", size=7.5)
         panels = strip.subplots(1, columns)
         for place, word in enumerate(example.caption.split()):
             show_shaded(panels[place], example.picture, example.weights[place])

@@ -5,27 +5,29 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from capstudy.analysis.results import ATTRIBUTES, PICTURES, Results
+from capstudy.analysis.results import Results, attribute_files, picture_files
 from capstudy.analysis.stored import FIRST_DIVERGENCE
 from capstudy.report.cards import show_picture
 from capstudy.report.figure import MUTED, Chart, canvas, wrapped
-from capstudy.report.systems import look
 from capstudy.store.escaping import plain
 from capstudy.study.plan import Plan
+from capstudy.systems.neural.system import NeuralSystem
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 TITLE = "What attributes change"
+COMPARED = ("lstm", "lstm-a3")
 _END = "</s>"
 
 
 def _has_both(plan: Plan) -> bool:
-    return {"lstm", "lstm-a3"} <= plan.study.neural.keys()
+    return set(COMPARED) <= plan.systems.of(NeuralSystem).keys()
 
 
 def reads(plan: Plan) -> list[str]:
-    return ["analysis/partings.json", *PICTURES, *ATTRIBUTES] if _has_both(plan) else []
+    files = [plan.paths.first_divergence(), *picture_files(plan), *attribute_files(plan)]
+    return files if _has_both(plan) else []
 
 
 def figure(results: Results) -> Chart:
@@ -33,7 +35,8 @@ def figure(results: Results) -> Chart:
         return Chart.empty(
             TITLE, "This needs both lstm and lstm-a3, and the study lacks at least one."
         )
-    if not (examples := results.record("analysis/partings.json", FIRST_DIVERGENCE)["examples"]):
+    examples = results.record(results.paths.first_divergence(), FIRST_DIVERGENCE)["examples"]
+    if not examples:
         return Chart.empty(TITLE, "lstm and lstm-a3 give every test image the same caption.")
     pictures = results.pictures([example["image_id"] for example in examples])
     drawing, records = canvas(1.55 * len(examples)), []
@@ -41,16 +44,17 @@ def figure(results: Results) -> Chart:
     for example, (photograph, detected, *models) in zip(examples, panels, strict=True):
         image_id, prefix = example["image_id"], example["prefix"]
         show_picture(photograph, pictures[image_id])
-        bars = {"detector": results.attributes(example["row"], 6), **example["next"]}
+        bars = {"detector": results.attributes(6, [example["row"]])[0], **example["next"]}
         _bars(detected, bars["detector"], MUTED, "Attributes")
         for axes, (system, caption) in zip(models, example["captions"].items(), strict=True):
             word, *rest = caption.removeprefix(prefix).split() or [_END]
             marked = " ".join([f"[{'end' if word == _END else word}]", *rest])
-            heading = f"{look(system).title}: {prefix} {marked}"
+            style = results.plan.systems[system].style
+            heading = f"{style.title}: {prefix} {marked}"
             _bars(
                 axes,
                 bars[system],
-                look(system).colour,
+                style.colour,
                 wrapped(" ".join(heading.split()), 1.55, 6.5, 4),
                 word,
             )

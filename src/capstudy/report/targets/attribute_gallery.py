@@ -1,21 +1,22 @@
 """Attributes, captions and references of the same images (Yao et al., Figure 4)."""
 
-from capstudy.analysis.results import ATTRIBUTES, Results
+from capstudy.analysis.results import Results, attribute_files
 from capstudy.report.examples import example_chart, example_files
 from capstudy.report.figure import Chart
 from capstudy.study.plan import Plan
+from capstudy.systems.base import StudySystem
 
 TITLE = "Attributes and captions"
 SETTINGS = ("seed",)
 
 
-def _systems(plan: Plan) -> list[str]:
-    shown = ("lstm", "lstm-a3", *plan.outside) if "lstm-a3" in plan.systems else ()
-    return [name for name in shown if name in plan.systems]
+def _systems(plan: Plan) -> list[StudySystem]:
+    others = [system for system in plan.rows if not system.paper]
+    return [*plan.rows_named("lstm", "lstm-a3"), *others] if plan.rows_named("lstm-a3") else []
 
 
 def reads(plan: Plan) -> list[str]:
-    return [*ATTRIBUTES, *example_files(_systems(plan))] if _systems(plan) else []
+    return [*attribute_files(plan), *example_files(plan, _systems(plan))] if _systems(plan) else []
 
 
 def figure(results: Results) -> Chart:

@@ -1,7 +1,7 @@
 """The LSTM-A family and the systems that it is compared with (Yao et al., Table 1)."""
 
 from capstudy.analysis.results import Results
-from capstudy.report.rows import ALL_KEYS, score_files, score_table
+from capstudy.report.rows import score_files, score_table
 from capstudy.report.table import Table
 from capstudy.study.plan import Plan
 
@@ -16,4 +16,4 @@ def reads(plan: Plan) -> list[str]:
 def table(results: Results) -> Table:
     if not (systems := results.plan.of_paper("yao")):
         return Table.empty(TITLE, "None of the systems of Yao et al. is in this study.")
-    return score_table(results, TITLE, systems, ALL_KEYS)
+    return score_table(results, TITLE, systems)

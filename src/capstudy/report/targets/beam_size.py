@@ -5,7 +5,6 @@ from itertools import cycle
 import pandas as pd
 
 from capstudy.analysis.results import Results
-from capstudy.metrics.catalogue import TITLES
 from capstudy.report.figure import (
     BLUE,
     GREEN,
@@ -18,20 +17,21 @@ from capstudy.report.figure import (
     canvas,
     legend_below,
 )
-from capstudy.report.systems import title
 from capstudy.study.plan import Plan
+from capstudy.systems.neural.system import NeuralSystem
 from capstudy.systems.stored import DECODE_SCORES
 
 TITLE = "The effect of beam size"
 SETTINGS = ("beam_sweep",)
 
 
-def _systems(plan: Plan) -> list[str]:
-    return [name for name in plan.study.beam_sweep.systems if name in plan.study.neural]
+def _systems(plan: Plan) -> list[NeuralSystem]:
+    neural = plan.systems.of(NeuralSystem)
+    return [neural[name] for name in plan.study.beam_sweep.systems if name in neural]
 
 
 def reads(plan: Plan) -> list[str]:
-    return [f"decodes/{name}/scores.parquet" for name in _systems(plan)]
+    return [plan.paths.decode_scores(system.name) for system in _systems(plan)]
 
 
 def figure(results: Results) -> Chart:
@@ -40,31 +40,28 @@ def figure(results: Results) -> Chart:
         return Chart.empty(
             TITLE, f"The study does not have {named}, which beam_sweep.systems names."
         )
-    rows = (len(systems) + 1) // 2
+    rows, titles = (len(systems) + 1) // 2, results.plan.titles
     drawing, parts, first = canvas(2.3 * rows + 0.4), [], None
     for place, system in enumerate(systems, 1):
-        model = results.study.neural[system]
-        scores = results.table(f"decodes/{system}/scores.parquet", DECODE_SCORES)
-        scores = scores[(scores["split"] == "test") & (scores["member"] == model.members[-1])]
+        scores = results.table(results.paths.decode_scores(system.name), DECODE_SCORES)
+        scores = scores[(scores["split"] == "test") & (scores["member"] == system.headline)]
         axes = drawing.add_subplot(rows, min(2, len(systems)), place, sharey=first)
         first = first or axes
         styles = zip(cycle([SKY, BLUE, PURPLE, INK, GREEN, ORANGE, VERMILION]), cycle("v^<>sDo"))
         for key, (colour, marker) in zip(
-            (key for key in TITLES if key in scores), styles, strict=False
+            (key for key in titles if key in scores and key != "perplexity"), styles, strict=False
         ):
             relative = scores[key] / scores[key].max()
-            axes.plot(scores["beam"], relative, marker=marker, color=colour, label=TITLES[key])
+            axes.plot(scores["beam"], relative, marker=marker, color=colour, label=titles[key])
             own = {
                 "beam": scores["beam"],
                 "metric": key,
                 "score": scores[key],
                 "relative": relative,
             }
-            parts.append(pd.DataFrame({"system": system, **own}))
-        size = f", ensemble of {len(model.seeds)}" if len(model.seeds) > 1 else ""
-        axes.set(
-            title=title(results.plan, system) + size, xlabel="Beam size", xticks=scores["beam"]
-        )
+            parts.append(pd.DataFrame({"system": system.name, **own}))
+        size = f", ensemble of {len(system.seeds)}" if len(system.seeds) > 1 else ""
+        axes.set(title=system.title + size, xlabel="Beam size", xticks=scores["beam"])
         axes.set_ylabel("Score / best score")
         axes.grid(axis="y")
     legend_below(drawing, 7)

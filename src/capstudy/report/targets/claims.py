@@ -1,55 +1,44 @@
 """Whether each of the papers' findings holds in this study."""
 
 from collections.abc import Sequence
-from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from capstudy.analysis.results import Results
-from capstudy.claims.dependencies import claim_files
+from capstudy.claims.stored import Finding, read_findings
 from capstudy.report.figure import BLUE, FAINT, INK, MUTED, VERMILION, Chart, canvas, wrapped
-from capstudy.report.systems import MEASURES, title
 from capstudy.report.table import Cell, Column, Name, Number, Row, Table
 from capstudy.study.claims import Claim
 from capstudy.study.plan import Plan
 from capstudy.study.published import published
-
-if TYPE_CHECKING:
-    from capstudy.claims.verdicts import Finding
+from capstudy.systems.catalogue import style_of
 
 TITLE = "Do the findings hold?"
-SETTINGS = ("overlap", "evaluation")
 _MARKS = {"holds": (BLUE, "o"), "reversed": (VERMILION, "s"), "undecided": (MUTED, "D")}
 
 
 def state(plan: Plan) -> list[object]:
-    beams = {name: own.settings.search.beam for name, own in plan.study.neural.items()}
-    return [beams, *([name, own.plain(), own.published_cells] for name, own in plan.claims.items())]
+    return [claim.published_cells for claim in plan.claims.values()]
 
 
 def reads(plan: Plan) -> list[str]:
-    return [file for claim in plan.claims.values() for file in claim_files(plan, claim)]
+    return [plan.paths.verdicts()]
 
 
-@lru_cache(maxsize=1)
-def tested(results: Results) -> list["Finding"]:
-    from capstudy.claims.evidence import EvidenceLoader
-    from capstudy.claims.verdicts import findings
-
-    witness, claims = EvidenceLoader(results), results.plan.claims
-    return findings(claims, {name: witness.on(claim) for name, claim in claims.items()})
+def tested(results: Results) -> list[Finding]:
+    return read_findings(results.path(results.paths.verdicts()))
 
 
 def comparison(plan: Plan, claim: Claim) -> str:
     """Such as `BLEU-4: k-NN - MRNN > -1`."""
     one, other = (
-        title(plan, system) + (f" at beam {beam}" if beam else "")
+        (plan.systems[system].title if system in plan.systems else style_of(system).title)
+        + (f" at beam {beam}" if beam else "")
         for system, beam in zip(claim.systems, claim.beams or (None, None), strict=True)
     )
     side, bound = claim.bound
     part = f", {claim.images} overlapping images" if claim.images != "all" else ""
-    return f"{MEASURES[claim.metric]}{part}: {one} \u2013 {other} {'><'[side < 0]} {bound:zg}"
+    return f"{plan.titles[claim.metric]}{part}: {one} \u2013 {other} {'><'[side < 0]} {bound:zg}"
 
 
 def source(claim: Claim) -> str:
@@ -64,7 +53,7 @@ def published_difference(claim: Claim) -> float | None:
     return round(cells[0] - cells[1], 6) if (cells := claim.published_cells) else None
 
 
-def method(found: Sequence["Finding"]) -> list[str]:
+def method(found: Sequence[Finding]) -> list[str]:
     count = sum(own.estimate is not None for own in found)
     level = f"each is a {100 - 5 / count:.2f}% interval" if count else "none could be tested"
     return [
@@ -127,7 +116,7 @@ def figure(results: Results) -> Chart:
             axes.text(1.02, y, own.verdict, transform=beside, color=colour, size=7, va="center")
             records.append((own.name, metric, *own.estimate, theirs, own.verdict))
         axes.set_yticks(range(len(group)), [wrapped(own.claim.says, 3.4, 7, 2) for own in group])
-        axes.set(ylim=(len(group) - 0.5, -0.5), xlabel=f"Difference: {MEASURES[metric]}")
+        axes.set(ylim=(len(group) - 0.5, -0.5), xlabel=f"Difference: {results.plan.titles[metric]}")
         axes.spines["left"].set_visible(False)
         axes.tick_params(axis="y", length=0)
     keys = ["claim", "metric", "difference", "low", "high", "published", "verdict"]

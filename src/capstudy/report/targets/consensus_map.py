@@ -1,10 +1,11 @@
 """One image's pool of captions in two dimensions (Devlin et al., Figure 1)."""
 
-from capstudy.analysis.results import PICTURES, Results
+from capstudy.analysis.results import Results, picture_files
 from capstudy.report.cards import show_picture
 from capstudy.report.figure import GREEN, INK, MUTED, ORANGE, Chart, canvas, wrapped
 from capstudy.study.plan import Plan
 from capstudy.systems.retrieval.stored import CONSENSUS_EXAMPLE, GRID_CHOICE
+from capstudy.systems.retrieval.system import Consensus
 
 TITLE = "The consensus of an image's candidate captions"
 _ROLES = {
@@ -15,14 +16,18 @@ _ROLES = {
 
 
 def reads(plan: Plan) -> list[str]:
-    return ["knn/example.parquet", "knn/best.json", *PICTURES] if "knn" in plan.systems else []
+    files = [plan.paths.consensus_example(), plan.paths.grid_choice(), *picture_files(plan)]
+    return files if plan.systems.of(Consensus) else []
 
 
 def figure(results: Results) -> Chart:
-    if "knn" not in results.plan.systems:
+    if not results.plan.systems.of(Consensus):
         return Chart.empty(TITLE, "The system knn is not in this study.")
-    pool = results.table("knn/example.parquet", CONSENSUS_EXAMPLE)
-    choice, image_id = results.record("knn/best.json", GRID_CHOICE), pool["image_id"].iloc[0]
+    pool = results.table(results.paths.consensus_example(), CONSENSUS_EXAMPLE)
+    choice, image_id = (
+        results.record(results.paths.grid_choice(), GRID_CHOICE),
+        pool["image_id"].iloc[0],
+    )
     drawing = canvas(3.9)
     panels = drawing.subplot_mosaic("PM;TM", width_ratios=[1, 1.6], height_ratios=[1, 1.2])
     show_picture(panels["P"], results.pictures([image_id])[image_id])

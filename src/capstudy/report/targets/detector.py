@@ -25,14 +25,14 @@ _MODELS = {
 
 
 def reads(plan: Plan) -> list[str]:
-    files = ["detector/average_precision.parquet", "detector/heat_maps.parquet"]
-    return files if plan.study.uses_detector else []
+    files = [plan.paths.average_precision(), plan.paths.heat_maps()]
+    return files if plan.systems.uses_detector else []
 
 
 def table(results: Results) -> Table:
-    if not results.study.uses_detector:
+    if not results.plan.systems.uses_detector:
         return Table.empty(TITLE, _ABSENT)
-    scores = results.table("detector/average_precision.parquet", AVERAGE_PRECISION)
+    scores = results.table(results.paths.average_precision(), AVERAGE_PRECISION)
     means = scores.groupby("model")[["ap", "ap_fang"]].mean()
     rows = [
         Row(
@@ -61,9 +61,9 @@ def table(results: Results) -> Table:
 
 
 def figure(results: Results) -> Chart:
-    if not results.study.uses_detector:
+    if not results.plan.systems.uses_detector:
         return Chart.empty(TITLE, _ABSENT)
-    scores = results.table("detector/average_precision.parquet", AVERAGE_PRECISION)
+    scores = results.table(results.paths.average_precision(), AVERAGE_PRECISION)
     words = scores.pivot(index=["word", "images"], columns="model", values="ap").reset_index()
     drawing = canvas(6.3)
     top, bottom = drawing.subfigures(2, 1, squeeze=False, height_ratios=[2.3, 4]).flat
@@ -83,7 +83,7 @@ def figure(results: Results) -> Chart:
     against.scatter(words["whole-image"], words["detector"], **dots)
     against.axline((0, 0), slope=1, color=MUTED, linewidth=0.8)
     against.set(xlabel="Whole-image classifier's AP", ylabel="Detector's AP")
-    _heat_maps(bottom, results.table("detector/heat_maps.parquet", HEAT_MAPS))
+    _heat_maps(bottom, results.table(results.paths.heat_maps(), HEAT_MAPS))
     note = (
         "Above: average precision of each word on the test split. Below: a seeded choice among "
         "the 30 words furthest above chance, each with its likeliest images and their "

@@ -4,21 +4,21 @@ from capstudy.analysis.results import Results
 from capstudy.report.cards import sample_note
 from capstudy.report.examples import example_chart, example_files
 from capstudy.report.figure import Chart
-from capstudy.report.systems import title
 from capstudy.report.table import Column, Name, Row, Table
 from capstudy.study.plan import Plan
+from capstudy.systems.base import StudySystem
 
 TITLE = "Example captions"
 SETTINGS = ("seed",)
 _IMAGES = 4
 
 
-def _systems(plan: Plan) -> list[str]:
-    return plan.of_paper("devlin") or plan.systems
+def _systems(plan: Plan) -> list[StudySystem]:
+    return plan.of_paper("devlin") or plan.rows
 
 
 def reads(plan: Plan) -> list[str]:
-    return example_files(_systems(plan))
+    return example_files(plan, _systems(plan))
 
 
 def table(results: Results) -> Table:
@@ -27,7 +27,7 @@ def table(results: Results) -> Table:
         Row(
             {
                 "image_id": results.test_ids[row],
-                "system": Name(system, title(results.plan, system)),
+                "system": Name(system.name, system.title),
                 "caption": own[row],
             },
             group=str(row),

@@ -1,7 +1,7 @@
 """Systems' captions against people's, as judged by people (Devlin et al., Table 4)."""
 
 from capstudy.analysis.results import Results
-from capstudy.human.summary import judged_systems
+from capstudy.human.summary import judged_systems, read_summary
 from capstudy.report import judged
 from capstudy.report.rows import SYSTEM, score_cells
 from capstudy.report.table import Cell, Column, Table
@@ -12,15 +12,12 @@ SETTINGS = ("human",)
 
 
 def reads(plan: Plan) -> list[str]:
-    shown = judged_systems(plan.name)
-    return [
-        *judged.FILES,
-        *(f"scores/{name}.test.parquet" for name in plan.systems if name in shown),
-    ]
+    shown = plan.rows_named(*sorted(judged_systems(plan.name)))
+    return [plan.paths.judgments(), *(plan.paths.scores(own.name, "test") for own in shown)]
 
 
 def table(results: Results) -> Table:
-    if not (rounds := judged.judged_rounds(results, ["pairwise"])):
+    if not (rounds := read_summary(results).judged_rounds(["pairwise"])):
         return Table.empty(TITLE, judged.awaiting(results.plan, ["pairwise"]))
     rows = []
     for own in rounds:
@@ -34,7 +31,7 @@ def table(results: Results) -> Table:
                 "agreement": judged.agreement(votes),
             }
             if system in own.current:
-                cells |= score_cells(results.statistics(system), ["bleu_4"])
+                cells |= score_cells(results, results.paths.scores(system, "test"), ["bleu_4"])
             rows.append(judged.row(results.plan, own, system, cells))
     columns = [
         SYSTEM,

@@ -4,7 +4,7 @@ from dataclasses import astuple
 
 from capstudy.analysis.results import Results
 from capstudy.human.rounds import Round
-from capstudy.human.summary import outline
+from capstudy.human.summary import outline, read_summary
 from capstudy.report import judged
 from capstudy.report.table import Column, Row, Table
 from capstudy.study.plan import Plan
@@ -27,17 +27,21 @@ _OUTDATED = (
 
 
 def reads(plan: Plan) -> list[str]:
-    drafts = [f"human/{name}/{file}.json" for name in plan.rounds for file in ("sheet", "key")]
-    return [*drafts, *judged.FILES]
+    paths = plan.paths
+    return [
+        *map(paths.draft_sheet, plan.rounds),
+        *map(paths.draft_key, plan.rounds),
+        paths.judgments(),
+    ]
 
 
 def table(results: Results) -> Table:
     plan = results.plan
     drafts = {
-        name: outline(Round.load(results.path(f"human/{name}/key.json").parent))
+        name: outline(Round.load(results.path(plan.paths.draft_key(name)).parent))
         for name in plan.rounds
     }
-    issued = {own.name: own for own in judged.summary_of(results).rounds}
+    issued = {own.name: own for own in read_summary(results).rounds}
     if not drafts and not issued:
         return Table.empty(TITLE, judged.awaiting(plan, []))
     rows = []

@@ -7,20 +7,21 @@ from capstudy.metrics.catalogue import TITLES
 from capstudy.report.figure import INK, VERMILION, Chart, canvas
 from capstudy.study.plan import Plan
 from capstudy.systems.retrieval.stored import GRID, GRID_CHOICE
+from capstudy.systems.retrieval.system import Consensus
 
 TITLE = "Consensus captions over k and m"
 _MOST_LABELLED_COLUMNS = 10
 
 
 def reads(plan: Plan) -> list[str]:
-    return ["knn/grid.parquet", "knn/best.json"] if "knn" in plan.systems else []
+    return [plan.paths.grid(), plan.paths.grid_choice()] if plan.systems.of(Consensus) else []
 
 
 def figure(results: Results) -> Chart:
-    if "knn" not in results.plan.systems:
+    if not results.plan.systems.of(Consensus):
         return Chart.empty(TITLE, "The system knn is not in this study.")
-    grid = results.table("knn/grid.parquet", GRID)
-    choice = results.record("knn/best.json", GRID_CHOICE)
+    grid = results.table(results.paths.grid(), GRID)
+    choice = results.record(results.paths.grid_choice(), GRID_CHOICE)
     drawing = canvas(min(5.0, 1.0 + 0.27 * grid["k"].nunique()))
     for axes, key in zip(drawing.subplots(1, 2), ("bleu_4", "cider_d"), strict=True):
         scores = grid.pivot(index="k", columns="m", values=key)

@@ -12,7 +12,7 @@ SETTINGS = ("seed",)
 
 
 def reads(plan: Plan) -> list[str]:
-    return ["data/captions.test.parquet", *caption_files(plan.systems)]
+    return caption_files(plan, plan.rows)
 
 
 def table(results: Results) -> Table:
@@ -32,10 +32,8 @@ def table(results: Results) -> Table:
     cells, examples = count(one_human_each(results.human_captions("test"), results.study.seed))
     note = "One seeded reference of each image. It shows how often a pattern flags sound language."
     rows = [Row({"system": Name("human", "Human"), **cells}, [note], details=examples)]
-    for system in results.plan.systems:
-        rows.append(
-            system_row(results.plan, system, *count(tokenize_all(results.captions(system))))
-        )
+    for system in results.plan.rows:
+        rows.append(system_row(system, *count(tokenize_all(results.captions(system)))))
     columns = [Column(key, f"{pattern.title}, %") for key, pattern in PATTERNS.items()]
     notes = [
         "These are pattern counts, not judgments: the share of test captions that match a pattern "

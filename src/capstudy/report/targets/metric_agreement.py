@@ -11,7 +11,7 @@ TITLE = "Agreement of the metrics with expert ratings"
 
 
 def reads(plan: Plan) -> list[str]:
-    return ["analysis/agreement.json"] if plan.ratings else []
+    return [plan.paths.agreement()] if plan.ratings else []
 
 
 def table(results: Results) -> Table:
@@ -19,7 +19,7 @@ def table(results: Results) -> Table:
         return Table.empty(
             TITLE, f"This data set has no expert ratings (Flickr8k's {EXPERT_RATINGS})."
         )
-    found = results.record("analysis/agreement.json", AGREEMENT)
+    found = results.record(results.paths.agreement(), AGREEMENT)
     rows = [
         Row(
             {"metric": Name(key, TITLES[key]), "tau_c": Number(tau, tuple(found["intervals"][key]))}

@@ -4,14 +4,16 @@ from capstudy.analysis.results import Results
 from capstudy.report.rows import score_files, score_table
 from capstudy.report.table import Table
 from capstudy.study.plan import Plan
+from capstudy.systems.base import StudySystem
+from capstudy.systems.reranked.system import RerankedSystem
 
 TITLE = "Model comparison"
 SETTINGS = ("evaluation",)
 
 
-def _systems(plan: Plan) -> list[str]:
-    combined = [name for name, system in plan.study.reranked.items() if system.scorers]
-    return [name for name in plan.of_paper("devlin") if name not in combined]
+def _systems(plan: Plan) -> list[StudySystem]:
+    combined = [own for own in plan.systems.of(RerankedSystem).values() if own.rescorers]
+    return [system for system in plan.of_paper("devlin") if system not in combined]
 
 
 def reads(plan: Plan) -> list[str]:

@@ -1,44 +1,40 @@
 """Scores on the test images least and most like training images (Devlin et al., Table 7)."""
 
-from capstudy.analysis.overlap import extremes
 from capstudy.analysis.results import Results
-from capstudy.metrics.catalogue import TITLES
-from capstudy.report.rows import INTERVALS, SYSTEM, main_keys, score_cells, system_row
-from capstudy.report.table import Column, Table
+from capstudy.analysis.stored import OVERLAP_SCORES
+from capstudy.report.rows import INTERVALS, SYSTEM, main_keys, score_column, system_row
+from capstudy.report.table import Blank, Cell, Number, Table
 from capstudy.study.plan import Plan
 
 SETTINGS = ("overlap",)
 
 
 def reads(plan: Plan) -> list[str]:
-    return [
-        "neighbours/test.parquet",
-        *(f"scores/{system}.test.parquet" for system in plan.systems),
-    ]
+    return [plan.paths.overlap_scores()]
 
 
 def table(results: Results) -> Table:
-    settings, keys = results.study.overlap, main_keys(results.plan)
-    bins = extremes(results.overlap(), settings.share)
-    titles = {"whole": "whole set", **{name: f"{settings.share:.0%} {name}" for name in bins}}
+    plan, settings = results.plan, results.study.overlap
+    scores = results.table(results.paths.overlap_scores(), OVERLAP_SCORES)
+    titles = {
+        "whole": "whole set",
+        **{end: f"{settings.share:.0%} {end}" for end in ("least", "most")},
+    }
     columns = [
-        Column(f"{key}_{part}", f"{TITLES[key]}, {text}", best="highest")
-        for key in keys
+        score_column(plan, key, f"_{part}", f", {text}")
+        for key in main_keys(plan)
         for part, text in titles.items()
     ]
     rows = []
-    for system in results.plan.systems:
-        whole = results.statistics(system)
-        parts = {"whole": whole, **{name: whole.subset(own) for name, own in bins.items()}}
-        cells = {
-            f"{key}_{part}": cell
-            for part, statistics in parts.items()
-            for key, cell in score_cells(statistics, keys).items()
-        }
-        rows.append(system_row(results.plan, system, cells))
+    for system in plan.rows:
+        cells: dict[str, Cell] = {own.key: Blank("Not defined on these images.") for own in columns}
+        for own in scores[scores["system"] == system.name].itertuples():
+            cells[f"{own.metric}_{own.bin}"] = Number(own.score, (own.low, own.high))
+        rows.append(system_row(system, cells))
+    size = scores.loc[scores["bin"] == "least", "images"].max()
     note = (
         f"A test image's overlap is its mean cosine with its {settings.neighbours} nearest "
-        f"training images. Each bin has {len(bins['least']):,} images. CIDEr-D keeps the whole "
+        f"training images. Each bin has {size:,} images. CIDEr-D keeps the whole "
         "split's weights."
     )
     return Table(

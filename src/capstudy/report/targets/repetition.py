@@ -11,11 +11,7 @@ SETTINGS = ("seed",)
 
 
 def reads(plan: Plan) -> list[str]:
-    return [
-        "data/captions.train.parquet",
-        "data/captions.test.parquet",
-        *caption_files(plan.systems),
-    ]
+    return [plan.paths.human_captions("train"), *caption_files(plan, plan.rows)]
 
 
 def table(results: Results) -> Table:
@@ -29,8 +25,8 @@ def table(results: Results) -> Table:
     rows = [
         Row({"system": Name("human", "Human"), **human}, ["One seeded reference of each image."])
     ]
-    for system in results.plan.systems:
-        rows.append(system_row(results.plan, system, cells(tokenize_all(results.captions(system)))))
+    for system in results.plan.rows:
+        rows.append(system_row(system, cells(tokenize_all(results.captions(system)))))
     columns = [
         SYSTEM,
         Column("unique", "Unique captions, %"),

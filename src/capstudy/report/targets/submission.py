@@ -1,8 +1,8 @@
 """The entry for COCO's test server, and the figures that it returned (Yao et al., Table 2)."""
 
 from capstudy.analysis.results import Results
-from capstudy.metrics.catalogue import TITLES
-from capstudy.report.rows import ALL_KEYS, SYSTEM, system_row
+from capstudy.metrics.catalogue import STANDARD_KEYS, TITLES
+from capstudy.report.rows import SYSTEM, system_row
 from capstudy.report.table import Column, Table
 from capstudy.study.plan import Plan
 from capstudy.study.test_server import SERVER_SCORES
@@ -12,17 +12,17 @@ SETTINGS = ("submission",)
 
 
 def reads(plan: Plan) -> list[str]:
-    return ["submission/results.zip", "submission/returned.json"] if plan.study.submission else []
+    return [plan.paths.submission(), plan.paths.server_scores()] if plan.study.submission else []
 
 
 def table(results: Results) -> Table:
     plan, settings = results.plan, results.study.submission
     if not settings:
         return Table.empty(TITLE, "The study has no submission block.")
-    entry = f"The entry is results/{plan.name}/submission/results.zip."
+    entry = f"The entry is {plan.paths.submission()}."
     if settings.stand_in:
         entry += " It is of stand-in photographs, and the server would refuse it."
-    if not (returned := results.record("submission/returned.json", SERVER_SCORES)):
+    if not (returned := results.record(plan.paths.server_scores(), SERVER_SCORES)):
         how = (
             f"Save the server's figures as submissions/{plan.name}/scores.csv, with the columns "
             "references (c5 or c40), Bleu_1 to Bleu_4, METEOR, ROUGE_L and CIDEr."
@@ -30,10 +30,10 @@ def table(results: Results) -> Table:
         return Table.empty(TITLE, f"{entry} This table awaits the server's figures. {how}")
     figures = returned["figures"]
     rows = [
-        system_row(plan, settings.system, {"references": name, **own})
+        system_row(plan.systems[settings.system], {"references": name, **own})
         for name, own in figures.items()
     ]
-    keys = [key for key in ALL_KEYS if any(key in own for own in figures.values())]
+    keys = [key for key in STANDARD_KEYS if any(key in own for own in figures.values())]
     columns = [
         SYSTEM,
         Column("references", "References"),

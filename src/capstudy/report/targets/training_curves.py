@@ -1,6 +1,5 @@
 """Each trained model's loss, epoch by epoch."""
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,8 +7,9 @@ import pandas as pd
 
 from capstudy.analysis.results import Results
 from capstudy.report.figure import INK, MUTED, Chart, canvas, legend_below
-from capstudy.report.systems import look, title
 from capstudy.study.plan import Plan
+from capstudy.systems.base import Curve
+from capstudy.systems.catalogue import style_of
 from capstudy.training.stored import HISTORY
 
 if TYPE_CHECKING:
@@ -19,35 +19,32 @@ TITLE = "Training curves"
 _PANELS = {
     "devlin": ("Devlin et al.'s language models", "Validation perplexity"),
     "yao": ("Yao et al.'s language models", "Validation perplexity"),
+    "other": ("Other language models", "Validation perplexity"),
     "self-critical": ("Self-critical training", "Validation CIDEr-D"),
     "detector": ("Word detector", "Loss"),
     "dmsm": ("DMSM", "Loss"),
 }
 
 
-def _histories(plan: Plan) -> Iterator[tuple[str, str, int, str]]:
-    """The panel, name, seed and file of each."""
-    study = plan.study
-    if "d-me" in study.lists:
-        yield "devlin", "d-me", study.d_me.seed, "models/d-me/history.parquet"
-    for name, model in study.neural.items():
-        for seed in model.seeds if name not in study.swept else ():
-            panel = "self-critical" if model.start else str(study.paper(name))
-            yield panel, name, seed, f"models/{name}/seed-{seed}/history.parquet"
-    if study.uses_detector:
-        yield "detector", "detector", study.detector.seed, "detector/noisy-or/history.parquet"
-    if study.uses_dmsm:
-        yield "dmsm", "dmsm", study.dmsm.seed, "models/dmsm/history.parquet"
+def _curves(plan: Plan) -> list[tuple[str, Curve]]:
+    """Each with its model's name, in the order of the panels."""
+    # A re-ranked system may have its model's name, so they are told apart as objects.
+    parts = dict.fromkeys(part for own in plan.systems.values() for part in own.with_parts())
+    found = [(part.name, curve) for part in parts for curve in part.curves()]
+    if plan.systems.uses_detector:
+        history = plan.paths.detector().history
+        found.append(("detector", Curve("detector", plan.study.detector.seed, history)))
+    return sorted(found, key=lambda pair: list(_PANELS).index(pair[1].panel))
 
 
 def reads(plan: Plan) -> list[str]:
-    return [file for *_, file in _histories(plan)]
+    return [curve.history for _, curve in _curves(plan)]
 
 
 def figure(results: Results) -> Chart:
     histories = [
-        results.table(file, HISTORY).assign(panel=panel, model=name, seed=seed)
-        for panel, name, seed, file in _histories(results.plan)
+        results.table(curve.history, HISTORY).assign(panel=curve.panel, model=name, seed=curve.seed)
+        for name, curve in _curves(results.plan)
     ]
     if not histories:
         return Chart.empty(TITLE, "No system of this study is trained.")
@@ -63,7 +60,8 @@ def figure(results: Results) -> Chart:
                 _curve(axes, own, own["val_loss"], INK, "o", "Validation")
             else:
                 values = -own["val_loss"] if panel == "self-critical" else np.exp(own["val_loss"])
-                _curve(axes, own, values, *look(name)[1:], title(results.plan, name))
+                style = style_of(name)
+                _curve(axes, own, values, style.colour, style.marker, style.title)
         axes.set(title=_PANELS[panel][0], ylabel=_PANELS[panel][1], xlabel="Epoch")
         axes.locator_params(axis="x", integer=True)
         axes.grid(axis="y")

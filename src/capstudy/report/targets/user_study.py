@@ -2,6 +2,7 @@
 
 from capstudy.analysis.results import Results
 from capstudy.human.rounds import HUMAN
+from capstudy.human.summary import read_summary
 from capstudy.report import judged
 from capstudy.report.rows import SYSTEM
 from capstudy.report.table import Cell, Column, Table
@@ -14,11 +15,11 @@ _PROTOCOLS: tuple[ProtocolName, ...] = ("m1", "m2")
 
 
 def reads(plan: Plan) -> list[str]:
-    return list(judged.FILES)
+    return [plan.paths.judgments()]
 
 
 def table(results: Results) -> Table:
-    if not (rounds := judged.judged_rounds(results, _PROTOCOLS)):
+    if not (rounds := read_summary(results).judged_rounds(_PROTOCOLS)):
         return Table.empty(TITLE, judged.awaiting(results.plan, _PROTOCOLS))
     rows = []
     for own in rounds:

@@ -4,17 +4,18 @@ from capstudy.analysis.results import Results
 from capstudy.report.examples import example_chart, example_files
 from capstudy.report.figure import Chart
 from capstudy.study.plan import Plan
+from capstudy.systems.base import StudySystem
 
 TITLE = "Captions of the LSTM-A architectures"
 SETTINGS = ("seed",)
 
 
-def _systems(plan: Plan) -> list[str]:
-    return [name for name in (f"lstm-a{number}" for number in range(1, 6)) if name in plan.systems]
+def _systems(plan: Plan) -> list[StudySystem]:
+    return plan.rows_named(*(f"lstm-a{number}" for number in range(1, 6)))
 
 
 def reads(plan: Plan) -> list[str]:
-    return example_files(_systems(plan))
+    return example_files(plan, _systems(plan))
 
 
 def figure(results: Results) -> Chart:

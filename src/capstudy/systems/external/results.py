@@ -1,7 +1,7 @@
 """Check outside systems against a study's test images, and keep a snapshot of their captions."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -10,30 +10,20 @@ from pydantic import BaseModel
 from capstudy.data.coco_sets import coco_set, is_karpathy_held_out
 from capstudy.data.id_lists import read_id_list
 from capstudy.data.ids import match_ids, possibly_named
-from capstudy.data.manifest import DATA_FOLDER, DatasetManifest, manifest_images
+from capstudy.data.manifest import DatasetManifest, manifest_images
 from capstudy.data.results import read_results, refuse_twins
+from capstudy.data.settings import DataSettings, SplitSettings
 from capstudy.errors import InputError, first_few
 from capstudy.store.fingerprint import fingerprint
 from capstudy.store.format import Format
+from capstudy.store.paths import DATA_FOLDER
 from capstudy.store.records import read_record, write_record
-from capstudy.study.checks import NAME
-from capstudy.study.model import Study
 from capstudy.systems.external.settings import Outside, TrainingIds
-from capstudy.systems.neural.architectures import SYSTEMS
 
 log = logging.getLogger(__name__)
 
 # captions: {image_id: caption}, for test images alone.
 OUTSIDE_CAPTIONS = Format("outside-captions", 1)
-# Rows that tables hold beside the systems', and the papers' other systems.
-_RESERVED = (
-    "human",
-    "soft-attention",
-    "hard-attention",
-    "semantic-attention",
-    "sentence-condition",
-)
-_LONGEST_NAME = 100
 _COCO_SETS = {
     "coco-train2014": {"train2014"},
     "coco-trainval2014": {"train2014", "val2014", "unknown"},
@@ -56,22 +46,23 @@ class ExternalResults(BaseModel, frozen=True):
         return read_record(_snapshot(self.fingerprint), OUTSIDE_CAPTIONS)["captions"]
 
 
-def admit(study: Study, survey: DatasetManifest) -> dict[str, ExternalResults]:
-    if not study.outside:
+def check_results(
+    systems: Sequence[Outside], manifest: DatasetManifest, data: DataSettings, split: SplitSettings
+) -> dict[str, ExternalResults]:
+    if not systems:
         return {}
-    _check_names(study)
-    images = manifest_images(survey, study.data, study.split)
+    images = manifest_images(manifest, data, split)
     test = _paths(images[images["split"] == "test"])
     found = {}
-    for system in study.outside:
+    for system in systems:
         try:
-            _refuse_overlap(system, study, test, _paths(images))
+            _refuse_overlap(system, data, split, test, _paths(images))
             found[system.name] = _test_captions(system, test)
         except InputError as error:
             raise InputError(f"outside system {system.name}: {error}") from None
 
     partial = {name: own.keys() for name, (own, _) in found.items() if len(own) < len(test)}
-    admitted = {}
+    checked = {}
     for name, (captions, ignored) in found.items():
         key = fingerprint(captions)
         if not _snapshot(key).exists():
@@ -83,14 +74,14 @@ def admit(study: Study, survey: DatasetManifest) -> dict[str, ExternalResults]:
                 "%s has %d of the %d test images, so it is only in tables/scores-on-%s",
                 *(name, len(captions), len(test), name),
             )
-        admitted[name] = ExternalResults(
+        checked[name] = ExternalResults(
             fingerprint=key,
             images=len(captions),
             ignored=ignored,
             complete=name not in partial,
             peers=tuple(other for other, own in partial.items() if own >= captions.keys()),
         )
-    return admitted
+    return checked
 
 
 def _snapshot(key: str) -> Path:
@@ -99,20 +90,6 @@ def _snapshot(key: str) -> Path:
 
 def _paths(images: pd.DataFrame) -> dict[str, str]:
     return dict(zip(images["image_id"], images["path"], strict=True))
-
-
-def _check_names(study: Study) -> None:
-    # Names become files, and some file systems do not tell capitals from small letters.
-    taken = {name.casefold() for name in (*SYSTEMS, *_RESERVED, *study.variants, *study.neural)}
-    for name in (system.name for system in study.outside):
-        if not NAME.fullmatch(name) or len(name) > _LONGEST_NAME:
-            raise InputError(
-                f"outside: {name!r:.60} names a file; "
-                f"use up to {_LONGEST_NAME} letters, digits and _ + . - only"
-            )
-        if name.casefold() in taken:
-            raise InputError(f"outside: the name '{name}' is another system's; choose a new one")
-        taken.add(name.casefold())
 
 
 def _test_captions(system: Outside, test: Mapping[str, str]) -> tuple[dict[str, str], int]:
@@ -137,7 +114,11 @@ def _test_captions(system: Outside, test: Mapping[str, str]) -> tuple[dict[str, 
 
 
 def _refuse_overlap(
-    system: Outside, study: Study, test: Mapping[str, str], images: Mapping[str, str]
+    system: Outside,
+    data: DataSettings,
+    split: SplitSettings,
+    test: Mapping[str, str],
+    images: Mapping[str, str],
 ) -> None:
     """`test` and `images` give the path of each test image, and of every image."""
     trained_on = system.trained_on
@@ -146,7 +127,7 @@ def _refuse_overlap(
         listed = _listed(Path(source).expanduser(), images)
         seen = [image for image in test if image in listed]
     elif trained_on in _COCO_SETS:
-        source, seen = trained_on, _in_coco(trained_on, study, test)
+        source, seen = trained_on, _in_coco(trained_on, data, split, test)
     else:
         return
     if seen:
@@ -168,14 +149,16 @@ def _listed(path: Path, images: Mapping[str, str]) -> set[str]:
     return listed
 
 
-def _in_coco(trained_on: str, study: Study, test: Mapping[str, str]) -> list[str]:
+def _in_coco(
+    trained_on: str, data: DataSettings, split: SplitSettings, test: Mapping[str, str]
+) -> list[str]:
     """The test images in a COCO training set. Where that cannot be told, it is an error."""
-    default = "unknown" if "coco" in study.data.name.casefold() else None
+    default = "unknown" if "coco" in data.name.casefold() else None
     sets = {image: coco_set(path) or default for image, path in test.items()}
     if seen := [image for image in test if sets[image] in _COCO_SETS[trained_on]]:
         return seen
     if trained_on == "karpathy-train-restval":
-        if study.split.method == "karpathy" or is_karpathy_held_out(test.values()):
+        if split.method == "karpathy" or is_karpathy_held_out(test.values()):
             return []
         if "val2014" in sets.values():
             raise InputError(

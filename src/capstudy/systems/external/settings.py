@@ -33,3 +33,7 @@ class Outside(Settings):
             known = [*get_args(TrainingSet), "{ids: FILE}"]
             raise ValueError(f"'{value}' is not known; {suggestion(str(value), known)}")
         return value
+
+
+class ExternalBlocks(Settings):
+    outside: tuple[Outside, ...] = ()

@@ -27,3 +27,7 @@ class MaxEntSettings(MaxEntTraining):
 
     def for_training(self) -> dict[str, Any]:
         return self.model_dump(mode="json", include=set(MaxEntTraining.model_fields))
+
+
+class MaxEntBlocks(Settings):
+    d_me: MaxEntSettings = MaxEntSettings()

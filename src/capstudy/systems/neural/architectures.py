@@ -1,71 +1,73 @@
-"""The captioning systems that a study can name."""
+"""The built-in neural captioners: what each reads, where its network is, and how it is shown."""
 
 from dataclasses import dataclass
-from typing import Literal
 
-Paper = Literal["devlin", "yao"]
-Input = Literal["image", "attributes", "oracle"]
+from capstudy.systems.base import Style
 
 
 @dataclass(frozen=True)
 class Wiring:
     """Where a member of the LSTM-A family is given its inputs (Yao et al., section 3.2)."""
 
-    first: tuple[Input, ...] = ()
-    every_word: tuple[Input, ...] = ()
+    first: tuple[str, ...] = ()
+    every_word: tuple[str, ...] = ()
 
     @property
-    def inputs(self) -> tuple[Input, ...]:
+    def inputs(self) -> tuple[str, ...]:
         return (*self.first, *self.every_word)
 
 
-LSTM_FAMILY = {
-    "lstm": Wiring(first=("image",)),
-    "lrcn": Wiring(every_word=("image",)),
-    "lstm-a1": Wiring(first=("attributes",)),
-    "lstm-a2": Wiring(first=("image", "attributes")),
-    "lstm-a3": Wiring(first=("attributes", "image")),
-    "lstm-a4": Wiring(first=("attributes",), every_word=("image",)),
-    "lstm-a5": Wiring(first=("image",), every_word=("attributes",)),
-    "lstm-a-oracle": Wiring(first=("oracle", "image")),
-}
-
-# Each neural system: the block of the study file that holds its settings, and what it reads.
-NEURAL: dict[str, tuple[str, tuple[str, ...]]] = {
-    "mrnn": ("mrnn", ("image",)),
-    "d-lstm": ("d_lstm", ("detected",)),
-    **{name: ("lstm", wiring.inputs) for name, wiring in LSTM_FAMILY.items()},
-    "soft-attention": ("lstm", ("regions",)),
-    "hard-attention": ("lstm", ("regions",)),
-    "semantic-attention": ("lstm", ("image", "attributes")),
-    "sentence-condition": ("lstm", ("image",)),
-}
-# The keys of the block `attention` that a system reads.
-ATTENTION = {
-    "soft-attention": ("coverage",),
-    "hard-attention": ("reinforce", "entropy"),
-    "semantic-attention": ("attributes", "sparsity"),
-}
-# After a neural system's name: that system, trained further on CIDEr-D.
-SELF_CRITICAL = "-self-critical"
-
-RETRIEVAL = ("1nn", "knn")
-
-# The MRNN with a length bonus that is tuned as the re-ranked systems' weights are.
-CONTROL = "mrnn+length"
-# Any other `lists+scorer+...` may be named too.
-RERANKED = ("d-me", "d-me+dmsm", "d-me+mrnn", "d-me+dmsm+mrnn", CONTROL)
-
-SYSTEMS = (*RETRIEVAL, *NEURAL, *RERANKED)
-
-
 @dataclass(frozen=True)
-class Reranking:
-    """A system that picks from n-best lists, with weights that MERT tunes on validation."""
+class Architecture:
+    style: Style
+    # The network, as `module:Class` in this package.
+    network: str
+    inputs: tuple[str, ...]
+    # The block of the study file that holds its settings, and the `attention` keys it reads.
+    block: str = "lstm"
+    attention: tuple[str, ...] = ()
+    wiring: Wiring | None = None
 
-    # The model whose search gives the lists.
-    lists: str
-    # The columns added to the lists' own features.
-    scorers: tuple[str, ...] = ()
-    # Weigh nothing but log-probability and length.
-    length_only: bool = False
+
+def _lstm_a(style: Style, first: str, every_word: str = "") -> Architecture:
+    wiring = Wiring(tuple(first.split()), tuple(every_word.split()))
+    return Architecture(style, "lstm_a:LstmA", wiring.inputs, wiring=wiring)
+
+
+ARCHITECTURES = {
+    "mrnn": Architecture(Style("MRNN", "#0072B2", "o"), "mrnn:Mrnn", ("image",), "mrnn"),
+    "d-lstm": Architecture(
+        Style("D-LSTM", "#56B4E9", "D"), "d_lstm:DLstm", ("detected",), "d_lstm"
+    ),
+    "lstm": _lstm_a(Style("LSTM", "#332288", "o"), "image"),
+    "lrcn": _lstm_a(Style("LRCN", "#88CCEE", "s"), "", every_word="image"),
+    "lstm-a1": _lstm_a(Style("LSTM-A1", "#44AA99", "v"), "attributes"),
+    "lstm-a2": _lstm_a(Style("LSTM-A2", "#999933", "^"), "image attributes"),
+    "lstm-a3": _lstm_a(Style("LSTM-A3", "#CC6677", "D"), "attributes image"),
+    "lstm-a4": _lstm_a(Style("LSTM-A4", "#117733", "<"), "attributes", every_word="image"),
+    "lstm-a5": _lstm_a(Style("LSTM-A5", "#882255", ">"), "image", every_word="attributes"),
+    "lstm-a-oracle": _lstm_a(Style("LSTM-A* (oracle)", "#777777", "*"), "oracle image"),
+    "soft-attention": Architecture(
+        Style("Soft attention", "#EE7733", "p"),
+        "region_attention:SoftAttention",
+        ("regions",),
+        attention=("coverage",),
+    ),
+    "hard-attention": Architecture(
+        Style("Hard attention", "#CC3311", "h"),
+        "region_attention:HardAttention",
+        ("regions",),
+        attention=("reinforce", "entropy"),
+    ),
+    "semantic-attention": Architecture(
+        Style("Semantic attention", "#AA4499", "P"),
+        "semantic_attention:SemanticAttention",
+        ("image", "attributes"),
+        attention=("attributes", "sparsity"),
+    ),
+    "sentence-condition": Architecture(
+        Style("Sentence-condition", "#DDCC77", "X"),
+        "sentence_condition:SentenceCondition",
+        ("image",),
+    ),
+}

@@ -10,18 +10,18 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from capstudy.data.stored import SplitCaptions, read_split
-from capstudy.features.stored import read_features
-from capstudy.store.atomic import StrPath
-from capstudy.study.model import Variant
+from capstudy.features.image_sets import StoredImages
 from capstudy.systems.neural.decoder import Decoder, Inputs, log_likelihoods
+from capstudy.systems.neural.system import NeuralSystem
 from capstudy.text.vocabulary import PAD, Vocabulary
+from capstudy.training.device import Device
 from capstudy.training.loop import Rows
 
 # Each input of a network, a row an image.
 Features = Mapping[str, NDArray[Any]]
 
 
-def as_inputs(features: Features, images: slice | Rows, device: torch.device) -> Inputs:
+def as_inputs(features: Features, images: slice | Rows, device: Device) -> Inputs:
     return {
         kind: torch.from_numpy(rows[images]).to(device).float() for kind, rows in features.items()
     }
@@ -62,21 +62,11 @@ class Corpus:
         return self.inputs(self.owners[index]), self.words[index, : self.lengths[rows].max()].long()
 
 
-def open_corpora(
-    files: Mapping[str, Any], variant: Variant, vocabulary: Vocabulary, device: torch.device
-) -> list[Corpus]:
-    """For training and validation. `files` has each one's features, and `<split>_captions`."""
-    return [
-        open_corpus(files[f"{split}_captions"], variant.by_kind(files[split]), vocabulary, device)
-        for split in ("train", "val")
-    ]
-
-
 def open_corpus(
-    captions: StrPath, features: Mapping[str, StrPath], vocabulary: Vocabulary, device: torch.device
+    system: NeuralSystem, images: StoredImages, vocabulary: Vocabulary, device: torch.device
 ) -> Corpus:
-    arrays = {kind: read_features(path) for kind, path in features.items()}
-    return Corpus(read_split(captions), arrays, vocabulary, device)
+    captions = read_split(system.paths.human_captions(images.split))
+    return Corpus(captions, system.read_inputs(images), vocabulary, device)
 
 
 def cross_entropy(decoder: Decoder, corpus: Corpus) -> float:

@@ -3,12 +3,15 @@
 Shapes name B images, K hypotheses an image, T words and V vocabulary entries.
 """
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from capstudy import settings
 from capstudy.text.vocabulary import PAD, START
 from capstudy.training.layers import summed_cross_entropy
 
@@ -21,7 +24,18 @@ State = tuple[Any, ...]
 
 
 class Decoder(nn.Module):
-    """A language model given an image. `encode`, `initial_state` and `step` make a system."""
+    """A language model given an image. `encode`, `initial_state` and `step` make a system.
+
+    A user's subclass is constructed with its settings, the vocabulary, and each input's width.
+    """
+
+    # For a user's subclass: the settings that its entry under `variants` may give, and its
+    # inputs, which are any of image, regions, attributes and detected.
+    Settings: ClassVar[type[settings.Settings]] = settings.Settings
+    features: ClassVar[Sequence[str]] = ("image",)
+
+    def adapt(self, features: Mapping[str, NDArray[Any]], captions: NDArray[np.int32]) -> None:
+        """Called once before training, with the training split's inputs and encoded captions."""
 
     def encode(self, inputs: Inputs) -> Context:
         raise NotImplementedError

@@ -14,6 +14,7 @@ from capstudy.systems.neural.decoder import Decoder
 from capstudy.systems.neural.search import beam_search
 from capstudy.systems.neural.settings import Search
 from capstudy.text.vocabulary import Vocabulary
+from capstudy.training.device import Device
 
 log = logging.getLogger(__name__)
 # Hypotheses in a batch.
@@ -25,7 +26,7 @@ def decode(
     vocabulary: Vocabulary,
     features: Features,
     search: Search,
-    device: torch.device,
+    device: Device,
 ) -> pd.DataFrame:
     """A row an image: caption, log_prob, and whether it finished with the end token."""
     rows = [
@@ -39,7 +40,7 @@ def decode(
 
 
 def neural_lists(
-    decoder: Decoder, features: Features, lists: NBestSettings, device: torch.device
+    decoder: Decoder, features: Features, lists: NBestSettings, device: Device
 ) -> Iterator[NBestList]:
     """Each image's candidates. Tiers of coverage choose among all that the search ends."""
     search = Search(beam=lists.beam, max_length=lists.max_length)
@@ -48,11 +49,11 @@ def neural_lists(
 
 
 def _search(
-    decoder: Decoder, features: Features, search: Search, device: torch.device, n_best: int
+    decoder: Decoder, features: Features, search: Search, device: Device, n_best: int
 ) -> Iterator[tuple[NBestList, bool]]:
     """Search is in float32 everywhere: bfloat16 would tie many hypotheses."""
     decoder.to(device).eval()
-    size = max(1, _ROWS[device.type] // search.beam)
+    size = max(1, _ROWS[torch.device(device).type] // search.beam)
     starts = range(0, len(next(iter(features.values()))), size)
     for start in progress(starts, len(starts), f"Beam {search.beam}, batches"):
         inputs = as_inputs(features, slice(start, start + size), device)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from capstudy.systems.neural.corpus import Features, as_inputs
 from capstudy.systems.neural.decoder import Decoder, Inputs, reorder
 from capstudy.text.vocabulary import END, Vocabulary
+from capstudy.training.device import Device
 
 # Images in a batch. Their prefixes are padded to one number, which only a GPU gains by.
 _IMAGES = {"cpu": 1, "cuda": 32}
@@ -24,13 +25,13 @@ def caption_log_probs(
     features: Features,
     captions: Sequence[str],
     images: NDArray[np.intp],
-    device: torch.device,
+    device: Device,
 ) -> NDArray[np.float32]:
     """`images` gives each tokenized caption's row of `features`, in rising order."""
     decoder.to(device).eval()
     words = vocabulary.encode_all(captions)
     rows, owners = np.unique(images, return_inverse=True)
-    totals, size = np.empty(len(words), np.float32), _IMAGES[device.type]
+    totals, size = np.empty(len(words), np.float32), _IMAGES[torch.device(device).type]
     for first in range(0, len(rows), size):
         own = slice(*np.searchsorted(owners, [first, first + size]))
         inputs = as_inputs(features, rows[first : first + size], device)

@@ -1,6 +1,6 @@
 """Settings of the neural captioners."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
@@ -71,7 +71,30 @@ class Sweep(Settings):
     setting: str
     values: Annotated[tuple[bool | int | float | str, ...], Field(min_length=1)]
 
+    def change(self, value: Any) -> dict[str, Any]:
+        """The block that gives the setting this value."""
+        for key in reversed(self.setting.split(".")):
+            value = {key: value}
+        return value
+
 
 class BeamSweep(Settings):
     systems: tuple[str, ...] = ("lstm-a3", "lstm-a5")
     sizes: Sizes = (1, 2, 3, 4, 5)
+
+
+class NeuralBlocks(Settings):
+    mrnn: NeuralSettings = NeuralSettings(embedding=200, hidden=500, search=Search(beam=10))
+    lstm: NeuralSettings = NeuralSettings(embedding=1024, hidden=1024)
+    d_lstm: DLstmSettings = DLstmSettings()
+    sweeps: tuple[Sweep, ...] = ()
+    beam_sweep: BeamSweep = BeamSweep()
+
+    @property
+    def swept(self) -> dict[str, tuple[Sweep, object]]:
+        """The name of each variant that a sweep adds, with its sweep and value."""
+        return {
+            f"{sweep.system}_{sweep.setting}-{value}": (sweep, value)
+            for sweep in self.sweeps
+            for value in sweep.values
+        }

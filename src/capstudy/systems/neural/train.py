@@ -10,6 +10,7 @@ from torch import Tensor
 from capstudy.systems.neural.corpus import Corpus, cross_entropy
 from capstudy.systems.neural.decoder import Decoder, Inputs
 from capstudy.systems.neural.models import ModelConfig
+from capstudy.systems.plugins import Plugin
 from capstudy.training.checkpoint import Checkpoint
 from capstudy.training.loop import Rows, Task, fit
 
@@ -46,10 +47,11 @@ def train_captioner(
     val: Corpus,
     seed: int,
     checkpoint: Checkpoint | None = None,
+    plugin: Plugin | None = None,
 ) -> tuple[Decoder, pd.DataFrame]:
     """The model at its epoch of lowest validation perplexity, and the history."""
     torch.manual_seed(seed)
-    model = config.build()
+    model = config.build(plugin)
     model.adapt(train.arrays, train.encoded)
     task = Likelihood(model, train, val, config.network.label_smoothing)
     return model, fit(task, config.network.training, seed, train.words.device, checkpoint)

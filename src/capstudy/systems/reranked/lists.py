@@ -26,19 +26,19 @@ def write_feature(
     name: str,
     score: Callable[[list[str], NDArray[np.intp]], NDArray[Any]],
 ) -> None:
-    """Add a scorer's column to a shard. `score` is given captions and their images' rows."""
+    """Write a rescorer's feature for a shard. `score` is given captions and their images' rows."""
     parts = progress(read_parts(lists, LISTS), pq.read_metadata(lists).num_row_groups, "Parts")
     scores = (score(part["caption"].tolist(), part["image"].to_numpy()) for part in parts)
     write_parts(path, (pd.DataFrame({name: column}) for column in scores), RERANKING_FEATURE)
 
 
 def read_lists(
-    shards: Sequence[StrPath], columns: dict[str, Sequence[StrPath]]
+    shards: Sequence[StrPath], features: dict[str, Sequence[StrPath]]
 ) -> Iterator[pd.DataFrame]:
-    """Whole images' lists, part by part. `columns` gives each scorer's file for each shard."""
+    """Whole images' lists, part by part. `features` gives each rescorer's file for each shard."""
     for number, shard in enumerate(shards):
         rows = pq.read_metadata(shard).num_rows
-        added = {name: _read_feature(files[number], name, rows) for name, files in columns.items()}
+        added = {name: _read_feature(files[number], name, rows) for name, files in features.items()}
         start = 0
         for part in read_parts(shard, LISTS):
             end = start + len(part)

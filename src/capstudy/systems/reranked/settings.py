@@ -35,3 +35,8 @@ class RerankSettings(Mert):
 
     def for_tuning(self) -> dict[str, Any]:
         return self.model_dump(mode="json", include=set(Mert.model_fields))
+
+
+class RerankingBlocks(Settings):
+    dmsm: DmsmSettings = DmsmSettings()
+    rerank: RerankSettings = RerankSettings()

@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from capstudy.compiled import compiled, compiled_unordered
-from capstudy.data.sampling import shuffled
 from capstudy.data.stored import SplitCaptions
 from capstudy.job import progress
 from capstudy.systems.retrieval.similarity import index_captions, similarities
+from capstudy.text.sentences import Ragged
 
 log = logging.getLogger(__name__)
 _BUCKETS = 1024
@@ -23,22 +23,14 @@ _BUCKETS = 1024
 _TIE = 1e-9
 
 
-def nearest_caption(train: SplitCaptions, neighbour: int, seed: int, image_id: str) -> str:
-    """The 1-NN baseline: a seeded choice among one training image's captions."""
-    choice = shuffled(train.counts[neighbour], seed, "1nn", image_id)[0]
-    return train.texts[train.starts[neighbour] + choice]
-
-
 class ConsensusFinder:
     def __init__(self, train: SplitCaptions, similarity: str) -> None:
-        self.starts = train.starts
+        self.captions = Ragged(np.arange(len(train.tokens), dtype=np.int32), train.starts)
         self.index = index_captions(train.tokens, train.owners, similarity)
 
     def pool(self, neighbours: NDArray[np.int64]) -> NDArray[np.int64]:
         """The neighbours' captions, as numbers of training captions, nearest image first."""
-        firsts = self.starts[neighbours]
-        counts = self.starts[neighbours + 1] - firsts
-        return np.repeat(firsts + counts - counts.cumsum(), counts) + np.arange(counts.sum())
+        return self.captions.take(neighbours).values.astype(np.int64)
 
     def choose(
         self, neighbours: NDArray[np.int64], ks: Sequence[int], ms: Sequence[int]
@@ -52,7 +44,7 @@ class ConsensusFinder:
         if ks[-1] > available:
             log.warning("k = %d is clamped to the %d training images.", ks[-1], available)
         last = np.minimum(ks, available) - 1
-        pool_sizes = np.cumsum(np.diff(self.starts)[neighbours], axis=1)[:, last]
+        pool_sizes = np.cumsum(self.captions.lengths[neighbours], axis=1)[:, last]
         if ms[-1] >= pool_sizes.min():
             log.warning("m is clamped where the pool has fewer than m other captions.")
         chosen = np.empty((len(neighbours), len(ks), len(ms)), np.int64)

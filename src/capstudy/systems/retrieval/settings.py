@@ -12,3 +12,7 @@ class ConsensusSettings(Settings):
     k: Sizes = (10, 20, 30, 45, 60, 90, 120)
     m: Sizes = (10, 25, 50, 75, 125, 175, 250)
     tune_for: Literal["bleu_4", "cider_d"] = "bleu_4"
+
+
+class RetrievalBlocks(Settings):
+    knn: ConsensusSettings = ConsensusSettings()

@@ -83,12 +83,12 @@ def _pair_ids(left: NDArray[np.int64], right: NDArray[np.int64]) -> NDArray[np.i
 
 class _Postings(NamedTuple):
     """A pool, inverted. Its i-th entry's feature f = `features[i]` is held by the pool's members
-    `holders[starts[f]:starts[f + 1]]`, by their `entries` of the index."""
+    `holders[starts[f]:starts[f + 1]]`, with these `weights` in CIDEr-D."""
 
     features: NDArray[np.uint32]
     starts: NDArray[np.uint32]
     holders: NDArray[np.uint32]
-    entries: NDArray[np.int64]
+    weights: NDArray[np.float64]
 
 
 def similarities(index: CaptionIndex, pool: NDArray[np.int64]) -> NDArray[np.float64]:
@@ -152,8 +152,8 @@ def _common_features(
 def _ciders(index: CaptionIndex, pool: NDArray[np.int64]) -> NDArray[np.float64]:
     """CIDEr-D / 10, with b as the only reference."""
     size, lengths = len(pool), index.lengths[pool]
-    features, starts, holders, entries = _postings(index, pool)
-    weights, distinct = index.weights[entries], np.unique(lengths)
+    features, starts, holders, weights = _postings(index, pool)
+    distinct = np.unique(lengths)
     penalties = np.exp(-((distinct.reshape(-1, 1) - lengths) ** 2) / (2 * _SIGMA**2)) / ORDERS
     result, entry = np.zeros((size, size)), 0
     for a, caption in enumerate(pool):
@@ -189,11 +189,13 @@ def _postings(index: CaptionIndex, pool: NDArray[np.int64]) -> _Postings:
             place += 1
     starts = np.cumsum(starts[: found + 1]).astype(np.uint32)
     filled, place = starts.copy(), 0
-    holders, entries = np.empty(count, np.uint32), np.empty(count, np.int64)
+    holders, weights = np.empty(count, np.uint32), np.empty(count if index.is_cider else 0)
     for member, caption in enumerate(pool):
         for entry in range(index.starts[caption], index.starts[caption + 1]):
             posting = filled[features[place]]
-            holders[posting], entries[posting] = member, entry
+            holders[posting] = member
+            if index.is_cider:
+                weights[posting] = index.weights[entry]
             filled[features[place]] += 1
             place += 1
-    return _Postings(features, starts, holders, entries)
+    return _Postings(features, starts, holders, weights)

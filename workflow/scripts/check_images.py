@@ -1,12 +1,12 @@
 """Decode every photograph once."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from capstudy.data.manifest import distinct_files
 from capstudy.data.stored import IMAGES
 from capstudy.features.readable import CHECKED_IMAGES, check_images, report_unreadable
 from capstudy.job import job
+from capstudy.store.paths import snapshot_table
 from capstudy.store.tables import read_table, write_table
 from capstudy.study.run import Run
 
@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake.log[0]):
-    plans = Run.frozen().using(snakemake.wildcards.photographs)
+    plans = Run.frozen().using(snakemake.wildcards.images)
     survey = plans[0].manifest
-    images = read_table(Path(survey.snapshot, "images.parquet"), IMAGES)
+    images = read_table(snapshot_table(survey.snapshot, "images"), IMAGES)
     checked = check_images(survey.root, distinct_files(images), snakemake.threads)
     report_unreadable(checked, skip=all(plan.study.data.skip_unreadable for plan in plans))
-    write_table(snakemake.output.photographs, checked, CHECKED_IMAGES)
+    write_table(snakemake.output.checked_images, checked, CHECKED_IMAGES)

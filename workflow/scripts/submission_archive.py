@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 from capstudy.data.results import read_results
 from capstudy.job import job
-from capstudy.pipeline.entry import write_submission
 from capstudy.study.run import frozen_plan
+from capstudy.study.test_server import write_submission
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -21,7 +21,7 @@ with job(snakemake.log[0]):
         for part in sets
     }
     write_submission(
-        snakemake.output.entry,
+        snakemake.output.archive,
         snakemake.params.name,
         captions,
         {part: own.paths() for part, own in sets.items()},

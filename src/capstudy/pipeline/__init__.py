@@ -1,1 +1,0 @@
-"""From a photograph to a caption, with a finished study's models."""

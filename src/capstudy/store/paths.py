@@ -1,0 +1,148 @@
+"""Every stored path. docs/formats.md says what each file holds."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from capstudy.store.atomic import StrPath
+
+RESULTS = Path("results")
+# These cannot be made again, so they lie outside results/, where no rule writes.
+JUDGMENTS, SUBMISSIONS = Path("judgments"), Path("submissions")
+# These are shared by all studies.
+DATA_FOLDER, FEATURES_FOLDER = RESULTS / "_data", RESULTS / "_features"
+RUNS_FOLDER = RESULTS / "_runs"
+
+
+def _path(pattern: str) -> Callable[..., str]:
+    """A method that fills in the pattern's fields, in order or by name.
+
+    A field that is not given stays in braces, where a rule takes it for a wildcard.
+    """
+    wildcards = {field: f"{{{field}}}" for field in re.findall(r"{(\w+)}", pattern)}
+
+    def fill(self: "StudyPaths | SharedPaths", *values: object, **named: object) -> str:
+        fields = wildcards | dict(zip(wildcards, values, strict=False)) | named
+        return f"{self.folder}/{pattern.format(**fields)}"
+
+    return fill
+
+
+class ModelFiles(NamedTuple):
+    weights: str
+    config: str
+    history: str
+
+    @classmethod
+    def in_folder(cls, folder: str) -> "ModelFiles":
+        return cls(
+            f"{folder}/model.safetensors", f"{folder}/model.json", f"{folder}/history.parquet"
+        )
+
+
+class StudyPaths:
+    """The files of one study. Without arguments, these are the patterns of the rules."""
+
+    def __init__(self, study: str = "{study}", results: StrPath = RESULTS) -> None:
+        self.folder = f"{results}/{study}"
+
+    plan = _path("plan.json")
+    run = _path("runs/{time}.json")
+    log = _path("logs/{job}.log")
+    benchmark = _path("benchmarks/{job}.tsv")
+    check = _path("checks/{name}")
+
+    images = _path("data/images.parquet")
+    thumbnails = _path("data/thumbnails.parquet")
+    problems = _path("data/problems.csv")
+    vocabulary = _path("data/vocabulary.json")
+    human_captions = _path("data/captions.{split}.parquet")
+    references = _path("data/references.{split}.parquet")
+    references_on = _path("data/references-on-{outside}.{split}.parquet")
+    any_references = _path("data/{references}.{split}.parquet")
+    coco_references = _path("references/{split}.json")
+
+    features = _path("features/{feature}.{split}.safetensors")
+    feature_parts = _path("features/{feature}.parts")
+    attribute_words = _path("detector/words.json")
+    calibration = _path("detector/calibration.safetensors")
+    average_precision = _path("detector/average_precision.parquet")
+    heat_maps = _path("detector/heat_maps.parquet")
+
+    neighbours = _path("neighbours/{split}.parquet")
+    neighbour_thumbnails = _path("neighbours/thumbnails.parquet")
+    grid_shard = _path("knn/grid/shard-{shard}.parquet")
+    grid = _path("knn/grid.parquet")
+    grid_choice = _path("knn/best.json")
+    consensus_example = _path("knn/example.parquet")
+
+    fitted_files = _path("models/{variant}/seed-{seed}/files")
+    recall = _path("models/{model}/recall.json")
+    decodes = _path("decodes/{variant}/{member}.parquet")
+    decode_parts = _path("decodes/{variant}/{member}.parts")
+    member_perplexity = _path("decodes/{variant}/{member}.perplexity.json")
+    perplexity = _path("decodes/{model}/perplexity.json")
+    decode_scores = _path("decodes/{variant}/scores.parquet")
+    decode_statistics = _path("decodes/{variant}/statistics.parquet")
+
+    n_best = _path("lists/{lists}/{split}/shard-{shard}.parquet")
+    reranking_feature = _path("lists/{lists}/{split}/shard-{shard}.{rescorer}.parquet")
+    mert_weights = _path("rerank/{system}.json")
+    oracle_captions = _path("rerank/ceiling/{lists}.test.json")
+
+    captions = _path("captions/{system}.{split}.json")
+    scores = _path("scores/{system}.{split}.parquet")
+    scores_on_all_references = _path("scores/all-references/{system}.{split}.parquet")
+    scores_on = _path("scores/on-{outside}/{system}.{split}.parquet")
+    oracle_scores = _path("scores/ceiling/{lists}.test.parquet")
+    spice = _path("scores/spice/{references}/{system}.{split}.parquet")
+    tool_check = _path("scores/{tool}.checked")
+
+    first_divergence = _path("analysis/partings.json")
+    attention_maps = _path("analysis/glances/{variant}.parquet")
+    agreement = _path("analysis/agreement.json")
+    overlap_scores = _path("analysis/overlap.parquet")
+    verdicts = _path("analysis/verdicts.json")
+
+    draft_sheet = _path("human/{round}/sheet.json")
+    draft_key = _path("human/{round}/key.json")
+    judgments = _path("human/judgments.json")
+    submission_shard = _path("submission/{part}/shard-{shard}.json")
+    submission = _path("submission/results.zip")
+    server_scores = _path("submission/returned.json")
+
+    table = _path("tables/{name}.{suffix}")
+    figure = _path("figures/{name}.{suffix}")
+    report = _path("report/index.html")
+    report_files = _path("report/files")
+
+    def model(self, name: str = "{model}", seed: int | str | None = None) -> ModelFiles:
+        below = "" if seed is None else f"/seed-{seed}"
+        return ModelFiles.in_folder(f"{self.folder}/models/{name}{below}")
+
+    def detector(self, kind: str = "noisy-or") -> ModelFiles:
+        """The word detector, or its baseline `whole-image`."""
+        return ModelFiles.in_folder(f"{self.folder}/detector/{kind}")
+
+
+class SharedPaths:
+    """What studies of the same images share, under the fingerprint of those images."""
+
+    def __init__(self, images: str = "{images}") -> None:
+        self.folder = f"{FEATURES_FOLDER}/{images}"
+        # Synthetic scenes are drawn into the snapshot of their data.
+        self.scenes_snapshot = snapshot = f"{DATA_FOLDER}/scenes-{images}"
+        self.scenes, self.scenes_log = f"{snapshot}/scenes", f"{snapshot}/draw_scenes.log"
+        self.scene_table = str(snapshot_table(snapshot, "images"))
+
+    checked_images = _path("photographs.parquet")
+    job_file = _path("{name}")
+    backbone = _path("{backbone}")
+    extraction_file = _path("{backbone}/grid-{grid}/{name}")
+    shard = _path("{backbone}/grid-{grid}/shard-{shard}.{part}.safetensors")
+
+
+def snapshot_table(snapshot: StrPath, name: str) -> Path:
+    """A table of the data as a run found it: `images`, `problems` or `captions.<split>`."""
+    return Path(snapshot, f"{name}.parquet")

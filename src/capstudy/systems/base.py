@@ -1,0 +1,162 @@
+"""What a study asks of a system, and of the models from which systems are put together.
+
+The Snakefile imports every family's `system.py`, so each of those imports torch, numba or faiss
+only inside the methods that compute.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from capstudy.features.image_sets import ImageSet, feature_models
+from capstudy.store.fingerprint import fingerprint
+from capstudy.systems.n_best import NBestSettings
+from capstudy.systems.plugins import Plugin
+
+if TYPE_CHECKING:
+    from capstudy.systems.catalogue import Systems
+
+Paper = Literal["devlin", "yao"]
+# Takes captions and the rows of their images, and gives a score for each caption.
+Score = Callable[[list[str], NDArray[np.intp]], NDArray[Any]]
+
+ORACLE = "Oracle: its attributes are read from the references, so it is a bound and not a system."
+TUNED = "Tuned for a caption score on the validation split."
+
+_COLOURS = ("#004488", "#997700", "#994455", "#6699CC", "#225522", "#663333", "#225555")
+_MARKERS = "dph8HPX"
+
+
+class Style(NamedTuple):
+    """Devlin et al.'s systems have Okabe and Ito's colours, and Yao et al.'s have Paul Tol's.
+
+    No palette keeps twenty colours apart for every reader, so the markers differ too.
+    """
+
+    title: str
+    colour: str
+    marker: str
+
+
+class Curve(NamedTuple):
+    """A trained model's history, and the panel of `training_curves` in which it is drawn."""
+
+    panel: str
+    seed: int
+    history: str
+
+
+class Component:
+    """Anything that a study knows by name: a system, or a model that systems use."""
+
+    # The built-in names of this class.
+    styles: ClassVar[Mapping[str, Style]] = {}
+    # The components whose results it uses, and the stored features that it and they read.
+    parts: Sequence["Component"] = ()
+    feature_names: Sequence[str] = ()
+    # The user's class that it runs.
+    plugin: Plugin | None = None
+    # The seeds whose captions are kept apart under decodes/, and the beam sizes there.
+    seeds = range(0)
+    beam = 0
+    beams: Sequence[int] = ()
+    # What a reader must know about its row before comparing that with another.
+    remarks: Sequence[str] = ()
+    # An oracle reads the references, those of the test split too.
+    is_oracle = False
+    can_caption_new_images = True
+
+    def __init__(self, name: str, systems: "Systems") -> None:
+        self.name, self.paths, self.style = name, systems.paths, self.style_of(name)
+
+    @classmethod
+    def named(cls, name: str, systems: "Systems") -> Self | None:
+        """The member of this class that has this name in a study, if there is one."""
+        return cls(name, systems) if name in cls.styles else None
+
+    @classmethod
+    def style_of(cls, name: str) -> Style:
+        """A user's system keeps its name as its title, and the name decides the rest."""
+        marker, colour = divmod(int(fingerprint(name), 16), len(_COLOURS))
+        return cls.styles.get(name, Style(name, _COLOURS[colour], _MARKERS[marker % len(_MARKERS)]))
+
+    @property
+    def title(self) -> str:
+        marked = not self.is_oracle or "(oracle)" in self.style.title
+        return self.style.title if marked else f"{self.style.title} (oracle)"
+
+    @property
+    def single_models(self) -> list[str]:
+        return [f"seed-{seed}" for seed in self.seeds]
+
+    @property
+    def members(self) -> list[str]:
+        """Everything that is decoded: the single models, and any ensemble of them."""
+        return self.single_models
+
+    def with_parts(self) -> Iterator["Component"]:
+        yield self
+        for part in self.parts:
+            yield from part.with_parts()
+
+    def model_files(self) -> list[str]:
+        """The stored results that it reads in order to work on new images."""
+        return []
+
+    def curves(self) -> list[Curve]:
+        return []
+
+
+class StudySystem(Component):
+    """A row of the tables. Whatever its family, it ends in one caption for each image."""
+
+    # The paper in whose tables it belongs. A system that has none stands in both papers' tables.
+    paper: Paper | None = None
+    # Whether another seed could have given other captions.
+    is_trained = True
+
+    @property
+    def language_model(self) -> "LanguageModel | None":
+        """The model whose perplexity and beam sizes count as this system's."""
+        return None
+
+    @property
+    def headline(self) -> str:
+        """The member whose captions stand for a system that has seeds."""
+        return self.members[-1]
+
+    def dependencies(self) -> list[str]:
+        """Every stored result that `caption` needs for new images."""
+        return [*feature_models(self.paths, self.feature_names), *self.model_files()]
+
+    def search_settings(self) -> dict[str, Any]:
+        """The settings that shape its captions, and that its dependencies do not reflect."""
+        return {}
+
+    def caption(self, images: ImageSet, device: str) -> list[str]:
+        raise NotImplementedError
+
+
+class LanguageModel(Component):
+    """A model that has a perplexity, and whose search gives n-best lists."""
+
+    n_best: NBestSettings
+    # Whether the system of this model's name is MERT's pick from its lists.
+    is_reranked = False
+
+    def perplexity_file(self, member: str | None = None) -> str:
+        raise NotImplementedError
+
+    def n_best_lists(self, images: ImageSet, device: str) -> Iterator[pd.DataFrame]:
+        """The lists in the format `LISTS`, for a few images at a time."""
+        raise NotImplementedError
+
+
+class Rescorer(Component):
+    """A model that gives MERT one more feature for each candidate of an n-best list."""
+
+    def rescorer(self, images: ImageSet, device: str) -> Score:
+        raise NotImplementedError

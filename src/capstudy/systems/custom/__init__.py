@@ -1,0 +1,1 @@
+"""Systems that users write as a subclass of `capstudy.System`."""

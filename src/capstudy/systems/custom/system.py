@@ -1,0 +1,122 @@
+"""A user's `capstudy.System` as a row of a study."""
+
+import shutil
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, Self
+
+from pydantic import PositiveInt
+
+from capstudy.data.image import Image
+from capstudy.data.stored import read_split
+from capstudy.features.image_sets import ImageSet
+from capstudy.features.settings import ImageVector
+from capstudy.registry import plugin_errors
+from capstudy.settings import Settings, checked
+from capstudy.store.atomic import write_text
+from capstudy.store.fingerprint import file_digest
+from capstudy.store.format import Format
+from capstudy.store.parts import Parts
+from capstudy.store.records import write_record
+from capstudy.systems.base import StudySystem
+from capstudy.systems.custom.calling import checked_captions, describe_images
+from capstudy.systems.custom.interface import System
+from capstudy.systems.plugins import SYSTEM_KEYS, Plugin
+
+if TYPE_CHECKING:
+    from capstudy.systems.catalogue import Systems
+
+# The fields of `Plugin`, and files: {each file that `fit` saved: its digest}.
+FITTED = Format("fitted-system", 1)
+
+
+class _Options(Settings):
+    seeds: PositiveInt = 1
+    image_vector: ImageVector | None = None
+
+
+class CustomSystem(StudySystem):
+    plugin: Plugin
+    beams = (0,)
+
+    @classmethod
+    def named(cls, name: str, systems: "Systems") -> Self | None:
+        plugin = systems.describe(name, *systems.study.variant(name))
+        return cls(name, systems, plugin) if plugin and not plugin.is_decoder else None
+
+    def __init__(self, name: str, systems: "Systems", plugin: Plugin) -> None:
+        super().__init__(name, systems)
+        given = systems.study.variant(name)[1]
+        options = checked(
+            _Options, {k: given[k] for k in SYSTEM_KEYS & given.keys()}, f"variants.{name}"
+        )
+        kinds = [*plugin.inputs, *(["attributes"] if "detected" in plugin.inputs else [])]
+        # Each input that the class asks for, and the stored features that supply it.
+        self.inputs = systems.study.feature_names(kinds, options.image_vector)
+        self.plugin, self.feature_names = plugin, list(self.inputs.values())
+        self.seeds = range(1, options.seeds + 1)
+        self.remarks = [f"The first of {options.seeds} seeds."] if options.seeds > 1 else []
+
+    @property
+    def headline(self) -> str:
+        """Finished captions cannot be averaged, so several seeds make no ensemble."""
+        return self.members[0]
+
+    def model_files(self, member: str = "seed-1") -> list[str]:
+        seed = member.removeprefix("seed-")
+        return [self.paths.model(self.name, seed).config] if self.plugin.fits else []
+
+    def search_settings(self) -> dict[str, Any]:
+        return self.plugin.model_dump(mode="json", exclude={"gpu"})
+
+    def device(self, policy: str, threads: int) -> str:
+        """A system that wants no GPU need not wait for torch to be imported."""
+        if not self.plugin.gpu:
+            return "cpu"
+        from capstudy.training.device import choose_device
+
+        return choose_device(policy, threads).type
+
+    def fit(self, train: ImageSet, val: ImageSet, seed: int, device: str, identity: str) -> None:
+        """`identity` is the job's. What a job of another identity left behind is removed first."""
+        folder = Path(self.paths.fitted_files(self.name, seed))
+        unfinished = folder.with_name(f"unfinished-{identity}")
+        if not unfinished.exists():
+            shutil.rmtree(folder.parent, ignore_errors=True)
+            folder.mkdir(parents=True)
+            write_text(unfinished, "")
+        system = self._build(seed, device)
+        splits = [self._with_references(train, "train"), self._with_references(val, "val")]
+        with plugin_errors(self.plugin.target, "failed in fit"):
+            system.fit(splits[0], splits[1], folder, seed)
+        saved = sorted(file for file in folder.rglob("*") if file.is_file())
+        digests = {str(file.relative_to(folder)): file_digest(file) for file in saved}
+        record = {**self.search_settings(), "files": digests}
+        write_record(self.paths.model(self.name, seed).config, record, FITTED)
+        unfinished.unlink()
+
+    def load(self, seed: int, device: str) -> System:
+        system = self._build(seed, device)
+        with plugin_errors(self.plugin.target, "failed in load"):
+            system.load(Path(self.paths.fitted_files(self.name, seed)))
+        return system
+
+    def caption(self, images: ImageSet, device: str) -> list[str]:
+        with TemporaryDirectory() as folder:
+            return self.caption_with(self.load(1, device), images, Parts(Path(folder)), "Images")
+
+    def caption_with(self, system: System, images: ImageSet, parts: Parts, name: str) -> list[str]:
+        """Each batch is kept in `parts` under `name`, so that a stopped job can go on."""
+        caption = partial(checked_captions, system, self.plugin.target)
+        return parts.texts(name, describe_images(images, self.inputs), caption, system.batch_size)
+
+    def _build(self, seed: int, device: str) -> System:
+        system: System = self.plugin.build()
+        system.seed, system.device = seed, device if self.plugin.gpu else "cpu"
+        return system
+
+    def _with_references(self, images: ImageSet, split: str) -> Sequence[Image]:
+        captions = read_split(self.paths.human_captions(split))
+        return describe_images(images, self.inputs, captions.by_image(captions.texts))

@@ -1,0 +1,43 @@
+"""D-ME as a study has it. The system `d-me` is MERT's pick from this model's lists."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, ClassVar
+
+import pandas as pd
+
+from capstudy.features.image_sets import ImageSet
+from capstudy.systems.base import Curve, LanguageModel, Style
+from capstudy.systems.n_best import list_parts
+
+if TYPE_CHECKING:
+    from capstudy.systems.catalogue import Systems
+
+D_ME = "d-me"
+
+
+class MaxEntModel(LanguageModel):
+    styles: ClassVar = {D_ME: Style("D-ME", "#009E73", "s")}
+    feature_names = ("detected", "attributes")
+    is_reranked = True
+
+    def __init__(self, name: str, systems: "Systems") -> None:
+        super().__init__(name, systems)
+        self.settings, self.n_best = systems.study.d_me, systems.study.d_me.n_best
+
+    def model_files(self) -> list[str]:
+        return [self.paths.model(self.name).weights]
+
+    def perplexity_file(self, member: str | None = None) -> str:
+        return self.paths.perplexity(self.name)
+
+    def curves(self) -> list[Curve]:
+        return [Curve("devlin", self.settings.seed, self.paths.model(self.name).history)]
+
+    def n_best_lists(self, images: ImageSet, device: str) -> Iterator[pd.DataFrame]:
+        from capstudy.systems.maxent.model import MaxEnt
+        from capstudy.systems.maxent.search import maxent_lists
+
+        model = MaxEnt.load(*self.model_files())
+        found = images.detections(model.vocabulary)
+        lists = maxent_lists(model, found, self.n_best, self.settings.frequent_words)
+        return list_parts(lists, images.ids, images.start, found, self.n_best, model.vocabulary)

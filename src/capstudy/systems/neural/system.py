@@ -1,0 +1,171 @@
+"""A neural captioner as a study has it: trained once for each seed, then searched."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import pandas as pd
+from numpy.typing import NDArray
+
+from capstudy.errors import InputError
+from capstudy.features.image_sets import ImageSet
+from capstudy.settings import checked, merged
+from capstudy.store.fingerprint import fingerprint
+from capstudy.systems.base import (
+    ORACLE,
+    TUNED,
+    Curve,
+    LanguageModel,
+    Rescorer,
+    Score,
+    StudySystem,
+    Style,
+)
+from capstudy.systems.n_best import NBestSettings, list_parts
+from capstudy.systems.neural.architectures import ARCHITECTURES
+from capstudy.systems.neural.settings import DLstmSettings, Network, NeuralSettings
+from capstudy.systems.plugins import DECODER_KEYS, Plugin
+
+if TYPE_CHECKING:
+    from capstudy.systems.catalogue import Systems
+    from capstudy.systems.neural.decoder import Decoder
+    from capstudy.text.vocabulary import Vocabulary
+
+# After a neural system's name, this names that system trained further on CIDEr-D.
+SELF_CRITICAL = "-self-critical"
+
+
+class NeuralSystem(StudySystem, LanguageModel, Rescorer):
+    styles: ClassVar = {name: own.style for name, own in ARCHITECTURES.items()}
+
+    @classmethod
+    def named(cls, name: str, systems: "Systems") -> Self | None:
+        sweep, value = systems.study.swept.get(name, (None, None))
+        variant = sweep.system if sweep else name
+        base, given = systems.study.variant(variant.removesuffix(SELF_CRITICAL))
+        given = merged(given, sweep.change(value) if sweep else {})
+        plugin = None if base in ARCHITECTURES else systems.describe(name, base, given)
+        if base not in ARCHITECTURES and not (plugin and plugin.is_decoder):
+            return None
+        return cls(name, systems, base, given, plugin)
+
+    @classmethod
+    def style_of(cls, name: str) -> Style:
+        if not name.endswith(SELF_CRITICAL):
+            return super().style_of(name)
+        start = cls.style_of(name.removesuffix(SELF_CRITICAL))
+        return Style(f"{start.title}, self-critical", start.colour, "d")
+
+    def __init__(
+        self, name: str, systems: "Systems", base: str, given: dict[str, Any], plugin: Plugin | None
+    ) -> None:
+        """`given` is laid over the block of the architecture `base`."""
+        super().__init__(name, systems)
+        study, self.plugin, self.architecture = systems.study, plugin, ARCHITECTURES.get(base)
+        self.sweep = study.swept[name][0] if name in study.swept else None
+        if plugin:
+            # A user's decoder is trained and searched as the LSTM-A family is, unless it says.
+            block, kinds = study.lstm, plugin.inputs
+            given = {key: given[key] for key in DECODER_KEYS & given.keys()}
+            self.base = f"{plugin.target}@{fingerprint(plugin.model_dump(mode='json'))}"
+        else:
+            block, kinds = getattr(study, ARCHITECTURES[base].block), ARCHITECTURES[base].inputs
+            self.base, self.paper = base, "yao" if ARCHITECTURES[base].block == "lstm" else "devlin"
+        place = f"the sweep of {self.sweep.system}" if self.sweep else f"variants.{name}"
+        self.settings: NeuralSettings = checked(type(block), merged(block.plain(), given), place)
+
+        # Each input of the network, and the stored features that supply it.
+        self.inputs = study.feature_names(kinds, self.settings.image_vector)
+        self.feature_names, self.is_oracle = list(self.inputs.values()), "oracle" in kinds
+        self.can_caption_new_images = not self.is_oracle
+        self.seeds, self.beam = range(1, self.settings.seeds + 1), self.settings.search.beam
+        swept_beams = study.beam_sweep.sizes if name in study.beam_sweep.systems else ()
+        self.beams = sorted({self.beam, *swept_beams})
+
+        # A length bonus re-orders finished captions but does not change the search, so the list
+        # holds every caption that the system's own search ends.
+        longest = self.settings.search.max_length
+        self.n_best = NBestSettings(size=self.beam * longest, beam=self.beam, max_length=longest)
+        if isinstance(self.settings, DLstmSettings):
+            self.n_best, self.is_reranked = self.settings.n_best, True
+
+        # A self-critical system starts from another's models. A sweep of the search trains none.
+        variant = self.sweep.system if self.sweep else name
+        self.start = variant.removesuffix(SELF_CRITICAL) if variant.endswith(SELF_CRITICAL) else ""
+        self.owner = variant if self.sweep and self.sweep.setting.startswith("search.") else name
+        self.needs = [other for other in (self.start, self.owner) if other not in ("", name)]
+        self._check_sweep()
+        self.remarks = [
+            *([ORACLE] if self.is_oracle else []),
+            *([TUNED] if self.start else []),
+            *([f"An ensemble of {len(self.seeds)} models."] if len(self.seeds) > 1 else []),
+        ]
+
+    def _check_sweep(self) -> None:
+        """A sweep over a setting that has no effect would train one model many times."""
+        if not self.sweep:
+            return
+        setting, block = self.sweep.setting, self.sweep.setting.partition(".")[0]
+        read = [f"attention.{key}" for key in self.network().get("attention", ())]
+        unused = block == "n_best" or (block == "attention" and setting not in read)
+        if unused or (block != "search" and (block == "self_critical") != bool(self.start)):
+            raise InputError(f"sweeps: {setting} is no setting of {self.sweep.system}'s training")
+
+    @property
+    def members(self) -> list[str]:
+        return [*self.single_models, *(["ensemble"] if len(self.seeds) > 1 else [])]
+
+    @property
+    def language_model(self) -> Self:
+        return self
+
+    def network(self) -> dict[str, Any]:
+        """The settings that training by likelihood uses."""
+        keys = Network.model_fields.keys() & DECODER_KEYS if self.plugin else Network.model_fields
+        used: dict[str, Any] = {key: True for key in keys if key != "attention"}
+        if self.architecture and self.architecture.attention:
+            used["attention"] = set(self.architecture.attention)
+        return self.settings.model_dump(mode="json", include=used)
+
+    def model_files(self, member: str = "ensemble") -> list[str]:
+        seeds = self.seeds if member == "ensemble" else [int(member.removeprefix("seed-"))]
+        return [self.paths.model(self.owner, seed).weights for seed in seeds]
+
+    def perplexity_file(self, member: str | None = None) -> str:
+        return self.paths.member_perplexity(self.name, member or self.headline)
+
+    def curves(self) -> list[Curve]:
+        panel = "self-critical" if self.start else self.paper or "other"
+        seeds = () if self.sweep else self.seeds
+        return [Curve(panel, seed, self.paths.model(self.name, seed).history) for seed in seeds]
+
+    def search_settings(self) -> dict[str, Any]:
+        return self.settings.search.plain()
+
+    def read_inputs(self, images: ImageSet) -> dict[str, NDArray[Any]]:
+        return {kind: images.features(name) for kind, name in self.inputs.items()}
+
+    def load(self, weights: Sequence[str] = ()) -> tuple["Decoder", "Vocabulary"]:
+        """The models in these files as one decoder. By default they are all the seeds'."""
+        from capstudy.systems.neural.models import load_captioner
+
+        return load_captioner(weights or self.model_files(), self.plugin)
+
+    def caption(self, images: ImageSet, device: str) -> list[str]:
+        from capstudy.systems.neural.decoding import decode
+
+        found = decode(*self.load(), self.read_inputs(images), self.settings.search, device)
+        return found["caption"].tolist()
+
+    def n_best_lists(self, images: ImageSet, device: str) -> Iterator[pd.DataFrame]:
+        from capstudy.systems.neural.decoding import neural_lists
+
+        decoder, vocabulary = self.load()
+        lists = neural_lists(decoder, self.read_inputs(images), self.n_best, device)
+        found = images.detections(vocabulary) if "detected" in self.inputs else None
+        return list_parts(lists, images.ids, images.start, found, self.n_best, vocabulary)
+
+    def rescorer(self, images: ImageSet, device: str) -> Score:
+        from capstudy.systems.neural.rescoring import caption_log_probs
+
+        return partial(caption_log_probs, *self.load(), self.read_inputs(images), device=device)

@@ -1,0 +1,84 @@
+"""A user's System or Decoder, described once so that planning and drawing need not import it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel
+
+from capstudy.registry import PluginError, Registry, plugin_errors, source_digest
+from capstudy.settings import Settings, checked
+from capstudy.systems.custom.interface import System
+
+PLUGINS = Registry("system", {})
+
+_INPUTS = ("image", "regions", "attributes", "detected")
+# The keys of a variant that capstudy reads itself. All others are the class's own settings.
+SYSTEM_KEYS = {"seeds", "image_vector"}
+DECODER_KEYS = {*SYSTEM_KEYS, "label_smoothing", "training", "search", "self_critical"}
+
+
+class Plugin(BaseModel, frozen=True):
+    target: str
+    source: str
+    is_decoder: bool
+    settings: dict[str, Any]
+    inputs: tuple[str, ...]
+    fits: bool = False
+    gpu: bool = False
+
+    def build(self, *arguments: object) -> Any:
+        """An instance of the class, which is given its settings and then these arguments."""
+        found = PLUGINS.load(self.target)
+        if source_digest(found, _base(found, self.target)) != self.source:
+            raise PluginError(
+                f"The source of {self.target} has changed since the study's last run began. "
+                "Run the study again."
+            )
+        with plugin_errors(self.target, "could not be constructed"):
+            return found(found.Settings(**self.settings), *arguments)
+
+
+def describe_plugin(name: str, system: str, given: Mapping[str, Any]) -> Plugin | None:
+    """Import and check the class that `system` names, with the settings of the variant `name`."""
+    if ":" not in system and system not in PLUGINS.installed:
+        return None
+    target, found = PLUGINS.target(system), PLUGINS.load(system)
+    base = _base(found, target)
+    ours = SYSTEM_KEYS if base is System else DECODER_KEYS
+    required = ["caption"] if base is System else ["encode", "initial_state", "step"]
+
+    def defines(method: str) -> bool:
+        return getattr(found, method, None) is not getattr(base, method, None)
+
+    if lacking := [method for method in required if not defines(method)]:
+        raise PluginError(f"{target} must define {' and '.join(lacking)}.")
+    if base is System and defines("fit") and not defines("load"):
+        raise PluginError(f"{target} defines fit, so it needs load: another job does the captions.")
+    if isinstance(found.features, str) or not set(found.features) <= set(_INPUTS):
+        raise PluginError(f"{target}: features must be a tuple of any of {', '.join(_INPUTS)}.")
+    if not found.features and base is not System:
+        raise PluginError(f"{target}: a decoder needs at least one of {', '.join(_INPUTS)}.")
+    if not (isinstance(found.Settings, type) and issubclass(found.Settings, Settings)):
+        raise PluginError(f"{target}.Settings must be a subclass of capstudy.Settings.")
+    if taken := sorted({*ours, "system"} & found.Settings.model_fields.keys()):
+        raise PluginError(f"{target}: capstudy reads '{taken[0]}' itself; rename that setting.")
+    own = {key: value for key, value in given.items() if key not in ours}
+    return Plugin(
+        target=target,
+        source=source_digest(found, base),
+        is_decoder=base is not System,
+        settings=checked(found.Settings, own, f"variants.{name} ({target})").plain(),
+        inputs=tuple(found.features),
+        fits=base is System and defines("fit"),
+        gpu=base is System and found.gpu,
+    )
+
+
+def _base(found: type, target: str) -> type:
+    if issubclass(found, System):
+        return System
+    from capstudy.systems.neural.decoder import Decoder
+
+    if not issubclass(found, Decoder):
+        raise PluginError(f"{target} must be a subclass of capstudy.System or capstudy.Decoder.")
+    return Decoder

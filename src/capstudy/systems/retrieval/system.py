@@ -1,0 +1,89 @@
+"""The systems that copy a caption from the nearest training images (Devlin et al., section 2.3)."""
+
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from capstudy.data.sampling import shuffled
+from capstudy.data.stored import SplitCaptions, read_split
+from capstudy.features.image_sets import ImageSet
+from capstudy.features.stored import read_features
+from capstudy.store.records import read_record
+from capstudy.systems.base import TUNED, StudySystem, Style
+from capstudy.systems.retrieval.stored import GRID_CHOICE
+
+if TYPE_CHECKING:
+    from capstudy.systems.catalogue import Systems
+
+
+class RetrievalSystem(StudySystem):
+    paper, is_trained = "devlin", False
+
+    def __init__(self, name: str, systems: "Systems") -> None:
+        super().__init__(name, systems)
+        self.feature_names = [systems.study.image_vector]
+        self.seed, self.settings = systems.study.seed, systems.study.knn
+
+    @property
+    def k(self) -> int:
+        return 1
+
+    def choose(self, train: SplitCaptions, ids: list[str], rows: NDArray[np.int64]) -> list[str]:
+        """A caption for each image, given the rows of its nearest training images."""
+        raise NotImplementedError
+
+    def model_files(self) -> list[str]:
+        return [
+            self.paths.features(*self.feature_names, "train"),
+            self.paths.human_captions("train"),
+        ]
+
+    def caption(self, images: ImageSet, device: str) -> list[str]:
+        import torch
+
+        from capstudy.systems.retrieval.neighbours import nearest, unit_vectors
+
+        vectors, captions = self.model_files()[:2]
+        train = read_split(captions)
+        known = unit_vectors(read_features(vectors), train.image_ids)
+        new = unit_vectors(images.features(*self.feature_names), images.ids)
+        found = nearest(known, new, self.k, torch.get_num_threads(), gpu=device == "cuda")
+        return self.choose(train, images.ids, found.rows)
+
+
+class NearestNeighbour(RetrievalSystem):
+    """A seeded choice among the captions of the nearest training image."""
+
+    styles: ClassVar = {"1nn": Style("1-NN", "#999999", "v")}
+
+    def search_settings(self) -> dict[str, Any]:
+        return {"seed": self.seed}
+
+    def choose(self, train: SplitCaptions, ids: list[str], rows: NDArray[np.int64]) -> list[str]:
+        return [
+            train.texts[train.starts[row] + shuffled(train.counts[row], self.seed, "1nn", image)[0]]
+            for image, row in zip(ids, rows[:, 0], strict=True)
+        ]
+
+
+class Consensus(RetrievalSystem):
+    styles: ClassVar = {"knn": Style("k-NN", "#E69F00", "^")}
+    remarks = (TUNED,)
+
+    @property
+    def k(self) -> int:
+        return read_record(self.paths.grid_choice(), GRID_CHOICE)["k"]
+
+    def model_files(self) -> list[str]:
+        return [*super().model_files(), self.paths.grid_choice()]
+
+    def search_settings(self) -> dict[str, Any]:
+        return {"similarity": self.settings.similarity}
+
+    def choose(self, train: SplitCaptions, ids: list[str], rows: NDArray[np.int64]) -> list[str]:
+        from capstudy.systems.retrieval.consensus import ConsensusFinder
+
+        cell = read_record(self.paths.grid_choice(), GRID_CHOICE)
+        finder = ConsensusFinder(train, self.settings.similarity)
+        return [train.texts[row] for row in finder.choose(rows, [cell["k"]], [cell["m"]]).ravel()]

@@ -1,0 +1,25 @@
+"""The part of a study file that names the systems. Each family brings its own blocks."""
+
+from typing import Annotated, Any
+
+from pydantic import Field, NonNegativeInt
+
+from capstudy.features.settings import FeatureSettings
+from capstudy.systems.external.settings import ExternalBlocks
+from capstudy.systems.maxent.settings import MaxEntBlocks
+from capstudy.systems.neural.settings import NeuralBlocks
+from capstudy.systems.reranked.settings import RerankingBlocks
+from capstudy.systems.retrieval.settings import RetrievalBlocks
+
+
+class SystemSettings(
+    ExternalBlocks, RerankingBlocks, MaxEntBlocks, NeuralBlocks, RetrievalBlocks, FeatureSettings
+):
+    systems: Annotated[tuple[str, ...], Field(min_length=1)]
+    variants: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    seed: NonNegativeInt = 0
+
+    def variant(self, name: str) -> tuple[str, dict[str, Any]]:
+        """The system that a name is a variant of, and the settings that it gives of its own."""
+        given = dict(self.variants.get(name, {}))
+        return str(given.pop("system", name)), given

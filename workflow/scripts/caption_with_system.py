@@ -1,0 +1,36 @@
+"""Let a user's system caption the validation and test images, a batch at a time."""
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from capstudy.job import job
+from capstudy.store.fingerprint import job_identity
+from capstudy.store.parts import kept_parts
+from capstudy.store.tables import write_table
+from capstudy.study.run import frozen_plan
+from capstudy.systems.custom.system import CustomSystem
+from capstudy.systems.stored import DECODES
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+with job(snakemake.log[0]):
+    plan = frozen_plan(snakemake.wildcards.study)
+    system = plan.systems.of(CustomSystem)[snakemake.wildcards.variant]
+    device = system.device(plan.study.compute.device, snakemake.threads)
+    member, tables = snakemake.wildcards.member, []
+    captioner = system.load(int(member.removeprefix("seed-")), device)
+    identity = job_identity(snakemake.input, snakemake.params)
+    with kept_parts(plan.paths.decode_parts(system.name, member), identity) as parts:
+        for split in ("val", "test"):
+            images = plan.images(split)
+            captions = system.caption_with(captioner, images, parts, split)
+            columns = {
+                "caption": captions,
+                "split": split,
+                "beam": system.beam,
+                "image_id": images.ids,
+            }
+            tables.append(pd.DataFrame(columns))
+        write_table(snakemake.output.decodes, pd.concat(tables), DECODES)

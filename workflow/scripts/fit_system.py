@@ -1,0 +1,18 @@
+"""Let a user's system learn from the training and validation splits."""
+
+from typing import TYPE_CHECKING
+
+from capstudy.job import job
+from capstudy.store.fingerprint import job_identity
+from capstudy.study.run import frozen_plan
+from capstudy.systems.custom.system import CustomSystem
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+with job(snakemake.log[0]):
+    plan = frozen_plan(snakemake.wildcards.study)
+    system = plan.systems.of(CustomSystem)[snakemake.wildcards.variant]
+    device = system.device(plan.study.compute.device, snakemake.threads)
+    seed, identity = int(snakemake.wildcards.seed), job_identity(snakemake.input, snakemake.params)
+    system.fit(plan.images("train"), plan.images("val"), seed, device, identity)

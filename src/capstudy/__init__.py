@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from capstudy.captioner import Caption, Captioner
     from capstudy.data.image import Image
+    from capstudy.data.readers.reader import Reader
     from capstudy.errors import InputError
     from capstudy.metrics.comparison import compare, score
     from capstudy.metrics.metric import Metric
@@ -29,6 +30,7 @@ __all__ = [
     "Image",
     "InputError",
     "Metric",
+    "Reader",
     "Scorer",
     "Settings",
     "Statistics",
@@ -45,6 +47,7 @@ _HOMES = {
     "Image": "data.image",
     "InputError": "errors",
     "Metric": "metrics.metric",
+    "Reader": "data.readers.reader",
     "Scorer": "metrics.scoring",
     "Settings": "settings",
     "Statistics": "metrics.statistics",

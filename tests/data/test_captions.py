@@ -14,8 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from capstudy.data import limits
-from capstudy.data.caption_files import read_caption_columns
-from capstudy.data.captions import read_captions, read_references
+from capstudy.data.readers.captions import read_caption_columns, read_references
 from capstudy.data.settings import ColumnSettings
 from capstudy.errors import InputError
 
@@ -126,10 +125,6 @@ def test_every_form_gives_the_same_rows(saved, form):
     assert pairs(saved(SAME_TABLE[form])) == ROWS
 
 
-def test_missing_value_words_stay_text_in_the_frame(saved):
-    assert read_captions(saved(delimited())).to_dict("records") == RECORDS
-
-
 def test_numbers_in_cells_are_read_as_typed(saved):
     assert pairs(saved(workbook([["id", "text"], [7.0, 42]]))) == [("7", "42")]
     assert pairs(saved([{"image_id": 7.0, "caption": 42}])) == [("7", "42")]
@@ -156,7 +151,7 @@ def test_karpathy_ids_are_cocoid_and_never_imgid(saved):
     }
     assert pairs(saved({"images": [image]})) == [("x.jpg", "A Dog."), ("x.jpg", "a pup")]
     coco = {"images": [{**image, "cocoid": 391, "filepath": "val2014"}], "dataset": "coco"}
-    assert read_captions(saved(coco)).iloc[0].to_dict() == {
+    assert {name: own[0] for name, own in read_caption_columns(saved(coco)).items()} == {
         "image_id": "391",
         "caption": "A Dog.",
         "file": "val2014/x.jpg",
@@ -204,12 +199,12 @@ def test_blank_references_are_dropped_with_a_warning(saved, caplog):
 
 
 def test_half_an_emoji_does_not_crash(saved):
-    assert read_captions(saved({"1": "dog \ud83d"}))["caption"].tolist() == ["dog \ufffd"]
+    assert read_references(saved({"1": "dog \ud83d"})) == {"1": ["dog \ufffd"]}
 
 
 def test_other_scripts_in_an_ascii_locale_and_without_pandas(saved):
     program = (
-        "import sys; from capstudy.data.captions import read_references as read;"
+        "import sys; from capstudy.data.readers.captions import read_references as read;"
         "print(ascii(read(sys.argv[1])), 'pandas' in sys.modules)"
     )
     locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
@@ -257,7 +252,7 @@ FAULTS = {
 def test_a_fault_is_named_with_its_file(saved, message):
     path = saved(FAULTS[message])
     with pytest.raises(InputError, match=message) as raised:
-        read_captions(path)
+        read_references(path)
     assert str(raised.value).startswith(str(path))
     assert "\n" not in str(raised.value)
 
@@ -271,7 +266,7 @@ def test_a_huge_file_is_refused_unread(saved):
     path = saved("")
     os.truncate(path, 2**36)
     with pytest.raises(InputError, match="past the limit of 536,870,912 bytes"):
-        read_captions(path)
+        read_references(path)
 
 
 def test_a_workbook_is_measured_before_it_is_unpacked(saved, monkeypatch):
@@ -280,7 +275,7 @@ def test_a_workbook_is_measured_before_it_is_unpacked(saved, monkeypatch):
         archive.writestr("padding", bytes(10**6))
     monkeypatch.setattr(limits, "FILE_BYTES", 10**5)
     with pytest.raises(InputError, match="once unpacked"):
-        read_captions(path)
+        read_references(path)
 
 
 @pytest.mark.parametrize("limit", ["ROWS", "CELLS"])
@@ -288,7 +283,7 @@ def test_a_workbook_is_measured_before_it_is_unpacked(saved, monkeypatch):
 def test_row_and_cell_limits(saved, monkeypatch, form, limit):
     monkeypatch.setattr(limits, limit, 5)
     with pytest.raises(InputError, match="past the limit of 5 "):
-        read_captions(saved(SAME_TABLE[form]))
+        read_references(saved(SAME_TABLE[form]))
 
 
 @given(st.lists(st.text("ab ,;|\t\"'\n#"), min_size=1), st.sampled_from(",;|\t"))

@@ -3,8 +3,8 @@ import json
 import pytest
 from pycocotools.coco import COCO
 
-from capstudy.data.captions import read_references
 from capstudy.data.ids import match_ids
+from capstudy.data.readers.captions import read_references
 from capstudy.data.results import read_results, write_references, write_results
 from capstudy.errors import InputError
 

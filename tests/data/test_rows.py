@@ -1,6 +1,6 @@
 import pytest
 
-from capstudy.data.rows import read_rows
+from capstudy.data.readers.rows import read_rows
 from capstudy.errors import InputError
 
 

@@ -28,6 +28,9 @@ def score(
     references: Annotated[
         Path, typer.Option(help="Reference captions, in any format that a study reads.")
     ],
+    reader: Annotated[
+        str | None, typer.Option(help="The references' reader: a name, or module:Class.")
+    ] = None,
     form: Annotated[Form, typer.Option("--format")] = Form.TABLE,
     metrics: Annotated[
         str, typer.Option(help="Names, or module:Class for your own, with commas between.")
@@ -90,6 +93,7 @@ def score(
         references,
         metrics=names,
         baseline=baseline and by_file.get(Path(baseline).resolve(), baseline),
+        reader=reader,
         training=training,
         corpus=corpus,
         resamples=resamples,

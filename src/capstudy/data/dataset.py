@@ -9,10 +9,10 @@ from pathlib import Path
 import pandas as pd
 
 from capstudy.data import problems
-from capstudy.data.captions import is_blank
 from capstudy.data.catalogue import Catalogue, build_catalogue, locate_images
 from capstudy.data.layouts import Layout, find_layout
 from capstudy.data.problems import Problem, problems_of, refuse_many, warn_of
+from capstudy.data.readers.captions import is_blank
 from capstudy.data.settings import SPLITS, DataSettings, SplitSettings
 from capstudy.data.splits import Splitter, limited
 from capstudy.errors import InputError, first_few

@@ -3,11 +3,10 @@
 import re
 from pathlib import Path
 
-from capstudy.data.decoding import decode, read_bytes
-from capstudy.data.delimited import split_lines
 from capstudy.data.ids import is_image
-from capstudy.data.json_text import is_json, parse_json
-from capstudy.data.table import cell_text, header_key
+from capstudy.data.readers.decoding import decode, read_bytes, split_lines
+from capstudy.data.readers.json_text import is_json, parse_json
+from capstudy.data.readers.table import cell_text, header_key
 from capstudy.errors import InputError
 
 _HEADERS = {"id", "imageid", "cocoid", "image", "file", "filename", "imagename"}

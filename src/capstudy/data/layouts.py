@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from capstudy.data.caption_files import CaptionColumns, read_caption_columns
 from capstudy.data.folders import list_files
 from capstudy.data.ids import is_image
+from capstudy.data.readers.captions import read_caption_columns
+from capstudy.data.readers.cells import CaptionColumns
+from capstudy.data.readers.table import UnrecognisedError
 from capstudy.data.settings import DataSettings
-from capstudy.data.table import UnrecognisedError
 from capstudy.errors import InputError, first_few
 
 _SPLIT_NAMES = {
@@ -77,7 +78,7 @@ def find_layout(data: DataSettings) -> Layout:
         if file.lower().endswith(_SUFFIXES) and file.count("/") <= _DEEPEST_CAPTION_FILE
     ]
     captions = {
-        file: read_caption_columns(root / file, data.columns)
+        file: read_caption_columns(root / file, data.columns, data.reader)
         for file in named or _well_known(root, documents, data.name)
     } or _recognised(root, documents, data)
     id_lists: dict[str, str] = {}
@@ -115,7 +116,7 @@ def _recognised(
     found, refusals = {}, {}
     for file in candidates:
         try:
-            found[file] = read_caption_columns(root / file, data.columns)
+            found[file] = read_caption_columns(root / file, data.columns, data.reader)
         except UnrecognisedError as refusal:
             refusals[file] = refusal
     if found:

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from capstudy.data.decoding import storable
+from capstudy.data.readers.decoding import storable
 from capstudy.errors import InputError, first_few
 
 log = logging.getLogger(__name__)

@@ -5,8 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
-from capstudy.data.caption_files import read_caption_columns
 from capstudy.data.ids import possibly_named
+from capstudy.data.readers.captions import read_caption_columns
 from capstudy.errors import InputError, first_few
 from capstudy.store.atomic import StrPath, write_text
 

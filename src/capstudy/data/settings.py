@@ -37,6 +37,8 @@ class DataSettings(Settings):
     captions: str | tuple[str, ...] | None = None
     photographs: str | None = None
     columns: ColumnSettings = ColumnSettings()
+    # A built-in reader's name, an entry point's, or `module:Class`. By default it is recognised.
+    reader: str | None = None
     allow_missing: bool = False
     skip_unreadable: bool = False
     scenes: SceneSettings | None = None

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from capstudy.data import problems
-from capstudy.data.caption_files import read_caption_columns
 from capstudy.data.draws import draw, shuffled
 from capstudy.data.id_lists import read_id_list
 from capstudy.data.ids import match_ids
 from capstudy.data.layouts import Layout, split_named
 from capstudy.data.problems import Problem, problems_of, refuse_many
+from capstudy.data.readers.captions import read_caption_columns
 from capstudy.data.settings import SPLITS, SplitSettings
 from capstudy.errors import InputError, first_few
 

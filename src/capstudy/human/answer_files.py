@@ -7,8 +7,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from capstudy.data.rows import read_rows
-from capstudy.data.table import Table, UnrecognisedError, cell_text, header_key
+from capstudy.data.readers.rows import read_rows
+from capstudy.data.readers.table import Table, UnrecognisedError, cell_text, header_key
 from capstudy.errors import InputError
 from capstudy.human.protocols import PROTOCOLS
 from capstudy.human.rounds import Answer, Round, answer_files

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import kendalltau
 
-from capstudy.data.caption_files import read_caption_columns
-from capstudy.data.decoding import decode, read_bytes
 from capstudy.data.ids import match_ids
 from capstudy.data.ratings import EXPERT_RATINGS
+from capstudy.data.readers.captions import read_caption_columns
+from capstudy.data.readers.decoding import decode, read_bytes
 from capstudy.errors import InputError
 from capstudy.metrics.catalogue import DEFAULT_METRICS
 from capstudy.metrics.resampling import RESAMPLES, interval

@@ -4,10 +4,11 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
-from capstudy.data.captions import read_references
 from capstudy.data.ids import match_ids
+from capstudy.data.readers.captions import read_references
 from capstudy.data.results import read_results
 from capstudy.errors import InputError, first_few
 from capstudy.metrics.catalogue import DEFAULT_METRICS, NameOrClass
@@ -66,14 +67,16 @@ def compare(
     corpus: Captions | None = None,
     resamples: int = RESAMPLES,
     seed: int = 0,
+    reader: str | None = None,
     paths: Mapping[Any, StrPath] | None = None,
     **scorer_options: Any,
 ) -> Comparison:
     """Score named systems on the images that they all have, with 95% bootstrap intervals.
 
     Results are a file or `{image id: caption}`. References, training captions and the corpus are a
-    file or `{image id: [captions]}`. `resamples=0` leaves out the intervals. `paths` is
-    `{image id: file}`, for a metric that needs the images. The other options are those of `Scorer`.
+    file or `{image id: [captions]}`. `resamples=0` leaves out the intervals. `reader` names the
+    reader of the references' file. `paths` is `{image id: file}`, for a metric that needs the
+    images. The other options are those of `Scorer`.
     """
     if not systems:
         raise InputError("Give at least one system's results.")
@@ -82,7 +85,7 @@ def compare(
     if baseline is not None and not resamples:
         raise InputError("A test against a baseline needs resamples; leave their number unset.")
     results = {name: _by_image(given, read_results) for name, given in systems.items()}
-    truths = _by_image(references, read_references)
+    truths = _by_image(references, partial(read_references, reader=reader))
     results = {name: _matched(name, captions, truths) for name, captions in results.items()}
     images = _common_images(results, truths)
     seen = None if training is None else _token_set(_by_image(training, read_references))

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from capstudy import __version__
-from capstudy.data.captions import is_blank
 from capstudy.data.image import Image
 from capstudy.data.limits import CAPTION_CHARACTERS
+from capstudy.data.readers.captions import is_blank
 from capstudy.errors import InputError, first_few
 from capstudy.metrics.catalogue import DEFAULT_METRICS, METRICS, NameOrClass, find_metrics
 from capstudy.metrics.java import Java

@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
+from capstudy.data.readers.rows import read_rows
+from capstudy.data.readers.table import header_key
 from capstudy.data.results import results_text
-from capstudy.data.rows import read_rows
-from capstudy.data.table import header_key
 from capstudy.errors import InputError, first_few
 from capstudy.metrics.catalogue import STANDARD_KEYS
 from capstudy.store.atomic import StrPath, atomic

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from capstudy.data.decoding import clean_text
 from capstudy.data.image import Image
 from capstudy.data.limits import CAPTION_CHARACTERS
+from capstudy.data.readers.decoding import clean_text
 from capstudy.errors import first_few
 from capstudy.features.image_sets import ImageSet
 from capstudy.registry import PluginError, plugin_errors

@@ -58,6 +58,14 @@ def decode(data: bytes, path: Path) -> str:
     return _unfenced(_unify_line_ends(text.lstrip("\ufeff").removesuffix("\x1a")))
 
 
+def split_lines(text: str, path: Path) -> list[str]:
+    """Split at LF alone: `str.splitlines` also breaks a caption at U+2028 and U+0085."""
+    limits.check_limit(path, text.count("\n"), limits.ROWS, "lines")
+    lines = text.split("\n")
+    limits.check_limit(path, max(map(len, lines)), limits.LINE_CHARACTERS, "characters a line")
+    return lines
+
+
 def clean_text(text: str) -> str:
     """One line with single spaces: any line break, tab or control character is a space."""
     if not (text.isascii() and text.isprintable()):

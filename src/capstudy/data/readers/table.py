@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from capstudy.data import limits
-from capstudy.data.decoding import storable
+from capstudy.data.readers.decoding import storable
 from capstudy.errors import InputError, first_few
 
 HeaderTest = Callable[[Sequence[str]], bool]

@@ -2,10 +2,13 @@
 
 import csv
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from capstudy.data import limits
-from capstudy.data.table import (
+from capstudy.data.readers.columns import PROSE
+from capstudy.data.readers.reader import InputFile, Reader
+from capstudy.data.readers.table import (
     HEADER_SEARCH_ROWS,
     HeaderTest,
     Table,
@@ -19,12 +22,38 @@ _DELIMITERS = "\t,;|"
 _MOST_COLUMNS = 16_384
 
 
-def split_lines(text: str, path: Path) -> list[str]:
-    """Split at LF alone: `str.splitlines` also breaks a caption at U+2028 and U+0085."""
-    limits.check_limit(path, text.count("\n"), limits.ROWS, "lines")
-    lines = text.split("\n")
-    limits.check_limit(path, max(map(len, lines)), limits.LINE_CHARACTERS, "characters a line")
-    return lines
+class Delimited(Reader):
+    """A text table whose header names an image column and a caption column."""
+
+    def recognises(self, file: InputFile) -> bool:
+        return _find_header(file.lines, file.is_header) is not None
+
+    def read(self, file: InputFile) -> Table:
+        chosen = file.columns.caption
+        prose = [header_key(chosen)] if isinstance(chosen, str) else PROSE
+        table = parse_delimited(file.lines, file.path, file.is_header, prose)
+        assert table is not None
+        if list(map(header_key, table.header)) != ["imagename", "commentnumber", "comment"]:
+            return table
+        # One line of Flickr30k's results.csv lacks the bar between the number and the caption.
+        rows = [r if r[2] else [r[0], *r[1].strip().partition(" ")[::2]] for r in table.rows]
+        return replace(table, rows=rows)
+
+
+def _find_header(
+    lines: Sequence[str], is_header: HeaderTest | None
+) -> tuple[int, str, list[str]] | None:
+    """The header's line number, delimiter and cells. The delimiter that fits most cells wins."""
+    candidates = []
+    for delimiter in _DELIMITERS:
+        top = [split_line(line, delimiter) for line in lines[:HEADER_SEARCH_ROWS]]
+        if top and lines[0].lower().startswith("sep="):
+            top[0] = []
+        at = header_position(top, is_header)
+        if at is not None:
+            fitting = sum(len(cells) for cells in top[at:] if 1 < len(cells) <= len(top[at]))
+            candidates.append(((fitting, -at), (at + 1, delimiter, top[at])))
+    return max(candidates, key=lambda candidate: candidate[0])[1] if candidates else None
 
 
 def parse_delimited(
@@ -34,18 +63,9 @@ def parse_delimited(
 
     A last column whose name is in `prose` may hold the delimiter without quotes.
     """
-    candidates = []
-    for delimiter in _DELIMITERS:
-        top = [split_line(line, delimiter) for line in lines[:HEADER_SEARCH_ROWS]]
-        if top and lines[0].lower().startswith("sep="):
-            top[0] = []
-        at = header_position(top, is_header)
-        if at is not None:
-            fitting = sum(len(cells) for cells in top[at:] if 1 < len(cells) <= len(top[at]))
-            candidates.append((fitting, -at, delimiter, top[at]))
-    if not candidates:
+    if not (found := _find_header(lines, is_header)):
         return None
-    _, above, delimiter, header = max(candidates, key=lambda candidate: candidate[:2])
+    header_line, delimiter, header = found
     limits.check_limit(path, len(header), _MOST_COLUMNS, "columns")
     limits.check_limit(path, sum(line.count(delimiter) for line in lines), limits.CELLS, "cells")
     while header and not header[-1].strip():
@@ -53,7 +73,7 @@ def parse_delimited(
     open_ended = header_key(header[-1]) in prose
 
     def fitted() -> Iterator[tuple[int, list[str]]]:
-        for number, cells in _records(lines, 1 - above, delimiter, path):
+        for number, cells in _records(lines, header_line, delimiter, path):
             if len(cells) > len(header) and any(cell.strip() for cell in cells[len(header) :]):
                 line = lines[number - 1]
                 rest = line.split(delimiter, len(header) - 1)[-1].strip()

@@ -1,10 +1,9 @@
 """Which columns of a table hold the image, the captions, the split and the group."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from capstudy.data.readers.table import Table, UnrecognisedError, header_key
 from capstudy.data.settings import ColumnSettings
-from capstudy.data.table import Table, UnrecognisedError, header_key
 from capstudy.errors import InputError, first_few
 
 # Each list is in order of preference, and spelled as `header_key` spells headers.
@@ -23,17 +22,6 @@ _OTHER_CAPTIONS = (
 PROSE = _CAPTIONS + _OTHER_CAPTIONS
 
 
-@dataclass(frozen=True)
-class Columns:
-    """Positions in a table's header."""
-
-    image_id: int
-    captions: Sequence[int]
-    file: int | None
-    split: int | None
-    group: int | None
-
-
 def is_caption_header(cells: Sequence[str], chosen: ColumnSettings) -> bool:
     keys = {header_key(cell) for cell in cells}
     images = {header_key(name) for name in (chosen.image_id, chosen.file) if name}
@@ -43,7 +31,8 @@ def is_caption_header(cells: Sequence[str], chosen: ColumnSettings) -> bool:
     return bool(has_image and has_caption)
 
 
-def find_columns(table: Table, chosen: ColumnSettings) -> Columns:
+def find_columns(table: Table, chosen: ColumnSettings) -> tuple[list[int], dict[str, int]]:
+    """The positions of the captions, and by name those of image_id and any other column found."""
     file = _column(table, chosen.file, _FILES)
     image_id = _column(table, chosen.image_id, _IDS)
     if image_id is None:
@@ -51,13 +40,10 @@ def find_columns(table: Table, chosen: ColumnSettings) -> Columns:
     captions = [table.index(name) for name in _chosen_captions(chosen)] or _captions(table)
     if image_id is None or not captions:
         raise no_caption_columns(table.path, table.header, chosen)
-    return Columns(
-        image_id,
-        captions,
-        file,
-        split=_column(table, chosen.split, ("split", "subset", "partition")),
-        group=_column(table, chosen.group, ("group", "groupid")),
-    )
+    split = _column(table, chosen.split, ("split", "subset", "partition"))
+    group = _column(table, chosen.group, ("group", "groupid"))
+    others = {"image_id": image_id, "file": file, "split": split, "group": group}
+    return captions, {name: index for name, index in others.items() if index is not None}
 
 
 def no_caption_columns(path: object, seen: Sequence[str], chosen: ColumnSettings) -> InputError:

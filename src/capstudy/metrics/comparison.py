@@ -44,7 +44,7 @@ class Comparison:
     systems: dict[str, System]
     baseline: str | None
     image_ids: list[str]  # in the order of the statistics' rows
-    reference_images: int  # scored or not
+    reference_images: int  # includes the images that were not scored
     missing: dict[str, str]  # why a metric was not computed
 
 
@@ -85,9 +85,9 @@ def compare(
     if baseline is not None and not resamples:
         raise InputError("A test against a baseline needs resamples; leave their number unset.")
     results = {name: _by_image(given, read_results) for name, given in systems.items()}
-    truths = _by_image(references, partial(read_references, reader=reader))
-    results = {name: _matched(name, captions, truths) for name, captions in results.items()}
-    images = _common_images(results, truths)
+    by_image = _by_image(references, partial(read_references, reader=reader))
+    results = {name: _matched(name, captions, by_image) for name, captions in results.items()}
+    images = _common_images(results, by_image)
     seen = None if training is None else _token_set(_by_image(training, read_references))
     documents = None if corpus is None else list(_by_image(corpus, read_references).values())
     if paths is not None:
@@ -96,7 +96,7 @@ def compare(
             raise InputError(f"`paths` has no file for image {first_few(absent)}.")
         scorer_options["paths"] = [files[image] for image in images]
 
-    groups = [truths[image] for image in images]
+    groups = [by_image[image] for image in images]
     scorer = Scorer(groups, metrics, ids=images, corpus=documents, **scorer_options)
     captions = {name: [results[name][image] for image in images] for name in systems}
     statistics = {name: scorer.statistics(captions[name], name) for name in systems}
@@ -116,7 +116,7 @@ def compare(
 
     signature = scorer.signature + (f"|resamples:{resamples}|seed:{seed}" if resamples else "")
     summaries = {name: summary(name, own) for name, own in statistics.items()}
-    return Comparison(signature, summaries, baseline, images, len(truths), scorer.missing)
+    return Comparison(signature, summaries, baseline, images, len(by_image), scorer.missing)
 
 
 def _by_image(
@@ -138,15 +138,15 @@ def _by_id(given: Mapping[Any, Value]) -> dict[str, Value]:
 def _matched(name: str, captions: Mapping[str, str], known: Iterable[str]) -> dict[str, str]:
     """The captions under the references' ids."""
     ids = match_ids(captions, known)
-    if strays := [image for image in captions if image not in ids]:
-        if twins := [image for image in strays[:5] if match_ids([image], ids.values())]:
+    if unmatched := [image for image in captions if image not in ids]:
+        if repeated := [image for image in unmatched[:5] if match_ids([image], ids.values())]:
             raise InputError(
-                f"{name} has more than one caption for {first_few(twins)}, under other names; "
+                f"{name} has more than one caption for {first_few(repeated)}, under other names; "
                 "results hold one caption an image."
             )
         raise InputError(
-            f"{name} has captions for images with no references ({len(strays):,} of "
-            f"{len(captions):,}): {first_few(strays)}.\n"
+            f"{name} has captions for images with no references ({len(unmatched):,} of "
+            f"{len(captions):,}): {first_few(unmatched)}.\n"
             f"Check the split; the references' ids are {first_few(known, 3)}."
         )
     return {ids[image]: caption for image, caption in captions.items()}

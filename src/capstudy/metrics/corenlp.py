@@ -20,7 +20,7 @@ JARS = ("stanford-corenlp-3.6.0.jar", "stanford-corenlp-3.6.0-models.jar")
 
 
 def corenlp_jars(folder: StrPath | None = None, address: str = ADDRESS) -> list[Path]:
-    """From the folder named, or else from the toolkit's copy or our cache, fetched once."""
+    """Find the jars in the given folder, or else in the toolkit or our cache, or fetch them."""
     if folder is not None:
         if jars := _jars_in(Path(folder).absolute()):
             return jars

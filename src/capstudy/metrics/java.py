@@ -17,11 +17,11 @@ from capstudy.store.atomic import StrPath
 # The jars read and write numbers and text in the JVM's default locale.
 _NEUTRAL_LOCALE = ("-Dfile.encoding=UTF-8", "-Duser.language=en", "-Duser.country=US")
 _START_SECONDS = 120
-_LAST_WORDS_BYTES = 20_000
+_MESSAGE_BYTES = 20_000
 
 
 class Java:
-    """A Java that starts. `program` is the executable or its home; by default, `java` on PATH."""
+    """A Java that is checked to start. `program` is its executable or home, by default on PATH."""
 
     def __init__(self, program: StrPath | None = None) -> None:
         if program and Path(program).is_dir():
@@ -114,7 +114,7 @@ class _Run:
         return numbers
 
     def messages(self) -> str:
-        self._errors.seek(max(0, self._errors.seek(0, os.SEEK_END) - _LAST_WORDS_BYTES))
+        self._errors.seek(max(0, self._errors.seek(0, os.SEEK_END) - _MESSAGE_BYTES))
         return self._errors.read().decode(errors="replace")
 
     def close(self) -> None:
@@ -137,7 +137,7 @@ class _Run:
         # The JVM reports its own faults on standard output, and a program's on standard error.
         lines = [
             line.strip("# ")
-            for line in f"{output[-_LAST_WORDS_BYTES:]}\n{self.messages()}".splitlines()
+            for line in f"{output[-_MESSAGE_BYTES:]}\n{self.messages()}".splitlines()
             if line.strip("# ") and not line.startswith(("\t", "Picked up "))
         ]
         fault = re.compile("error|exception|could not", re.IGNORECASE)

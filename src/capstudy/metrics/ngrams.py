@@ -1,7 +1,7 @@
 """The n-grams of sentences, for n = 1 to 4, kept at the positions where they start.
 
 An n-gram's count stands at its first occurrence in a sentence, and 0 at the others. Two sentences'
-shared n-grams are then found, each exactly once, by following their equal words: no hashing.
+shared n-grams are then found exactly once each, without hashing, by following their equal words.
 """
 
 from typing import NamedTuple

@@ -1,7 +1,6 @@
 """Runs a user's metric, and checks all that it returns."""
 
 from collections.abc import Mapping, Sequence
-from itertools import compress
 
 import numpy as np
 
@@ -34,7 +33,7 @@ class Plugin:
                 f"{self.target} returned statistics of shape {shape}, not {len(captions), width}: "
                 "a row for each caption and, unless it defines `scores`, a column for each key."
             )
-        if faulty := [image.id for image in compress(images, ~np.isfinite(rows).all(axis=1))]:
+        if faulty := [images[int(row)].id for row in np.flatnonzero(~np.isfinite(rows).all(1))]:
             raise PluginError(
                 f"{self.target} returned statistics that are not finite for image "
                 f"{first_few(faulty)}."

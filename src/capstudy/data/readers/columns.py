@@ -12,7 +12,7 @@ _FILES = (
     *("filename", "imagefilename", "imagefile", "imagename", "imagepath", "imgname", "imgpath"),
     *("image", "img", "photo", "photograph", "picture", "file", "filepath", "path", "images"),
 )
-# Beside a file name, these usually number the rows and mean nothing outside the file.
+# In a table that also has file names, these usually just number the rows.
 _WEAK_IDS = ("imgid", "id", "name")
 _CAPTIONS = ("caption", "captions")
 _OTHER_CAPTIONS = (

@@ -39,7 +39,7 @@ def cell_text(value: object) -> str:
 
 @dataclass(frozen=True)
 class Table:
-    """Rows as long as the header. Cells of text files are text; others keep their type."""
+    """Each row is as long as the header. Cells of text files are text; others keep their type."""
 
     path: Path
     header: Sequence[str]
@@ -48,7 +48,7 @@ class Table:
     unit: str = "line"
 
     def place(self, row: int) -> str:
-        """Where the owner of the file finds a row, to start a message with."""
+        """The file and the line or row number, for the start of a message."""
         return f"{self.path}, {self.unit} {self.numbers[row]}"
 
     def find(self, *names: str) -> list[int]:

@@ -43,7 +43,7 @@ _HYPOTHESIS_START, _HYPOTHESIS_SIZE, _REFERENCE_START, _REFERENCE_SIZE = range(4
 
 # Paths rank by more coverage, then fewer chunks, then less distance. One integer cost holds all.
 _COVERED_WORD, _CHUNK = -(1 << 48), 1 << 34
-MAX_WORDS = 1000  # in a sentence; the three parts of a cost then cannot run into each other
+MAX_WORDS = 1000  # With no more words in a sentence, the three parts of a cost cannot overlap.
 _NONE = -1
 # Columns of a path: its cost, where its open chunk ends in the hypothesis, the next free position
 # in the reference, and from there on a bit for each hypothesis word that it has used.

@@ -11,7 +11,7 @@ ALPHA, BETA, GAMMA, DELTA = 0.85, 0.2, 0.6, 0.75
 EXACT, STEM, SYNONYM, PARAPHRASE = range(4)
 STAGE_WEIGHTS = (1.0, 0.6, 0.8, 0.6)
 
-# All columns but CHUNKS come in pairs: add the side.
+# Every column but CHUNKS is the first of a pair. Add HYPOTHESIS or REFERENCE to its index.
 HYPOTHESIS, REFERENCE = 0, 1
 LENGTH, FUNCTION_WORDS = 0, 2
 MATCHED_CONTENT, MATCHED_FUNCTION = 4, 6  # add 4 * stage

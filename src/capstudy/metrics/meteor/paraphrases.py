@@ -124,10 +124,10 @@ def _load(folder: Path) -> Paraphrases | None:
 
 @contextmanager
 def _one_at_a_time(folder: Path) -> Iterator[None]:
-    """Spare concurrent jobs from all compiling.
+    """Hold a lock, so that only one of several concurrent jobs compiles the table.
 
-    Where the file system has no locks they do, which is safe: each writes the same bytes, and
-    each file is renamed into place.
+    On a file system without locks they all compile it. That is safe, because each writes the same
+    bytes and renames its files into place.
     """
     lock = None
     with suppress(OSError):

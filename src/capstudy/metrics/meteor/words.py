@@ -28,7 +28,7 @@ def function_words() -> frozenset[str]:
 
 
 def stems(words: Iterable[str]) -> list[str]:
-    # By class: the package's own factory would hand over to PyStemmer, whose stems differ.
+    # The package's factory function would use PyStemmer if it is installed, whose stems differ.
     from snowballstemmer.english_stemmer import EnglishStemmer
 
     return EnglishStemmer().stemWords(words)

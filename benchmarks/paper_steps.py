@@ -21,11 +21,11 @@ from capstudy.features.detector.labels import mentions, read_attributes
 from capstudy.features.detector.train import Detection, Labelled, tunable_detector
 from capstudy.features.stored import read_features
 from capstudy.memory import peak_mb
-from capstudy.study.files import load_study
-from capstudy.systems.neural.architectures import LSTM_FAMILY
+from capstudy.study.resolving import resolve_study
 from capstudy.systems.neural.corpus import Corpus
 from capstudy.systems.neural.decoding import decode
 from capstudy.systems.neural.models import ModelConfig
+from capstudy.systems.neural.system import NeuralSystem
 from capstudy.systems.neural.train import Likelihood
 from capstudy.systems.reranked.dmsm import model as dmsm
 from capstudy.systems.reranked.dmsm.train import Matching, Pairs
@@ -35,10 +35,11 @@ from capstudy.training.device import choose_device
 from capstudy.training.loop import Task, fit
 from capstudy.training.settings import Recipe
 
-DEVLIN, YAO = load_study("coco-devlin"), load_study("coco-yao")
+RESOLVED = resolve_study("coco-devlin"), resolve_study("coco-yao")
+DEVLIN, YAO = (own.study for own in RESOLVED)
+NEURAL = {name: own for study in RESOLVED for name, own in study.systems.of(NeuralSystem).items()}
 # The LSTM-A family is one network, so one member stands for it.
-YAO_MODELS = [name for name, own in YAO.neural.items() if own.system not in LSTM_FAMILY]
-MODELS = ["detector", "dmsm", *DEVLIN.neural, "lstm-a3", *YAO_MODELS]
+MODELS = ["detector", "dmsm", "lstm-a3", *(n for n in NEURAL if not NEURAL[n].architecture.wiring)]
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder", type=Path)
 parser.add_argument("photographs", type=Path)
@@ -108,7 +109,7 @@ def matching() -> None:
 
 
 def captioner(name: str) -> None:
-    variant = (DEVLIN.neural | YAO.neural)[name]
+    variant = NEURAL[name]
     vocabulary, vectors = Vocabulary.load(RESULTS / "data/vocabulary.json"), stored("frozen")
     # GoogLeNet has 1,024 channels. All images share one grid, which saves writing 8.3 GB.
     grid = vectors[: YAO.attention_grid**2, :1024].astype(np.float16)
@@ -121,11 +122,11 @@ def captioner(name: str) -> None:
         "attributes": stored("attributes"),
         "detected": stored("detected"),
     }
-    features = {kind: sources[channel] for kind, channel in variant.channels.items()}
+    features = {kind: sources[own] for kind, own in variant.inputs.items()}
     sizes = {kind: rows.shape[-1] for kind, rows in features.items()}
     corpus = Corpus(TRAIN, features, vocabulary, DEVICE)
     model = ModelConfig(
-        system=variant.system, network=variant.network(), sizes=sizes, words=vocabulary.words
+        system=variant.base, network=variant.network(), sizes=sizes, words=vocabulary.words
     ).build()
     few = {kind: rows[:40].copy() for kind, rows in features.items()}
     model.adapt(few, corpus.encoded)

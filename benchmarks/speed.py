@@ -21,6 +21,7 @@ from capstudy.data.stored import image_paths, read_images
 from capstudy.features.backbones.loading import load_backbone
 from capstudy.features.batches import in_batches, pixel_batches
 from capstudy.features.extraction import extract
+from capstudy.study.run import saved_plan
 from capstudy.systems.neural import decoding
 from capstudy.systems.neural.corpus import as_inputs, open_corpus
 from capstudy.systems.neural.decoder import previous_words
@@ -40,8 +41,9 @@ parser.add_argument("--device", choices=["cpu", "gpu"], default="cpu")
 parser.add_argument("--only", nargs="+", default=["training", "search", "consensus", "extraction"])
 arguments = parser.parse_args()
 logging.disable()
-RESULTS, DEVICE = Results.open(arguments.folder), choose_device(arguments.device, 1)
-WEIGHTS = [RESULTS.path("models/lstm-a3/seed-1/model.safetensors")]
+PLAN = saved_plan(arguments.folder.name, arguments.folder.parent)
+RESULTS, DEVICE = Results(PLAN), choose_device(arguments.device, 1)
+WEIGHTS = [PLAN.paths.model("lstm-a3", 1).weights]
 
 
 def report(work: str, count: int, ours: float, baselines: dict[str, float]) -> None:
@@ -52,13 +54,8 @@ def report(work: str, count: int, ours: float, baselines: dict[str, float]) -> N
 
 
 def validation_corpus():
-    channels = RESULTS.study.neural["lstm-a3"].channels
-    files = {
-        kind: RESULTS.path(f"features/{own}.val.safetensors") for kind, own in channels.items()
-    }
-    return open_corpus(
-        RESULTS.path("data/captions.val.parquet"), files, load_captioner(WEIGHTS)[1], DEVICE
-    )
+    vocabulary = load_captioner(WEIGHTS)[1]
+    return open_corpus(PLAN.systems["lstm-a3"], PLAN.images("val"), vocabulary, DEVICE)
 
 
 def training() -> None:
@@ -158,7 +155,7 @@ def consensus() -> None:
     train = RESULTS.human_captions("train")
     finder, neighbours = (
         ConsensusFinder(train, "f-score"),
-        Neighbours.load(RESULTS.path("neighbours/val.parquet")).rows,
+        Neighbours.load(PLAN.paths.neighbours("val")).rows,
     )
     matrices = []
     for n in range(1, 5):
@@ -214,9 +211,7 @@ def consensus() -> None:
 
 def extraction() -> None:
     backbone = load_backbone(RESULTS.study.backbone).to(DEVICE)
-    paths = image_paths(
-        RESULTS.plan.manifest.root, read_images(RESULTS.path("data/images.parquet"), "val")
-    )
+    paths = image_paths(RESULTS.plan.manifest.root, read_images(PLAN.paths.images(), "val"))
     paths = paths[: 1000 if DEVICE.type == "cuda" else 96]
     tensors = [
         batch.to(DEVICE) for batch in pixel_batches(in_batches(paths, DEVICE), backbone.preprocess)

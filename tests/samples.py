@@ -4,7 +4,7 @@ import pandas as pd
 import torch
 
 from capstudy.data.stored import SplitCaptions
-from capstudy.systems.neural.architectures import NEURAL
+from capstudy.systems.neural.architectures import ARCHITECTURES
 from capstudy.systems.neural.models import ModelConfig
 from capstudy.systems.neural.settings import Network
 
@@ -20,7 +20,7 @@ def split_of(captions):
 def small_model(system, words="abc", seed=0, spread=1.0):
     """Weights large enough that every input and word matters."""
     torch.manual_seed(seed)
-    sizes = {kind: SIZES[kind] for kind in NEURAL[system][1]}
+    sizes = {kind: SIZES[kind] for kind in ARCHITECTURES[system].inputs}
     network = Network(embedding=6, hidden=7)
     model = ModelConfig(system=system, network=network, sizes=sizes, words=list(words)).build()
     for parameter in model.parameters():
@@ -32,7 +32,8 @@ def small_inputs(system, images=3):
     random = torch.Generator().manual_seed(1)
     shapes = {kind: (4, size) if kind == "regions" else (size,) for kind, size in SIZES.items()}
     inputs = {
-        kind: torch.rand(images, *shapes[kind], generator=random) for kind in NEURAL[system][1]
+        kind: torch.rand(images, *shapes[kind], generator=random)
+        for kind in ARCHITECTURES[system].inputs
     }
     return {
         kind: (own > 0.3).float() if kind == "detected" else own for kind, own in inputs.items()

@@ -14,7 +14,7 @@ from capstudy.features.detector.bags import ImageBags
 from capstudy.features.detector.train import Detection, Labelled, tunable_detector
 from capstudy.features.extraction import extract
 from capstudy.features.settings import BackboneSettings, DetectorSettings
-from capstudy.systems.neural.architectures import NEURAL
+from capstudy.systems.neural.architectures import ARCHITECTURES
 from capstudy.systems.neural.corpus import Corpus
 from capstudy.systems.neural.decoding import decode
 from capstudy.systems.neural.ensemble import Ensemble
@@ -48,7 +48,7 @@ def test_the_check_before_a_run_passes():
     assert try_gpu() is None
 
 
-@pytest.mark.parametrize("system", NEURAL)
+@pytest.mark.parametrize("system", ARCHITECTURES)
 def test_search_and_rescoring(system):
     model = small_model(system), Vocabulary("abc"), arrays(system)
     cpu, gpu = (decode(*model, Search(max_length=5), device) for device in DEVICES)
@@ -59,7 +59,7 @@ def test_search_and_rescoring(system):
     assert gpu == pytest.approx(cpu, abs=0.05)
 
 
-@pytest.mark.parametrize("system", NEURAL)
+@pytest.mark.parametrize("system", ARCHITECTURES)
 def test_training_a_captioner(system):
     network = Network(embedding=16, hidden=16, input_dropout=0, output_dropout=0, training=RECIPE)
     sizes = {kind: rows.shape[-1] for kind, rows in arrays(system).items()}

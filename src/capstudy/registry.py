@@ -4,7 +4,6 @@ Nothing is imported until it is asked for, so a user's code runs only when somet
 """
 
 import hashlib
-import inspect
 import logging
 import pkgutil
 import sys
@@ -46,7 +45,7 @@ class Registry:
         known = choices(name, [*self.built_in, *self.installed])
         raise InputError(f"There is no {self.kind} '{name}'; {known}, or give module:Class.")
 
-    def load(self, name: str, *bases: type) -> Any:
+    def load(self, name: str, base: type = object) -> Any:
         """Import a class, from the working folder or an installed package."""
         target = self.target(name)
         if name in self.built_in:
@@ -55,11 +54,9 @@ class Registry:
             sys.path.insert(0, here)
         with plugin_errors(target, "could not be imported"):
             found = pkgutil.resolve_name(target)
-        if not isinstance(found, type) or (bases and not issubclass(found, bases)):
-            wanted = " or ".join(f"capstudy.{base.__name__}" for base in bases)
-            raise PluginError(
-                f"{target} must be a {f'subclass of {wanted}' if bases else 'class'}."
-            )
+        if not isinstance(found, type) or not issubclass(found, base):
+            wanted = "class" if base is object else f"subclass of capstudy.{base.__name__}"
+            raise PluginError(f"{target} must be a {wanted}.")
         return found
 
 
@@ -80,5 +77,6 @@ def source_digest(plugin: type, base: type) -> str:
     """A hash of the files that define a user's class, and its ancestors below our `base`."""
     ancestors = (own for own in plugin.__mro__ if own not in base.__mro__)
     modules = dict.fromkeys(sys.modules[own.__module__] for own in ancestors)
-    files = [inspect.getfile(own) for own in modules if getattr(own, "__file__", None)]
-    return hashlib.sha256(b"".join(Path(file).read_bytes() for file in files)).hexdigest()[:16]
+    files = (Path(getattr(own, "__file__", None) or "") for own in modules)
+    source = b"".join(file.read_bytes() for file in files if file.is_file())
+    return hashlib.sha256(source).hexdigest()[:16]

@@ -41,7 +41,9 @@ def test_an_ensemble_counts_as_its_single_models_and_few_seeds_are_owned_to(fini
 def test_a_study_adds_changes_and_removes_claims_and_nothing_else_runs(tiny_study):
     mine = {"says": "=Mine", "compare": ["1nn", "above", "lrcn"], "metric": "seen_in_training"}
     tiny_study.change_study(claims={"mine": mine, "dmsm-adds": None, "mrnn-adds": {"margin": 200}})
-    assert tiny_study.pending("claims") == {"write_table": 1, "draw_figure": 1, "claims": 1}
+    assert tiny_study.pending("claims") == dict.fromkeys(
+        ["verdicts", "write_table", "draw_figure", "claims"], 1
+    )
     tiny_study.snakemake("claims")
     rows = {row["claim"]: row for row in tiny_study.table("claims")}
     seen = column(tiny_study, "repetition", "seen_in_training")

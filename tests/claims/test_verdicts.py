@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from capstudy.claims.bootstrap import Estimate, Side, estimates
+from capstudy.claims.bootstrap import Side, estimates
+from capstudy.claims.stored import Estimate
 from capstudy.claims.verdicts import Evidence, findings, verdict
 from capstudy.errors import InputError
 from capstudy.study.claims import Claim, stated_claims
-from capstudy.systems.neural.architectures import SYSTEMS
+from capstudy.systems.catalogue import BUILT_IN
 
 
 def side(name, *models):
@@ -88,8 +89,8 @@ def test_a_handful_of_images_decides_nothing_and_no_evidence_is_not_run():
 
 
 def test_the_papers_own_figures_bear_out_each_stated_claim():
-    claims = stated_claims({}, list(SYSTEMS))
-    assert {system for own in claims.values() for system in own.systems} <= set(SYSTEMS)
+    claims = stated_claims({}, list(BUILT_IN))
+    assert {system for own in claims.values() for system in own.systems} <= set(BUILT_IN)
     for name, own in claims.items():
         # Yao et al. give no CIDEr-D for semantic attention, and their beam sizes only as a plot.
         if not own.beams and "semantic-attention" not in own.systems:
@@ -109,4 +110,4 @@ def test_the_papers_own_figures_bear_out_each_stated_claim():
 )
 def test_a_faulty_claim_is_named(change, message):
     with pytest.raises(InputError, match=f"claims.mine: .*{re.escape(message)}"):
-        stated_claims({"mine": claim().plain() | change}, list(SYSTEMS))
+        stated_claims({"mine": claim().plain() | change}, list(BUILT_IN))

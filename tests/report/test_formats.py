@@ -53,7 +53,9 @@ def test_text_stays_text_in_figures(tmp_path):
             [(Image.new("RGB", (9, 9)), [Block([Line("x", text) for text in HOSTILE])])]
         )
         figure.save(
-            figure.Chart("Title", cards, pd.DataFrame(), ["A note."]), ORIGIN, tmp_path / "chart"
+            figure.Chart("Title", cards, pd.DataFrame(), ["A note."]),
+            ORIGIN,
+            tmp_path / "chart.csv",
         )
     printed = subprocess.check_output(
         ["pdftotext", "-layout", tmp_path / "chart.pdf", "-"], text=True

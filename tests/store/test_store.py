@@ -17,16 +17,17 @@ from capstudy.store.tables import read_parts, read_table, write_parts, write_tab
 KIND = Format("sample", 1)
 
 
-@pytest.mark.parametrize("tidy", [remove_abandoned, lambda at: write_text(at / "a[1].txt", "")])
-def test_what_a_killed_writer_left_goes_once_it_is_old(tmp_path, tidy):
+def test_what_a_killed_writer_left_goes_once_it_is_old(tmp_path):
     old, growing = (tmp_path / f".a[1].txt.{name}.partial" for name in ("old", "growing"))
     for folder in (old, growing):
         folder.mkdir()
         (folder / ".tmp123").touch()
         os.utime(folder, (0, 0))
     os.utime(old / ".tmp123", (0, 0))
-    tidy(tmp_path)
-    assert (old.exists(), growing.exists()) == (False, True)
+    (earlier_naming := tmp_path / ".a.1234.partial.txt").touch()
+    os.utime(earlier_naming, (0, 0))
+    remove_abandoned(tmp_path)
+    assert (old.exists(), earlier_naming.exists(), growing.exists()) == (False, False, True)
 
 
 def test_weights_are_as_readable_as_any_other_file(tmp_path):

@@ -7,6 +7,7 @@ from graph import CHECKOUT
 from capstudy.errors import InputError
 from capstudy.study.files import load_study
 from capstudy.study.model import Study
+from capstudy.study.resolving import resolve_study
 from capstudy.study.run import Run
 
 
@@ -18,7 +19,7 @@ def study(tmp_path, monkeypatch):
     def write(text, encoding="utf-8"):
         Path("config/studies").mkdir(parents=True, exist_ok=True)
         Path("config/studies/mine.yaml").write_bytes(text.encode(encoding))
-        return load_study("mine")
+        return resolve_study("mine").study
 
     return write
 
@@ -63,7 +64,8 @@ def test_a_sweep_adds_a_variant_for_each_value(study):
     mine = study(
         "extends: demo\nsweeps: [{system: lstm-a3, setting: training.epochs, values: [2, 5]}]"
     )
-    assert [mine.neural[name].settings.training.epochs for name in mine.swept] == [2, 5]
+    systems = resolve_study("mine").systems
+    assert [systems[name].settings.training.epochs for name in mine.swept] == [2, 5]
 
 
 def test_jobs_see_the_study_as_it_was_when_the_run_began(study):
@@ -82,12 +84,13 @@ def test_one_data_folder_is_refused_for_two_data_sets(study):
 def test_the_coco_studies_carry_the_papers_settings():
     devlin, yao, resnet = map(load_study, ["coco-devlin", "coco-yao", "coco-yao-resnet152"])
     assert (devlin.mrnn.embedding, devlin.mrnn.hidden, devlin.mrnn.search.beam) == (200, 500, 10)
-    assert (90 in devlin.knn.k, 125 in devlin.knn.m, devlin.lists["d-me"].size) == (True, True, 500)
+    assert (90 in devlin.knn.k, 125 in devlin.knn.m, devlin.d_me.n_best.size) == (True, True, 500)
     assert (devlin.image_vector, devlin.evaluation.references) == ("fine-tuned", 4)
-    a3 = yao.neural["lstm-a3"]
-    assert (a3.settings.hidden, len(a3.seeds), a3.beams) == (1024, 5, (1, 2, 3, 4, 5))
-    assert a3.channels == {"attributes": "attributes", "image": "frozen"}
-    assert yao.neural["lstm-fine-tuned"].channels == {"image": "fine-tuned"}
+    systems = resolve_study("coco-yao").systems
+    a3 = systems["lstm-a3"]
+    assert (a3.settings.hidden, len(a3.seeds), a3.beams) == (1024, 5, [1, 2, 3, 4, 5])
+    assert a3.inputs == {"attributes": "attributes", "image": "frozen"}
+    assert systems["lstm-fine-tuned"].inputs == {"image": "fine-tuned"}
     assert resnet.detector_backbone == resnet.backbone != yao.backbone
 
 

@@ -14,7 +14,7 @@ from samples import small_inputs, small_model, split_of
 from capstudy.features.detector.bags import StoredBags
 from capstudy.features.detector.train import Detection, Labelled, frozen_detector
 from capstudy.features.settings import DetectorSettings
-from capstudy.systems.neural.architectures import NEURAL
+from capstudy.systems.neural.architectures import ARCHITECTURES
 from capstudy.systems.neural.corpus import Corpus
 from capstudy.systems.neural.decoder import reorder
 from capstudy.systems.neural.ensemble import Ensemble
@@ -45,7 +45,7 @@ def stepped(task):
     return {name for name, own in model.named_parameters() if own.grad is not None}
 
 
-@pytest.mark.parametrize("system", NEURAL)
+@pytest.mark.parametrize("system", ARCHITECTURES)
 def test_training_a_captioner(system):
     arrays = {kind: values.numpy() for kind, values in small_inputs(system).items()}
     corpus = Corpus(CAPTIONS, arrays, Vocabulary("abc"), META)
@@ -65,7 +65,7 @@ def test_training_the_detector():
     assert "head.weight" in stepped(Detection(detector, data, data, settings))
 
 
-@pytest.mark.parametrize("system", NEURAL)
+@pytest.mark.parametrize("system", ARCHITECTURES)
 def test_a_step_of_search(system):
     decoder = Ensemble([small_model(system), small_model(system)]).to(META)
     context = decoder.encode({kind: own.to(META) for kind, own in small_inputs(system).items()})

@@ -52,9 +52,10 @@ def test_outside_systems_join_the_tables_or_get_their_own(tiny_study):
 def test_a_system_trained_on_restval_is_refused_on_devlins_split_only():
     system = Outside(name="theirs", results="results.json", trained_on="karpathy-train-restval")
     test = {"42": "val2014/COCO_val2014_000000000042.jpg"}
-    _refuse_overlap(system, load_study("coco-yao"), test, test)
+    yao, devlin = load_study("coco-yao"), load_study("coco-devlin")
+    _refuse_overlap(system, yao.data, yao.split, test, test)
     with pytest.raises(InputError, match="three quarters of val2014"):
-        _refuse_overlap(system, load_study("coco-devlin"), test, test)
+        _refuse_overlap(system, devlin.data, devlin.split, test, test)
 
 
 def test_the_manuals_scorer_adds_a_column(tiny_study):

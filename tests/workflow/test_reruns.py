@@ -62,7 +62,9 @@ def test_a_changed_setting_redoes_only_what_depends_on_it(tiny_study, change, re
 def test_a_dry_run_leaves_the_plan_and_a_new_beam_reaches_the_verdicts(tiny_study):
     plan = (tiny_study.results / "plan.json").read_bytes()
     tiny_study.change_study(variants={"lstm-a3": {"search": {"beam": 1}}})
-    assert tiny_study.pending("claims") == {"write_table": 1, "draw_figure": 1, "claims": 1}
+    assert tiny_study.pending("claims") == dict.fromkeys(
+        ["verdicts", "write_table", "draw_figure", "claims"], 1
+    )
     assert (tiny_study.results / "plan.json").read_bytes() == plan
 
 

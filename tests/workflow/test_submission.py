@@ -1,45 +1,41 @@
 import json
 import shutil
+from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
 import torch
 
-from capstudy.analysis.results import Results
 from capstudy.data.results import read_results
 from capstudy.data.stored import image_paths, read_images
 from capstudy.errors import InputError
-from capstudy.pipeline import needs
-from capstudy.pipeline.captions import Pipeline
+from capstudy.features.new_images import NewImages
+from capstudy.study.run import saved_plan
 from capstudy.study.test_server import read_figures
-from capstudy.systems.neural.architectures import SYSTEMS
+from capstudy.systems.catalogue import BUILT_IN
 
 
 def photographs_of_test(workspace):
     images = read_images(workspace.results / "data/images.parquet", "test")
-    root = workspace.folder / Results.open(workspace.results).plan.manifest.root
+    root = workspace.folder / saved_plan("tiny", workspace.folder / "results").manifest.root
     return dict(zip(images["image_id"], image_paths(root, images), strict=True))
 
 
-@pytest.mark.parametrize("system", [name for name in SYSTEMS if name != "lstm-a-oracle"])
+@pytest.mark.parametrize("system", [name for name in BUILT_IN if name != "lstm-a-oracle"])
 def test_from_photographs_and_its_declared_files_a_system_gives_the_studys_captions(
     finished_study, tmp_path, system
 ):
-    study = Results.open(finished_study.results).study
-    for name in needs.files(study, system):
-        source = finished_study.results / name
-        shutil.copytree(
-            source.parent,
-            (tmp_path / name).parent,
-            dirs_exist_ok=True,
-            ignore=lambda _, names, stem=source.stem: [
-                n for n in names if not n.startswith(f"{stem}.")
-            ],
-        )
+    (tmp_path / "tiny").mkdir()
+    shutil.copy(finished_study.results / "plan.json", tmp_path / "tiny")
+    plan = saved_plan("tiny", tmp_path)
+    for file in map(Path, plan.systems[system].dependencies()):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        source = finished_study.results / file.relative_to(plan.paths.folder)
+        for own in source.parent.glob(f"{source.stem}.*"):
+            shutil.copy(own, file.parent)
     torch.set_num_threads(1)
-    found = Pipeline(study, tmp_path, system, torch.device("cpu")).caption(
-        photographs_of_test(finished_study)
-    )
+    images = NewImages(plan.study, plan.paths, photographs_of_test(finished_study), "cpu")
+    found = dict(zip(images.ids, plan.systems[system].caption(images, "cpu"), strict=True))
     assert found == read_results(finished_study.results / f"captions/{system}.test.json")
 
 

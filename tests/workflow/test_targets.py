@@ -9,10 +9,10 @@ from typesetting import typeset
 
 from capstudy import tokenize
 from capstudy.analysis.results import Results
-from capstudy.report import drawing
-from capstudy.report.catalogue import FIGURES, MODULES, TABLES, reads
-from capstudy.study.model import Study
-from capstudy.systems.neural.architectures import SYSTEMS
+from capstudy.report.catalogue import FIGURES, MODULES, TABLES, draw_figure, reads, write_table
+from capstudy.study.plan import Plan
+from capstudy.study.run import saved_plan
+from capstudy.systems.catalogue import BUILT_IN
 
 
 def test_every_target_is_made_and_names_its_synthetic_study(finished_study):
@@ -22,7 +22,7 @@ def test_every_target_is_made_and_names_its_synthetic_study(finished_study):
                 (row["study"], row["labels"][:9]) for row in finished_study.table(name, folder)
             } == {("tiny", "synthetic")}
     assert {row["system"] for row in finished_study.table("scores")} == {
-        *SYSTEMS,
+        *BUILT_IN,
         "lstm-a3-self-critical",
     }
 
@@ -93,13 +93,11 @@ def test_every_table_compiles(finished_study, tmp_path):
 
 @pytest.mark.parametrize("system", ["1nn", "lrcn"])
 def test_a_target_whose_systems_are_absent_says_so(tiny_study, system):
-    plan = Results.open(tiny_study.results).plan
-    plan = plan.model_copy(update={"study": Study(**{**plan.study.plain(), "systems": [system]})})
+    stored = saved_plan("tiny", tiny_study.folder / "results")
+    study = stored.study.model_copy(update={"systems": (system,)})
+    plan = Plan(**stored.model_dump() | {"study": study}, results=stored.results)
     for name in MODULES:
-        results = Results(
-            plan, tiny_study.results, [tiny_study.results / file for file in reads(name, plan)]
-        )
-        (drawing.write_table if name in TABLES else drawing.draw_figure)(results, name)
+        (write_table if name in TABLES else draw_figure)(Results(plan, reads(name, plan)), name)
     assert "No re-ranked system" in tiny_study.table("reranking")[0]["notes"]
     assert "knn is not in this study" in tiny_study.table("knn_grid", "figures")[0]["notes"]
     assert [row["system"] for row in tiny_study.table("scores")] == [system]

@@ -54,6 +54,8 @@ def describe_plugin(name: str, system: str, given: Mapping[str, Any]) -> Plugin 
         raise PluginError(f"{target} must define {' and '.join(lacking)}.")
     if base is System and defines("fit") and not defines("load"):
         raise PluginError(f"{target} defines fit, so it needs load: another job does the captions.")
+    if base is System and not (isinstance(found.batch_size, int) and found.batch_size > 0):
+        raise PluginError(f"{target}: batch_size must be a whole number above 0.")
     if isinstance(found.features, str) or not set(found.features) <= set(_INPUTS):
         raise PluginError(f"{target}: features must be a tuple of any of {', '.join(_INPUTS)}.")
     if not found.features and base is not System:

@@ -3,7 +3,7 @@ import pytest
 import torch
 from samples import small_inputs, small_model, split_of
 
-from capstudy.systems.neural.architectures import NEURAL
+from capstudy.systems.neural.architectures import ARCHITECTURES
 from capstudy.systems.neural.corpus import Corpus, cross_entropy
 from capstudy.systems.neural.decoder import Decoder
 from capstudy.systems.neural.ensemble import Ensemble
@@ -86,7 +86,7 @@ def test_d_lstm_reads_the_words_not_yet_mentioned():
     )
 
 
-@pytest.mark.parametrize("system", NEURAL)
+@pytest.mark.parametrize("system", ARCHITECTURES)
 def test_teacher_forcing_and_stepping_agree(system):
     model = small_model(system)
     context = model.encode(small_inputs(system))

@@ -6,7 +6,7 @@ import torch
 from samples import small_inputs, small_model
 
 from capstudy.systems.neural import rescoring
-from capstudy.systems.neural.architectures import NEURAL
+from capstudy.systems.neural.architectures import ARCHITECTURES
 from capstudy.systems.neural.decoding import decode
 from capstudy.systems.neural.ensemble import Ensemble
 from capstudy.systems.neural.search import _likeliest, beam_search
@@ -34,14 +34,14 @@ def arrays(inputs):
 
 
 @pytest.mark.parametrize("normalisation", [0, 1])
-@pytest.mark.parametrize("system", [*NEURAL, "ensemble"])
+@pytest.mark.parametrize("system", [*ARCHITECTURES, "ensemble"])
 def test_a_wide_beam_finds_what_exhaustive_search_finds(system, normalisation):
     model = (
         small_model(system)
-        if system in NEURAL
+        if system in ARCHITECTURES
         else Ensemble([small_model("d-lstm", seed=n) for n in (1, 2)])
     )
-    inputs = small_inputs(system if system in NEURAL else "d-lstm")
+    inputs = small_inputs(system if system in ARCHITECTURES else "d-lstm")
     search = Search(beam=40, max_length=3, length_normalisation=normalisation)
     listed, best = (beam_search(model, inputs, search, n_best)[0] for n_best in (8, 1))
     for image in range(3):

@@ -7,7 +7,7 @@ import torch
 from samples import small_inputs, small_model, split_of
 from toolkit import official_scores
 
-from capstudy.systems.neural.architectures import NEURAL
+from capstudy.systems.neural.architectures import ARCHITECTURES
 from capstudy.systems.neural.corpus import Corpus
 from capstudy.systems.neural.decoder import log_likelihoods
 from capstudy.systems.neural.self_critical import Reward, SelfCriticism, sample
@@ -55,7 +55,7 @@ def task_of(system, **settings):
     return SelfCriticism(model, VOCABULARY, corpus, corpus, SelfCritical(**settings))
 
 
-@pytest.mark.parametrize("system", NEURAL)
+@pytest.mark.parametrize("system", ARCHITECTURES)
 def test_the_gradient_is_on_average_that_of_the_expected_reward_over_all_captions(system):
     task, image = task_of(system, samples=20_000, max_length=1, temperature=0.5), np.array([2])
     words = range(END + 1, len(VOCABULARY))

@@ -9,7 +9,7 @@ from capstudy.text.vocabulary import Vocabulary
 
 VOCABULARY = Vocabulary("abcd")
 SENTENCES = {"a": -1.0, "a b c": -5.0, "b b": -3.0, "a a": -2.0, "b c d": -6.0, "c": -4.0}
-POOL = NBestList(
+CANDIDATES = NBestList(
     np.array([[*VOCABULARY.encode(text)[:-1], 0, 0][:3] for text in SENTENCES]),
     np.array(list(SENTENCES.values())),
 )
@@ -21,17 +21,17 @@ POOL = NBestList(
 )
 def test_tiers_of_coverage_fill_the_list_and_likelihood_orders_it(coverage, expected):
     detected = np.array([VOCABULARY.ids[word] for word in "bcd"])
-    listed = shortlist(POOL, detected, NBestSettings(size=3, coverage=coverage), VOCABULARY)
+    listed = shortlist(CANDIDATES, detected, NBestSettings(size=3, coverage=coverage), VOCABULARY)
     assert listed["caption"] == expected
     assert listed["covered"].tolist() == [len(set(text) & set("bcd")) for text in expected]
 
 
 @pytest.fixture
 def lists(tmp_path):
-    image_ids = pd.Series([f"image {n}" for n in range(150)], index=range(50, 200))
+    image_ids = [f"image {n}" for n in range(150)]
     write_lists(
         tmp_path / "lists",
-        list_parts([POOL] * 150, image_ids, None, NBestSettings(size=2), VOCABULARY),
+        list_parts([CANDIDATES] * 150, image_ids, 50, None, NBestSettings(size=2), VOCABULARY),
     )
     return tmp_path / "lists"
 

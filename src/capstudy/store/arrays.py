@@ -1,19 +1,24 @@
 """Dense arrays, as safetensors files that are written in blocks and read by memory map."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from safetensors import SafetensorError
 
 from capstudy.store.atomic import StrPath, atomic
+from capstudy.store.damage import reading
 from capstudy.store.format import Format
 
+Tensors = TypeVar("Tensors")
 _DTYPES = {"F16": "float16", "F32": "float32", "F64": "float64", "I32": "int32", "I64": "int64"}
 # The header comes first but holds the number of rows, so room is kept for it.
 _HEADER_BYTES = 504
+# This is safetensors' own limit. A damaged file may claim any length.
+_LARGEST_HEADER = 100_000_000
 
 
 def write_blocks(path: StrPath, blocks: Iterable[NDArray[Any]], kind: Format) -> None:
@@ -37,11 +42,40 @@ def write_array(path: StrPath, array: NDArray[Any], kind: Format) -> None:
 
 def read_array(path: StrPath, kind: Format) -> NDArray[Any]:
     """Map the file. Writes to the array stay in this process."""
-    with Path(path).open("rb") as file:
-        length = int.from_bytes(file.read(8), "little")
-        header = json.loads(file.read(length))
-    kind.check(path, header.get("__metadata__", {}))
-    shape, dtype = tuple(header["values"]["shape"]), _DTYPES[header["values"]["dtype"]]
-    if 0 in shape:
-        return np.empty(shape, dtype)
-    return np.asarray(np.memmap(path, dtype, mode="c", offset=8 + length, shape=shape))
+    with reading(path), Path(path).open("rb") as file:
+        header = _read_header(file)
+        kind.check(path, header.get("__metadata__", {}))
+        shape, dtype = tuple(header["values"]["shape"]), _DTYPES[header["values"]["dtype"]]
+        if 0 in shape:
+            return np.empty(shape, dtype)
+        return np.asarray(np.memmap(path, dtype, mode="c", offset=file.tell(), shape=shape))
+
+
+def write_tensors(
+    path: StrPath,
+    tensors: Tensors,
+    metadata: Mapping[str, str],
+    save_file: Callable[[Tensors, Path, dict[str, str]], None],
+) -> None:
+    """Store named tensors with safetensors' `save_file`, so that equal ones give equal bytes."""
+    with atomic(path) as temporary:
+        save_file(tensors, temporary, dict(metadata))
+        # safetensors writes the metadata in random order. Sorting it keeps the header's length.
+        with temporary.open("rb+") as file:
+            header, length = _read_header(file), file.tell() - 8
+            text = json.dumps(header, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+            file.seek(8)
+            file.write(text.encode().ljust(length))
+
+
+def read_tensors(
+    path: StrPath, load_file: Callable[[StrPath], Tensors]
+) -> tuple[Tensors, dict[str, str]]:
+    """Named tensors, read by safetensors' `load_file`, and the file's metadata."""
+    with reading(path, SafetensorError), Path(path).open("rb") as file:
+        return load_file(path), _read_header(file).get("__metadata__", {})
+
+
+def _read_header(file: BinaryIO) -> dict[str, Any]:
+    """Leaves the file at the start of the data."""
+    return json.loads(file.read(min(int.from_bytes(file.read(8), "little"), _LARGEST_HEADER)))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from zipfile import ZIP_DEFLATED, ZipFile
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from capstudy.data.readers.rows import read_rows
 from capstudy.data.readers.table import header_key
@@ -34,9 +34,11 @@ def write_submission(
                 f"{part}: the server wants one caption for each image, and no others. See "
                 f"{first_few(faulty)}."
             )
-    with atomic(path) as temporary, ZipFile(temporary, "w", ZIP_DEFLATED) as archive:
+    with atomic(path) as temporary, ZipFile(temporary, "w") as archive:
         for part in wanted:
-            archive.writestr(f"captions_{part}_{name}_results.json", results_text(captions[part]))
+            # A ZipInfo has a fixed date, whereas a bare name would be given the present time.
+            member = ZipInfo(f"captions_{part}_{name}_results.json")
+            archive.writestr(member, results_text(captions[part]), ZIP_DEFLATED)
 
 
 def server_score_files(study: str) -> list[Path]:

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
-from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load_file, save_file
 
-from capstudy.store.atomic import StrPath, atomic
+from capstudy.store.arrays import read_tensors, write_tensors
+from capstudy.store.atomic import StrPath
+from capstudy.store.damage import read_cache
 from capstudy.store.fingerprint import job_identity
 from capstudy.store.format import Format
 from capstudy.training.stored import CHECKPOINT_FILE
@@ -42,23 +43,20 @@ class Checkpoint:
 
     def save(self, position: Position, arrays: Arrays) -> None:
         notes = {"identity": self.identity, "position": json.dumps(asdict(position))}
-        with atomic(self.path) as temporary:
-            save_file(dict(arrays), temporary, CHECKPOINT.stamp | notes)
+        write_tensors(self.path, dict(arrays), CHECKPOINT.stamp | notes, save_file)
 
     def load(self) -> tuple[Position, Arrays] | None:
         """None if there is nothing that may be resumed."""
-        try:
-            with safe_open(self.path, "numpy") as file:
-                notes = file.metadata()
-        except (FileNotFoundError, SafetensorError):
+        if not (found := read_cache(self.path, lambda path: read_tensors(path, load_file))):
             return None
-        if notes["identity"] != self.identity:
+        arrays, notes = found
+        if notes.get("identity") != self.identity:
             log.info("The checkpoint is from other settings or data; starting afresh.")
             return None
         CHECKPOINT.check(self.path, notes)
         position = Position(**json.loads(notes["position"]))
         log.info("Resuming after step %d.", position.step)
-        return position, load_file(self.path)
+        return position, arrays
 
 
 def checkpoint_of(

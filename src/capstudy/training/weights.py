@@ -7,7 +7,8 @@ from typing import Any
 from safetensors.torch import load_file, save_file
 from torch import nn
 
-from capstudy.store.atomic import StrPath, atomic
+from capstudy.store.arrays import read_tensors, write_tensors
+from capstudy.store.atomic import StrPath
 from capstudy.store.format import Format
 from capstudy.store.records import read_record, write_record
 
@@ -21,8 +22,7 @@ def save_model(
         key: value.to("cpu", copy=True).contiguous() for key, value in model.state_dict().items()
     }
     write_record(Path(path).with_suffix(".json"), description, kind)
-    with atomic(path) as temporary:
-        save_file(weights, temporary, kind.stamp)
+    write_tensors(path, weights, kind.stamp, save_file)
 
 
 def read_description(path: StrPath, kind: Format) -> dict[str, Any]:
@@ -30,5 +30,6 @@ def read_description(path: StrPath, kind: Format) -> dict[str, Any]:
 
 
 def load_weights(path: StrPath, model: nn.Module) -> None:
-    model.load_state_dict(load_file(path))
+    weights, _ = read_tensors(path, load_file)
+    model.load_state_dict(weights)
     model.eval()

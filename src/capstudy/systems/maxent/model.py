@@ -22,7 +22,8 @@ from safetensors.numpy import load_file, save_file
 
 from capstudy.compiled import compiled
 from capstudy.features.detector.detections import Detections
-from capstudy.store.atomic import StrPath, atomic
+from capstudy.store.arrays import read_tensors, write_tensors
+from capstudy.store.atomic import StrPath
 from capstudy.store.format import Format
 from capstudy.store.records import read_record, write_record
 from capstudy.systems.maxent.settings import MaxEntTraining
@@ -73,14 +74,14 @@ class MaxEnt:
         description = {"settings": self.settings.plain(), "words": self.vocabulary.words}
         write_record(Path(path).with_suffix(".json"), description, MAXENT)
         arrays = {"weights": self.table.weights, **self.successors._asdict()}
-        with atomic(path) as temporary:
-            save_file(arrays, temporary, MAXENT.stamp)
+        write_tensors(path, arrays, MAXENT.stamp, save_file)
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
         description = read_record(Path(path).with_suffix(".json"), MAXENT)
         settings = MaxEntTraining(**description["settings"])
-        vocabulary, arrays = Vocabulary(description["words"]), load_file(path)
+        vocabulary = Vocabulary(description["words"])
+        arrays, _ = read_tensors(path, load_file)
         table = Table.zeros(len(vocabulary), settings)._replace(weights=arrays.pop("weights"))
         return cls(settings, vocabulary, table, Ragged(**arrays))
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from capstudy.job import progress
 from capstudy.store.atomic import StrPath
+from capstudy.store.damage import read_cache
 from capstudy.store.format import Format
 from capstudy.store.records import read_record, write_record
 
@@ -31,7 +32,7 @@ def file_digests(paths: Sequence[Path], cache: Path | None = None) -> list[str]:
     Contents rather than dates decide, so a copy of the data re-runs nothing. A call that is
     interrupted keeps what it has read.
     """
-    known = read_record(cache, DIGESTS)["files"] if cache and cache.exists() else {}
+    known = (cache and read_cache(cache, lambda path: read_record(path, DIGESTS)["files"])) or {}
     states = {str(path): _state(path) for path in paths}
     changed = [name for name, state in states.items() if known.get(name, [None])[0] != state]
     batches = [changed[start : start + 1000] for start in range(0, len(changed), 1000)]

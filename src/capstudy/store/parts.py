@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from capstudy.job import progress
 from capstudy.store.arrays import read_array, write_array
 from capstudy.store.atomic import StrPath
+from capstudy.store.damage import read_cache
 from capstudy.store.format import Format
 from capstudy.store.records import read_record, write_record
 
@@ -29,10 +30,10 @@ class Parts:
     def blocks(
         self, name: str, items: Sequence[Item], compute: Callable[[Sequence[Item]], NDArray[Any]]
     ) -> Iterator[NDArray[Any]]:
-        """A row for each item, in blocks. Those that are not kept yet are computed."""
+        """A row for each item, in blocks. Those that are not kept, or are damaged, are computed."""
         for start in range(0, len(items), _ITEMS_A_PART):
             path = self.folder / f"{name}-{start}.safetensors"
-            if not path.exists():
+            if read_cache(path, lambda kept: read_array(kept, PART)) is None:
                 part = items[start : start + _ITEMS_A_PART]
                 write_array(path, compute(part), PART)
                 log.info("%s: %d of %d", name, start + len(part), len(items))
@@ -49,7 +50,7 @@ class Parts:
         texts, starts = [], range(0, len(items), size)
         for start in progress(starts, len(starts), f"{name}, batches"):
             path = self.folder / f"{name}-{start}-{size}.json"
-            if not path.exists():
+            if read_cache(path, lambda kept: read_record(kept, PART)) is None:
                 write_record(path, {"texts": compute(items[start : start + size])}, PART)
             texts += read_record(path, PART)["texts"]
         return texts

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from capstudy.store.atomic import StrPath, write_text
+from capstudy.store.damage import reading
 from capstudy.store.format import Format
 
 
@@ -15,6 +16,7 @@ def write_record(path: StrPath, record: Mapping[str, Any], kind: Format) -> None
 
 
 def read_record(path: StrPath, kind: Format) -> dict[str, Any]:
-    record = json.loads(Path(path).read_text(encoding="utf-8"))
-    kind.check(path, record)
+    with reading(path):
+        record = json.loads(Path(path).read_text(encoding="utf-8"))
+        kind.check(path, record)
     return {key: value for key, value in record.items() if key not in kind.stamp}

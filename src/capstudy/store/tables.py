@@ -1,6 +1,7 @@
 """Tables, as Parquet."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain
 
 import pandas as pd
@@ -8,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from capstudy.store.atomic import StrPath, atomic
+from capstudy.store.damage import reading
 from capstudy.store.format import Format
 
 
@@ -31,19 +33,28 @@ def write_parts(path: StrPath, frames: Iterable[pd.DataFrame], kind: Format) -> 
 
 
 def read_table(path: StrPath, kind: Format, columns: Sequence[str] | None = None) -> pd.DataFrame:
-    with pq.ParquetFile(path) as file:
-        _check(path, file, kind)
+    with open_table(path, kind) as file:
         return file.read(columns=columns, use_threads=False).to_pandas(use_threads=False)
 
 
 def read_parts(path: StrPath, kind: Format) -> Iterator[pd.DataFrame]:
     """The frames that `write_parts` was given, one at a time."""
-    with pq.ParquetFile(path) as file:
-        _check(path, file, kind)
+    with open_table(path, kind) as file:
         for part in range(file.num_row_groups):
             yield file.read_row_group(part, use_threads=False).to_pandas(use_threads=False)
 
 
-def _check(path: StrPath, file: pq.ParquetFile, kind: Format) -> None:
-    stamp = file.schema_arrow.metadata or {}
-    kind.check(path, {key.decode(): value.decode() for key, value in stamp.items()})
+def table_metadata(path: StrPath, kind: Format) -> pq.FileMetaData:
+    """The numbers of rows and of parts (row groups), without reading any."""
+    with open_table(path, kind) as file:
+        return file.metadata
+
+
+@contextmanager
+def open_table(path: StrPath, kind: Format | None) -> Iterator[pq.ParquetFile]:
+    """Without a `kind`, any Parquet file is accepted."""
+    with reading(path), pq.ParquetFile(path) as file:
+        if kind:
+            stamp = file.schema_arrow.metadata or {}
+            kind.check(path, {key.decode(): value.decode() for key, value in stamp.items()})
+        yield file

@@ -13,6 +13,7 @@ from capstudy.data.settings import ColumnSettings
 from capstudy.errors import InputError, first_few
 from capstudy.registry import PluginError, Registry, plugin_errors
 from capstudy.store.atomic import StrPath
+from capstudy.store.damage import check_stored_captions
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +37,7 @@ def read_caption_columns(
     path: StrPath, chosen: ColumnSettings | None = None, reader: str | None = None
 ) -> CaptionColumns:
     """All the captions of a file, cleaned, in the file's order. Empty ones are kept."""
+    check_stored_captions(Path(path))
     file = InputFile(Path(path), chosen or ColumnSettings())
     if reader and reader not in READERS.built_in:
         table, chosen = _read_with_plugin(reader, file), None

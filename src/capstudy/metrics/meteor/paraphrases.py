@@ -3,6 +3,7 @@
 import fcntl
 import gzip
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -91,11 +92,14 @@ def english_paraphrases() -> Paraphrases:
 
 def cached_table(source: Path, folder: Path) -> Paraphrases:
     """Load the compiled table from a folder, compiling it first if it is absent or damaged."""
-    if table := _load(folder):
-        return table
+    with suppress(InputError):
+        return _load(folder)
     with _one_at_a_time(folder):
-        if table := _load(folder):
-            return table
+        with suppress(InputError):
+            return _load(folder)
+        # The words are written last, so the table was whole once if they are there.
+        if os.access(folder / "words.json", os.F_OK):
+            log.warning("The table in %s cannot be read, so it is made again.", folder)
         log.info("Compiling METEOR's paraphrase table into %s. This is done once.", folder)
         table = compile_table(source)
         try:
@@ -113,13 +117,10 @@ def cached_table(source: Path, folder: Path) -> Paraphrases:
         return table
 
 
-def _load(folder: Path) -> Paraphrases | None:
-    try:
-        record = read_record(folder / "words.json", PARAPHRASES)
-        arrays = [read_array(folder / f"{name}.safetensors", PARAPHRASES) for name in Trie._fields]
-        return Paraphrases(Trie(*arrays), record["words"].split("\n"), record["stems"].split("\n"))
-    except (OSError, ValueError, KeyError, MemoryError, OverflowError, InputError):
-        return None
+def _load(folder: Path) -> Paraphrases:
+    record = read_record(folder / "words.json", PARAPHRASES)
+    arrays = [read_array(folder / f"{name}.safetensors", PARAPHRASES) for name in Trie._fields]
+    return Paraphrases(Trie(*arrays), record["words"].split("\n"), record["stems"].split("\n"))
 
 
 @contextmanager

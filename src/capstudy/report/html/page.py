@@ -18,6 +18,7 @@ from capstudy.report.html.published_figures import differences, with_published
 from capstudy.report.table_formats import Page
 from capstudy.report.targets import claims
 from capstudy.store.atomic import write_text
+from capstudy.store.damage import check_ending
 from capstudy.study.plan import Plan
 from capstudy.study.published import published
 
@@ -54,6 +55,8 @@ def shown(plan: Plan) -> list[object]:
 
 def write_report(results: Results) -> None:
     """The page is written last, so a report that has one is whole."""
+    for file in _copied(results.plan):
+        check_ending(results.path(file))
     page, folder = Path(results.paths.report()), Path(results.paths.report_files())
     text, script = _render(results), browser.as_script(browser.browser_data(results))
     page.unlink(missing_ok=True)

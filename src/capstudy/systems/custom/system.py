@@ -16,10 +16,11 @@ from capstudy.features.settings import ImageVector
 from capstudy.registry import plugin_errors
 from capstudy.settings import Settings, checked
 from capstudy.store.atomic import write_text
+from capstudy.store.damage import damaged
 from capstudy.store.fingerprint import file_digest
 from capstudy.store.format import Format
 from capstudy.store.parts import Parts
-from capstudy.store.records import write_record
+from capstudy.store.records import read_record, write_record
 from capstudy.systems.base import StudySystem
 from capstudy.systems.custom.calling import checked_captions, describe_images
 from capstudy.systems.custom.interface import System
@@ -98,9 +99,14 @@ class CustomSystem(StudySystem):
         unfinished.unlink()
 
     def load(self, seed: int, device: str) -> System:
+        folder = Path(self.paths.fitted_files(self.name, seed))
+        for record in self.model_files(f"seed-{seed}"):
+            for name, digest in read_record(record, FITTED)["files"].items():
+                if not (folder / name).is_file() or file_digest(folder / name) != digest:
+                    raise damaged(folder / name, "it is not what `fit` saved")
         system = self._build(seed, device)
         with plugin_errors(self.plugin.target, "failed in load"):
-            system.load(Path(self.paths.fitted_files(self.name, seed)))
+            system.load(folder)
         return system
 
     def caption(self, images: ImageSet, device: str) -> list[str]:

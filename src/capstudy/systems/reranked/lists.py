@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from capstudy.errors import InputError
 from capstudy.job import progress
 from capstudy.store.atomic import StrPath
-from capstudy.store.tables import read_parts, write_parts
+from capstudy.store.tables import open_table, read_parts, table_metadata, write_parts
 from capstudy.systems.reranked.stored import LISTS, RERANKING_FEATURE
 
 
@@ -27,7 +26,7 @@ def write_feature(
     score: Callable[[list[str], NDArray[np.intp]], NDArray[Any]],
 ) -> None:
     """Write a rescorer's feature for a shard. `score` is given captions and their images' rows."""
-    parts = progress(read_parts(lists, LISTS), pq.read_metadata(lists).num_row_groups, "Parts")
+    parts = progress(read_parts(lists, LISTS), table_metadata(lists, LISTS).num_row_groups, "Parts")
     scores = (score(part["caption"].tolist(), part["image"].to_numpy()) for part in parts)
     write_parts(path, (pd.DataFrame({name: column}) for column in scores), RERANKING_FEATURE)
 
@@ -37,7 +36,7 @@ def read_lists(
 ) -> Iterator[pd.DataFrame]:
     """Whole images' lists, part by part. `features` gives each rescorer's file for each shard."""
     for number, shard in enumerate(shards):
-        rows = pq.read_metadata(shard).num_rows
+        rows = table_metadata(shard, LISTS).num_rows
         added = {name: _read_feature(files[number], name, rows) for name, files in features.items()}
         start = 0
         for part in read_parts(shard, LISTS):
@@ -47,7 +46,7 @@ def read_lists(
 
 
 def count_candidates(shards: Sequence[StrPath]) -> int:
-    return sum(pq.read_metadata(shard).num_rows for shard in shards)
+    return sum(table_metadata(shard, LISTS).num_rows for shard in shards)
 
 
 def image_starts(part: pd.DataFrame) -> NDArray[np.intp]:
@@ -57,8 +56,10 @@ def image_starts(part: pd.DataFrame) -> NDArray[np.intp]:
 
 def _read_feature(path: StrPath, name: str, rows: int) -> NDArray[np.float32]:
     """A user's rule may have written it, so it need carry no stamp."""
+    with open_table(path, None) as file:
+        table = file.read(columns=[name])
     try:
-        column = pq.read_table(path, columns=[name])[name].cast(pa.float32(), safe=False).to_numpy()
+        column = table[name].cast(pa.float32(), safe=False).to_numpy()
     except (pa.ArrowException, KeyError):
         raise InputError(
             f"{path} must be Parquet, with a column of numbers named '{name}'."

@@ -177,4 +177,5 @@ def _issued(study: str, name: str | None) -> list["Round"]:
                 f"The round {own} has no draft of the present captions and settings. Draw it up "
                 f"first: snakemake human_sets --cores 2 --config studies={study}"
             )
+        rounds[-1].check_photographs()
     return rounds

@@ -12,6 +12,7 @@ from capstudy.data.readers.table import Table, UnrecognisedError, cell_text, hea
 from capstudy.errors import InputError
 from capstudy.human.protocols import PROTOCOLS
 from capstudy.human.rounds import Answer, Round, answer_files
+from capstudy.store.damage import damaged
 
 _PACKED = re.compile(r"(i[0-9a-f]{12})=([a-z.]*)")
 _ANSWER_COLUMN = re.compile(r"answers?(\d*)")
@@ -27,7 +28,10 @@ class Line(NamedTuple):
 
 def imported_answers(issued: Round) -> list[Answer]:
     """From every file in the round's answers/. What several files hold counts once."""
-    lines = [line for path in answer_files(issued.folder) for line in read_answers(path, issued)]
+    files = answer_files(issued.folder)
+    if empty := [path for path in files if not path.stat().st_size]:
+        raise damaged(empty[0], "it is empty")
+    lines = [line for path in files for line in read_answers(path, issued)]
     lines.sort(key=lambda line: line.submitted)
     void = {line.answer for line in lines if line.void}
     return list(dict.fromkeys(line.answer for line in lines if line.answer not in void))

@@ -1,19 +1,24 @@
 """The judging page's records, in SQLite: the judges, the items assigned to each, and their answers.
 
-Every change is one transaction, on disk before it is acknowledged.
+Every change is one transaction, on disk before it is acknowledged. Reading changes no file.
 """
 
 import secrets
+import shutil
 import sqlite3
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from capstudy.errors import InputError
 from capstudy.human.assignment import Assignment, next_item
 from capstudy.human.rounds import Answer, Item, Round
+from capstudy.store.atomic import atomic
+from capstudy.store.damage import damaged, reading
 from capstudy.study.human import ProtocolName
 
 VERSION = 1
@@ -26,6 +31,7 @@ _SCHEMA = (
         dealt REAL NOT NULL, answer TEXT, answered REAL, UNIQUE (judge, photograph))""",
     f"PRAGMA user_version = {VERSION}",
 )
+_SMALLEST_PAGE = 512
 # SQLite alone would keep threads apart too, but by sleeping and trying again, which starves some.
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -51,6 +57,10 @@ class ResponseStore:
 
     def invite(self, protocol: ProtocolName, count: int) -> list[Judge]:
         """A protocol's judges, with new ones if there are fewer than `count`."""
+        if not self.path.exists():
+            self._create()
+        # This checks the whole database before anything is written to it.
+        self.answers()
         query = "SELECT name, token, protocol FROM judges WHERE protocol = ? ORDER BY rowid"
         with self._transaction() as db:
             for number in range(len(db.execute(query, [protocol]).fetchall()) + 1, count + 1):
@@ -59,7 +69,9 @@ class ResponseStore:
             return [Judge(*row) for row in db.execute(query, [protocol])]
 
     def judge(self, token: str) -> Judge | None:
-        with self._transaction("DEFERRED") as db:
+        if not self.path.exists():
+            return None
+        with self._transaction(write=False) as db:
             row = db.execute(
                 "SELECT name, token, protocol FROM judges WHERE token = ?", [token]
             ).fetchone()
@@ -68,14 +80,16 @@ class ResponseStore:
     def answers(self) -> list[Answer]:
         if not self.path.exists():
             return []
-        with self._transaction("DEFERRED") as db:
+        with self._transaction(write=False) as db:
+            if db.execute("PRAGMA quick_check").fetchone() != ("ok",):
+                raise damaged(self.path, "it is malformed")
             rows = db.execute(
                 "SELECT judge, item, answer FROM deals WHERE answer NOTNULL ORDER BY answered"
             )
             return [Answer(judge, item, tuple(answer.split())) for judge, item, answer in rows]
 
     def was_assigned(self, judge: Judge, photograph: str) -> bool:
-        with self._transaction("DEFERRED") as db:
+        with self._transaction(write=False) as db:
             query = "SELECT 1 FROM deals WHERE judge = ? AND photograph = ?"
             return db.execute(query, [judge.name, photograph]).fetchone() is not None
 
@@ -125,23 +139,63 @@ class ResponseStore:
         answered = sum(own.judge == judge.name and own.answer is not None for own in assignments)
         return Progress(item, answered, left, undoable)
 
+    def _create(self) -> None:
+        """The database appears with its tables or not at all, so an empty one is always damage."""
+        with (
+            self._errors(),
+            atomic(self.path, overwrite=False) as temporary,
+            closing(sqlite3.connect(temporary, isolation_level=None)) as db,
+        ):
+            db.executescript(";".join(_SCHEMA))
+
     @contextmanager
-    def _transaction(self, kind: str = "IMMEDIATE") -> Iterator[sqlite3.Connection]:
+    def _transaction(self, write: bool = True) -> Iterator[sqlite3.Connection]:
+        with _ONE_AT_A_TIME, self._errors(), ExitStack() as stack:
+            with reading(self.path):
+                # SQLite would take such a file for a new database.
+                if self.path.stat().st_size < _SMALLEST_PAGE:
+                    raise ValueError("The file holds no page.")
+            path = self.path
+            try:
+                db = stack.enter_context(_begin(path, write))
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorname != "SQLITE_READONLY_ROLLBACK":
+                    raise
+                # A killed writer left a transaction to undo. A reader undoes it in a copy.
+                path = Path(stack.enter_context(TemporaryDirectory()), path.name)
+                for suffix in ("-journal", ""):
+                    shutil.copyfile(f"{self.path}{suffix}", f"{path}{suffix}")
+                db = stack.enter_context(_begin(path, write=True))
+            version, pages, page_size = (
+                db.execute(f"PRAGMA {name}").fetchone()[0]
+                for name in ("user_version", "page_count", "page_size")
+            )
+            if version > VERSION:
+                raise InputError(f"{self.path} has format {version}. Upgrade capstudy to read it.")
+            # SQLite would fill a last page that is cut short with zeros.
+            if not version or path.stat().st_size < pages * page_size:
+                raise damaged(self.path, "it is cut short or malformed")
+            yield db
+            db.execute("COMMIT")
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
         try:
-            with (
-                _ONE_AT_A_TIME,
-                closing(sqlite3.connect(self.path, timeout=60, isolation_level=None)) as db,
-            ):
-                db.execute("PRAGMA synchronous = EXTRA")
-                db.execute(f"BEGIN {kind}")
-                (version,) = db.execute("PRAGMA user_version").fetchone()
-                if version > VERSION:
-                    raise InputError(
-                        f"{self.path} has format {version}. Upgrade capstudy to read it."
-                    )
-                for statement in () if version else _SCHEMA:
-                    db.execute(statement)
-                yield db
-                db.execute("COMMIT")
+            yield
         except sqlite3.DatabaseError as error:
+            # Its subclasses stand for locks, full disks and the like.
+            if type(error) is sqlite3.DatabaseError:
+                raise damaged(self.path, "it is cut short or malformed") from None
             raise InputError(f"{self.path} cannot be used: {error}.") from None
+
+
+@contextmanager
+def _begin(path: Path, write: bool) -> Iterator[sqlite3.Connection]:
+    """Open a transaction. Neither mode creates the file."""
+    address = f"{path.absolute().as_uri()}?mode={'rw' if write else 'ro'}"
+    with closing(sqlite3.connect(address, timeout=60, isolation_level=None, uri=True)) as db:
+        db.execute("PRAGMA synchronous = EXTRA")
+        db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        # A reader takes its lock, and finds a journal that was left behind, at its first read.
+        db.execute("PRAGMA schema_version")
+        yield db

@@ -21,6 +21,7 @@ from capstudy.errors import InputError
 from capstudy.features.thumbnails import as_jpeg
 from capstudy.human.protocols import PROTOCOLS
 from capstudy.store.atomic import StrPath, atomic
+from capstudy.store.damage import check_ending
 from capstudy.store.fingerprint import file_digest, fingerprint
 from capstudy.store.format import Format
 from capstudy.store.paths import JUDGMENTS
@@ -86,6 +87,11 @@ class Round:
         write_record(folder / "sheet.json", {"protocols": sheet}, SHEET)
         write_record(folder / "key.json", self.key.model_dump(mode="json"), KEY)
 
+    def check_photographs(self) -> None:
+        """Refuse an issued round whose judges would be shown a part of a photograph, or none."""
+        for name in self.key.photographs:
+            check_ending(self.folder / "photographs" / name)
+
     @property
     def name(self) -> str:
         return self.folder.name
@@ -137,7 +143,11 @@ class Round:
 
 
 def issued_folders(study: str) -> list[Path]:
-    folders = sorted(key.parent for key in (JUDGMENTS / study).glob("*/key.json"))
+    """A round that has lost its sheet or its key is among them, so that the loss is reported."""
+    files = (
+        file for name in ("sheet", "key") for file in (JUDGMENTS / study).glob(f"*/{name}.json")
+    )
+    folders = sorted({file.parent for file in files})
     return [folder for folder in folders if not folder.name.startswith(".")]
 
 
@@ -187,6 +197,10 @@ def judgments_fingerprint(study: str) -> str:
     files = [
         file
         for folder in issued_folders(study)
-        for file in [folder / "key.json", *folder.glob("answers.sqlite"), *answer_files(folder)]
+        for file in [
+            *folder.glob("key.json"),
+            *folder.glob("answers.sqlite"),
+            *answer_files(folder),
+        ]
     ]
     return fingerprint([(str(file), file_digest(file)) for file in files])

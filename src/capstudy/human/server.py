@@ -1,5 +1,6 @@
 """The judging page's server. Everything lies below a judge's own link."""
 
+import logging
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,11 +9,13 @@ from fastapi import Depends, FastAPI, HTTPException, Request, Response
 from fastapi.responses import FileResponse, PlainTextResponse
 from pydantic import BaseModel
 
+from capstudy.errors import InputError
 from capstudy.human.answer_files import imported_answers
 from capstudy.human.protocols import PROTOCOLS
 from capstudy.human.responses import Judge, ResponseStore
 from capstudy.human.rounds import Round
 
+log = logging.getLogger(__name__)
 PAGE = Path(__file__).with_name("page")
 _LARGEST_REQUEST = 10_000
 _HEADERS = {
@@ -51,6 +54,11 @@ def make_app(rounds: Sequence[Round]) -> FastAPI:
         response = await proceed(request)
         response.headers.update(_HEADERS)
         return response
+
+    @app.exception_handler(InputError)
+    def unusable(request: Request, error: InputError) -> Response:
+        log.error("Error: %s", error)
+        return PlainTextResponse("The server cannot use its records.", 503)
 
     @app.get("/")
     def front() -> Response:

@@ -14,10 +14,11 @@ _ABANDONED_SECONDS = 3600
 
 
 @contextmanager
-def atomic(path: StrPath) -> Iterator[Path]:
+def atomic(path: StrPath, *, overwrite: bool = True) -> Iterator[Path]:
     """Yield a temporary path with the same name, and move it to `path` on success.
 
     It has a folder to itself, because safetensors makes a temporary file of its own beside it.
+    Without `overwrite`, a file that another process has put at `path` meanwhile stays.
     """
     final = Path(path)
     final.parent.mkdir(parents=True, exist_ok=True)
@@ -31,7 +32,12 @@ def atomic(path: StrPath) -> Iterator[Path]:
         # safetensors' files are for their owner alone. The folder has what the umask allows.
         with suppress(OSError):
             temporary.chmod(folder.stat().st_mode & 0o666)
-        temporary.replace(final)
+        if not overwrite:
+            # Making a link never replaces a file, but some file systems have no links.
+            with suppress(OSError):
+                final.hardlink_to(temporary)
+        if overwrite or not final.exists():
+            temporary.replace(final)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 

@@ -82,8 +82,8 @@ def stored():
     references, captions = {"a": ["a dog", "a pup"], "b": ["a cat"]}, {"a": "a dog", "b": "cat"}
     write_results(STUDY / "captions/knn.test.json", captions)
     write_references(STUDY / "references/test.json", references)
-    scorer = Scorer(references, metrics=["rouge_l"])
-    scorer.statistics(captions).save(STUDY / "scores/knn.test.parquet")
+    scorer = Scorer(list(references.values()), metrics=["rouge_l"])
+    scorer.statistics(list(captions.values())).save(STUDY / "scores/knn.test.parquet")
     Image.new("RGB", (40, 30), "teal").save("a.png")
     write_thumbnails(STUDY / "data/thumbnails.parquet", ["a"], [Path("a.png")])
     (STUDY / "figures").mkdir()

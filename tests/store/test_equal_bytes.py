@@ -40,8 +40,8 @@ def write_everything():
         checkpoint.save(Position(step=1), {"b": np.ones(2), "a": np.ones(3, np.uint8)})
     write_array("array.safetensors", np.ones(3), KIND)
     captions = {"1": "a dog", "2": "a cat"}
-    scorer = Scorer({"1": ["a big dog"], "2": ["the cat"]}, metrics=["rouge_l"])
-    scorer.statistics(captions).save("statistics.parquet")
+    scorer = Scorer([["a big dog"], ["the cat"]], metrics=["rouge_l"])
+    scorer.statistics(list(captions.values())).save("statistics.parquet")
     write_submission("results.zip", "mine", {"val2014": captions}, {"val2014": set(captions)})
     with figure.style():
         canvas = figure.canvas(1)

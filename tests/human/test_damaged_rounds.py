@@ -12,6 +12,7 @@ from fastapi.testclient import TestClient
 from judging import answer_to, small_round
 
 from capstudy.errors import InputError
+from capstudy.human.answer_files import keep_answers
 from capstudy.human.responses import ResponseStore
 from capstudy.human.rounds import Round, issued_folders
 from capstudy.human.server import make_app
@@ -136,3 +137,23 @@ def test_an_emptied_file_of_answers_must_be_restored():
     (issued.folder / "answers/0001-batch.csv").touch()
     with pytest.raises(InputError, match=rf"0001-batch\.csv is damaged.*{RESTORE}"):
         all_answers(issued)
+
+
+def test_an_imported_file_that_is_cut_short_never_passes_for_fewer_answers():
+    issued = small_round(images=3, checks=0)
+    rows = ["judge,item,answer", *(f"J,{item.id},equal" for item in issued.real("pairwise")[:3])]
+    Path("batch.csv").write_bytes(whole := "\r\n".join(rows).encode())
+    keep_answers(issued, Path("batch.csv"))
+    copy = issued.folder / "answers/0001-batch.csv"
+    for length in range(len(whole)):
+        copy.write_bytes(whole[:length])
+        with pytest.raises(InputError, match=r"0001-batch\.csv"):
+            all_answers(issued)
+    copy.write_text("\n".join(rows[:3]))
+    with pytest.raises(InputError, match=rf"holds 2 of the 3 imported answers\. {RESTORE}"):
+        all_answers(issued)
+    # A checkout may change the line endings, and removing the copy withdraws its answers.
+    copy.write_text("\n".join(rows))
+    assert len(all_answers(issued)) == 3
+    copy.unlink()
+    assert all_answers(issued) == []

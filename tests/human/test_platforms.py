@@ -10,9 +10,9 @@ from graph import Workspace
 from judging import answer_to, small_round
 
 from capstudy.errors import InputError
-from capstudy.human.answer_files import imported_answers
+from capstudy.human.answer_files import imported_answers, keep_answers
 from capstudy.human.export import export
-from capstudy.human.rounds import answer_files, keep_answers
+from capstudy.human.rounds import answer_files
 from capstudy.human.tally import tally
 
 VOTES = {
@@ -69,7 +69,7 @@ def test_a_workers_first_answer_is_the_earliest_submitted_or_else_the_first_impo
         )
     for name, choice in [("z.csv", "equal"), ("y.csv", "second"), ("z.csv", "equal")]:
         Path(name).write_text(f"judge,item,answer\nJ,{item},{choice}")
-        keep_answers(issued.folder, Path(name))
+        keep_answers(issued, Path(name))
     (votes,) = tally(issued, "pairwise", imported_answers(issued)).votes.values()
     assert (list(votes.values()), len(answer_files(issued.folder))) == ([["equal", "equal"]], 4)
 

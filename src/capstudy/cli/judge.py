@@ -120,8 +120,8 @@ def export(
 @judge.command("import")
 def take_in(files: list[Path], study: StudyName) -> None:
     """Check files of answers, and copy each to the round that it belongs to."""
-    from capstudy.human.answer_files import read_answers, read_lines
-    from capstudy.human.rounds import Round, issued_folders, keep_answers
+    from capstudy.human.answer_files import keep_answers, read_answers, read_lines
+    from capstudy.human.rounds import Round, issued_folders
 
     rounds, checked = list(map(Round.load, issued_folders(study))), []
     for path in files:
@@ -132,7 +132,7 @@ def take_in(files: list[Path], study: StudyName) -> None:
             raise InputError(f"{path} has no answers filled in.")
         checked.append((path, issued, sum(not line.void for line in lines)))
     for path, issued, count in checked:
-        keep_answers(issued.folder, path)
+        keep_answers(issued, path)
         typer.echo(f"{path}: {count:,} answers, for the round {issued.name}.")
     typer.echo("Run the study again to bring its tables up to date.")
 

@@ -1,6 +1,7 @@
 """Answers that come back as files: from Mechanical Turk, from Label Studio, or a table."""
 
 import re
+import shutil
 import unicodedata
 from collections.abc import Iterator
 from datetime import datetime
@@ -12,8 +13,13 @@ from capstudy.data.readers.table import Table, UnrecognisedError, cell_text, hea
 from capstudy.errors import InputError
 from capstudy.human.protocols import PROTOCOLS
 from capstudy.human.rounds import Answer, Round, answer_files
+from capstudy.store.atomic import atomic
 from capstudy.store.damage import damaged
+from capstudy.store.fingerprint import file_digest
+from capstudy.store.format import Format
+from capstudy.store.records import read_record, write_record
 
+RECEIPT = Format("answers-receipt", 1)
 _PACKED = re.compile(r"(i[0-9a-f]{12})=([a-z.]*)")
 _ANSWER_COLUMN = re.compile(r"answers?(\d*)")
 
@@ -28,13 +34,35 @@ class Line(NamedTuple):
 
 def imported_answers(issued: Round) -> list[Answer]:
     """From every file in the round's answers/. What several files hold counts once."""
-    files = answer_files(issued.folder)
-    if empty := [path for path in files if not path.stat().st_size]:
-        raise damaged(empty[0], "it is empty")
-    lines = [line for path in files for line in read_answers(path, issued)]
+    lines = [line for path in answer_files(issued.folder) for line in _read_kept(path, issued)]
     lines.sort(key=lambda line: line.submitted)
     void = {line.answer for line in lines if line.void}
     return list(dict.fromkeys(line.answer for line in lines if line.answer not in void))
+
+
+def keep_answers(issued: Round, path: Path) -> None:
+    """Copy a file into a round's answers/, numbered so that it is read after those before it."""
+    kept = answer_files(issued.folder)
+    if file_digest(path) not in map(file_digest, kept):
+        last = max((int(own.name[:4]) for own in kept if re.match(r"\d{4}-", own.name)), default=0)
+        copy = issued.folder / "answers" / f"{last + 1:04d}-{path.name}"
+        write_record(_receipt(copy), {"answers": len(read_answers(path, issued))}, RECEIPT)
+        with atomic(copy) as temporary:
+            shutil.copyfile(path, temporary)
+
+
+def _receipt(copy: Path) -> Path:
+    """Where a file's number of answers is kept, since a table that is cut short still parses."""
+    return copy.with_name(f".{copy.name}.json")
+
+
+def _read_kept(path: Path, issued: Round) -> list[Line]:
+    if not path.stat().st_size:
+        raise damaged(path, "it is empty")
+    lines, receipt = read_answers(path, issued), _receipt(path)
+    if receipt.exists() and len(lines) < (imported := read_record(receipt, RECEIPT)["answers"]):
+        raise damaged(path, f"it holds {len(lines):,} of the {imported:,} imported answers")
+    return lines
 
 
 def read_answers(path: Path, issued: Round) -> list[Line]:

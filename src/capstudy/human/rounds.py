@@ -5,7 +5,6 @@ writes: from then on nothing that is re-run can change what the judges are shown
 """
 
 import errno
-import re
 import shutil
 import uuid
 from collections import Counter
@@ -181,15 +180,6 @@ def answer_files(folder: Path) -> list[Path]:
         )
         and path.name.lower() not in ("thumbs.db", "desktop.ini")
     ]
-
-
-def keep_answers(folder: Path, path: Path) -> None:
-    """Copy a file into a round's answers/, numbered so that it is read after those before it."""
-    kept = answer_files(folder)
-    if file_digest(path) not in map(file_digest, kept):
-        last = max((int(own.name[:4]) for own in kept if re.match(r"\d{4}-", own.name)), default=0)
-        with atomic(folder / "answers" / f"{last + 1:04d}-{path.name}") as temporary:
-            shutil.copyfile(path, temporary)
 
 
 def judgments_fingerprint(study: str) -> str:

@@ -13,6 +13,7 @@ from scipy import sparse
 from capstudy.data.settings import SPLITS
 from capstudy.data.stored import IMAGES, read_split
 from capstudy.features.detector.labels import FUNCTION_WORDS, mentions
+from capstudy.features.packs import pack_digests
 from capstudy.features.stored import FEATURES
 from capstudy.store.arrays import write_array
 from capstudy.store.tables import read_table
@@ -50,12 +51,12 @@ def write_features(work: Path, plan: Plan) -> None:
     words = [word for word, _ in by_frequency(splits[0].tokens) if word not in FUNCTION_WORDS]
     bags = sparse.csr_array(np.vstack([mentions(own, words[:1000]) for own in splits]))
     ids = pd.Index([image for own in splits for image in own.image_ids])
-    images = read_table(snapshot / "images.parquet", IMAGES).sort_values("path")
-    shards = np.array_split(ids.get_indexer(images["image_id"]), plan.feature_shards)
+    named = read_table(snapshot / "images.parquet", IMAGES).set_index("digest")["image_id"]
     random = np.random.default_rng(0)
     projection = random.standard_normal((1000, _FC7), np.float32)
-    files = plan.shard_files("frozen"), plan.shard_files("regions")
-    for rows, vector_file, region_file in zip(shards, *files, strict=True):
+    files = plan.extractions["frozen"].packs, plan.extractions["regions"].packs
+    for vector_file, region_file in zip(*files, strict=True):
+        rows = ids.get_indexer(named[pack_digests(vector_file)])
         noise = random.standard_normal((len(rows), 1000), np.float32)
         vectors = np.maximum(0, (bags[rows].toarray() + noise / 3) @ projection)
         write_array(work / vector_file, vectors, FEATURES)

@@ -47,7 +47,7 @@ rule verdicts:
     params:
         claims=claims_and_beams,
         overlap=setting("overlap"),
-        revision=REVISIONS["report"],
+        revision=revision("report"),
     script:
         "../workflow/scripts/verdicts.py"
 
@@ -66,7 +66,7 @@ rule score_overlap_bins:
         runtime=minutes(15, 0.2),
     params:
         overlap=setting("overlap"),
-        revision=REVISIONS["report"],
+        revision=revision("report"),
     script:
         "../workflow/scripts/score_overlap_bins.py"
 
@@ -84,7 +84,7 @@ rule thumbnails:
         mem_mb=memory(2000, 0),
         runtime=minutes(10, 0.1),
     params:
-        revision=REVISIONS["data"],
+        revision=revision("data"),
     script:
         "../workflow/scripts/thumbnails.py"
 
@@ -103,7 +103,7 @@ rule neighbour_thumbnails:
         mem_mb=memory(2000, 0),
         runtime=minutes(10, 0.2),
     params:
-        revision=REVISIONS["data"],
+        revision=revision("data"),
     script:
         "../workflow/scripts/neighbour_thumbnails.py"
 
@@ -123,7 +123,7 @@ rule first_divergence:
         runtime=minutes(10, 0),
     params:
         seed=setting("seed"),
-        revision=REVISIONS["search"],
+        revision=revision("search"),
     script:
         "../workflow/scripts/first_divergence.py"
 
@@ -145,7 +145,7 @@ rule attention_weights:
         runtime=minutes(10, 0),
     params:
         seed=setting("seed"),
-        revision=REVISIONS["search"],
+        revision=revision("search"),
     script:
         "../workflow/scripts/attention_maps.py"
 
@@ -167,6 +167,6 @@ rule expert_agreement:
     params:
         ratings=lambda wildcards: plan(wildcards).ratings.fingerprint,
         scoring=built_in_scoring,
-        revision=REVISIONS["scores"],
+        revision=revision("scores"),
     script:
         "../workflow/scripts/expert_agreement.py"

@@ -6,12 +6,11 @@ from functools import partial, reduce
 from operator import getitem
 
 from capstudy.features.image_sets import stored_features
-from capstudy.store.paths import SharedPaths, StudyPaths
-from capstudy.study.revisions import REVISIONS
+from capstudy.store.paths import BackbonePaths, SharedPaths, StudyPaths
 from capstudy.systems.base import Component, LanguageModel, StudySystem
 
 # Their fields stay in braces, as the rules' wildcards.
-paths, shared = StudyPaths(), SharedPaths()
+paths, shared, packs = StudyPaths(), SharedPaths(), BackbonePaths()
 
 # Up to this size, a light step takes less time than a cluster takes to start a job.
 SMALL = all(
@@ -34,6 +33,7 @@ wildcard_constraints:
     study=one_of(RUN.plans),
     images="[0-9a-f]+",
     backbone="[^/]+",
+    pack="[0-9a-f]+",
     split="train|val|test",
     shard=r"\d+",
     seed=r"\d+",
@@ -48,7 +48,7 @@ def plan(wildcards):
     if "study" in wildcards.keys():
         return RUN.plans[wildcards.study]
     if "backbone" in wildcards.keys():
-        return RUN.extraction(wildcards.images, wildcards.backbone)[0]
+        return RUN.extraction(wildcards.backbone, wildcards.get("pack"))[0]
     return RUN.using(wildcards.images)[0]
 
 
@@ -60,6 +60,20 @@ def setting(path):
     """A param that holds one setting or block of the study, by its dotted path."""
 
     return lambda wildcards: reduce(getitem, path.split("."), study(wildcards).plain())
+
+
+def revision(stage):
+    return lambda wildcards: plan(wildcards).revision(stage)
+
+
+def images_of_split(wildcards):
+    """A param that changes with the images of the job's split, and with no others."""
+    return {f"{wildcards.split} images": plan(wildcards).image_keys[wildcards.split]}
+
+
+# The table has every split, so new test images change it. An `ancient` input is left out of a
+# job's key, which takes the images of its own splits from `images_of_split`, or from other inputs.
+image_table = ancient(paths.images())
 
 
 def shards_of(pattern, split=None):

@@ -25,7 +25,7 @@ rule fit_system:
         features=custom_features("train", "val"),
         train_captions=paths.human_captions("train"),
         val_captions=paths.human_captions("val"),
-        images=paths.images(),
+        images=image_table,
         checked=paths.check("gpu"),
     output:
         # The system's own folder is no output, so its checkpoints outlive a stopped job.
@@ -43,7 +43,7 @@ rule fit_system:
         runtime=minutes(30, 3),
     params:
         plugin=lambda wildcards: custom(wildcards).search_settings(),
-        revision=REVISIONS["custom"],
+        revision=revision("custom"),
     script:
         "../workflow/scripts/fit_system.py"
 
@@ -70,6 +70,6 @@ rule caption_with_system:
         runtime=minutes(30, 3),
     params:
         plugin=lambda wildcards: custom(wildcards).search_settings(),
-        revision=REVISIONS["custom"],
+        revision=revision("custom"),
     script:
         "../workflow/scripts/caption_with_system.py"

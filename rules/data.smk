@@ -10,6 +10,12 @@ def checked_images(wildcards):
     return SharedPaths(plan(wildcards).manifest.photographs).checked_images()
 
 
+def captions_of_split(wildcards):
+    """A scene's captions follow from the settings that its image does."""
+    key = None if study(wildcards).data.scenes else plan(wildcards).manifest.captions[wildcards.split]
+    return {f"{wildcards.split} captions": key}
+
+
 rule draw_scenes:
     """Draw synthetic scenes and write their captions."""
     output:
@@ -45,13 +51,14 @@ rule split_images:
     input:
         checked_images=checked_images,
     output:
-        images=paths.images(),
+        # Jobs on a split that has not changed may read the table while it is made again.
+        images=update(paths.images()),
     log:
         paths.log("split_images"),
     localrule: True
     params:
         data=lambda wildcards: plan(wildcards).manifest.images,
-        revision=REVISIONS["data"],
+        revision=revision("data"),
     script:
         "../workflow/scripts/split_images.py"
 
@@ -59,15 +66,16 @@ rule split_images:
 rule split_captions:
     """Save one split's captions. Each split has its own job, so test captions reach no training."""
     input:
-        images=paths.images(),
+        images=image_table,
     output:
         captions=paths.human_captions(),
     log:
         paths.log("split_captions.{split}"),
     localrule: True
     params:
-        data=lambda wildcards: plan(wildcards).manifest.captions[wildcards.split],
-        revision=REVISIONS["data"],
+        images=images_of_split,
+        captions=captions_of_split,
+        revision=revision("data"),
     script:
         "../workflow/scripts/split_captions.py"
 
@@ -83,6 +91,7 @@ rule data_problems:
     localrule: True
     params:
         data=lambda wildcards: plan(wildcards).manifest.problems,
+        images=lambda wildcards: plan(wildcards).manifest.photographs,
     script:
         "../workflow/scripts/data_problems.py"
 
@@ -98,6 +107,6 @@ rule vocabulary:
     localrule: True
     params:
         min_count=setting("vocabulary.min_count"),
-        revision=REVISIONS["data"],
+        revision=revision("data"),
     script:
         "../workflow/scripts/vocabulary.py"

@@ -5,10 +5,10 @@ def is_fine_tuned(wildcards):
     return study(wildcards).detector.mode == "fine-tuned"
 
 
-def detector_reads(split):
+def detector_reads(split="{split}"):
     """Photographs in the fine-tuned mode, else the split's stored regions."""
     return lambda wildcards: (
-        paths.images() if is_fine_tuned(wildcards) else paths.features("regions", split)
+        image_table if is_fine_tuned(wildcards) else paths.features("regions", split)
     )
 
 
@@ -23,7 +23,7 @@ rule attribute_words:
     localrule: True
     params:
         words=setting("detector.words"),
-        revision=REVISIONS["detector"],
+        revision=revision("detector"),
     script:
         "../workflow/scripts/attribute_words.py"
 
@@ -52,7 +52,7 @@ rule train_detector:
     params:
         settings=lambda wildcards: study(wildcards).detector.for_training(),
         backbone=lambda wildcards: plan(wildcards).extractions["regions"].key,
-        revision=REVISIONS["detector"],
+        revision=revision("detector"),
     script:
         "../workflow/scripts/train_detector.py"
 
@@ -78,7 +78,7 @@ rule train_whole_image_classifier:
         runtime=minutes(10, 0.3),
     params:
         settings=lambda wildcards: study(wildcards).detector.for_baseline(),
-        revision=REVISIONS["detector"],
+        revision=revision("detector"),
     script:
         "../workflow/scripts/train_detector.py"
 
@@ -87,50 +87,62 @@ rule attribute_probabilities:
     """Each word's probability in each image: the vector A of Yao et al."""
     input:
         weights=paths.detector().weights,
-        train=detector_reads("train"),
-        val=detector_reads("val"),
-        test=detector_reads("test"),
+        source=detector_reads(),
     output:
-        train=paths.features("attributes", "train"),
-        val=paths.features("attributes", "val"),
-        test=paths.features("attributes", "test"),
+        features=paths.features("attributes"),
     log:
-        paths.log("attribute_probabilities"),
+        paths.log("attribute_probabilities.{split}"),
     benchmark:
-        paths.benchmark("attribute_probabilities")
+        paths.benchmark("attribute_probabilities.{split}")
     threads: threads
     resources:
         **on_gpu(),
         mem_mb=memory(4000, 40),
         runtime=minutes(10, 1.5),
     params:
-        revision=REVISIONS["detector"],
+        images=images_of_split,
+        revision=revision("detector"),
     script:
         "../workflow/scripts/attribute_probabilities.py"
+
+
+rule calibrate_detector:
+    """Each word's precision on the validation split, as a function of its probability."""
+    input:
+        probabilities=paths.features("attributes", "val"),
+        captions=paths.human_captions("val"),
+        words=paths.attribute_words(),
+    output:
+        calibration=paths.calibration(),
+    log:
+        paths.log("detected_words.calibration"),
+    localrule: SMALL
+    resources:
+        mem_mb=memory(2000, 20),
+        runtime=minutes(10, 0.1),
+    params:
+        revision=revision("detector"),
+    script:
+        "../workflow/scripts/calibrate_detector.py"
 
 
 rule detected_words:
     """The words whose calibrated precision reaches the threshold: the set D of Devlin et al."""
     input:
-        train=paths.features("attributes", "train"),
-        val=paths.features("attributes", "val"),
-        test=paths.features("attributes", "test"),
-        captions=paths.human_captions("val"),
+        probabilities=paths.features("attributes"),
+        calibration=paths.calibration(),
         words=paths.attribute_words(),
     output:
-        calibration=paths.calibration(),
-        train=paths.features("detected", "train"),
-        val=paths.features("detected", "val"),
-        test=paths.features("detected", "test"),
+        features=paths.features("detected"),
     log:
-        paths.log("detected_words"),
+        paths.log("detected_words.{split}"),
     localrule: SMALL
     resources:
         mem_mb=memory(2000, 20),
         runtime=minutes(10, 0.1),
     params:
         precision=setting("detector.precision"),
-        revision=REVISIONS["detector"],
+        revision=revision("detector"),
     script:
         "../workflow/scripts/detected_words.py"
 
@@ -146,7 +158,7 @@ rule oracle_attributes:
         paths.log("oracle_attributes.{split}"),
     localrule: True
     params:
-        revision=REVISIONS["detector"],
+        revision=revision("detector"),
     script:
         "../workflow/scripts/oracle_attributes.py"
 
@@ -155,39 +167,37 @@ rule fine_tuned_vectors:
     """Image vectors from the detector's tuned backbone, at its usual size (Devlin et al.'s fc7)."""
     input:
         weights=paths.detector().weights,
-        images=paths.images(),
+        images=image_table,
     output:
-        train=paths.features("fine-tuned", "train"),
-        val=paths.features("fine-tuned", "val"),
-        test=paths.features("fine-tuned", "test"),
+        features=paths.features("fine-tuned"),
     log:
-        paths.log("fine_tuned_vectors"),
+        paths.log("fine_tuned_vectors.{split}"),
     benchmark:
-        paths.benchmark("fine_tuned_vectors")
+        paths.benchmark("fine_tuned_vectors.{split}")
     threads: threads
     resources:
         **on_gpu(),
         mem_mb=memory(5000, 50),
         runtime=minutes(15, 1),
     params:
+        images=images_of_split,
         grid=0,
-        revision=REVISIONS["features"],
+        revision=revision("features"),
     script:
         "../workflow/scripts/fine_tuned_vectors.py"
 
 
 use rule fine_tuned_vectors as fine_tuned_regions with:
     output:
-        train=paths.features("fine-tuned-regions", "train"),
-        val=paths.features("fine-tuned-regions", "val"),
-        test=paths.features("fine-tuned-regions", "test"),
+        features=paths.features("fine-tuned-regions"),
     log:
-        paths.log("fine_tuned_regions"),
+        paths.log("fine_tuned_regions.{split}"),
     benchmark:
-        paths.benchmark("fine_tuned_regions")
+        paths.benchmark("fine_tuned_regions.{split}")
     params:
+        images=images_of_split,
         grid=setting("attention_grid"),
-        revision=REVISIONS["features"],
+        revision=revision("features"),
 
 
 rule evaluate_detector:
@@ -211,6 +221,6 @@ rule evaluate_detector:
         runtime=minutes(20, 0.1),
     params:
         seed=setting("seed"),
-        revision=REVISIONS["detector"],
+        revision=revision("detector"),
     script:
         "../workflow/scripts/evaluate_detector.py"

@@ -76,7 +76,7 @@ rule references:
     params:
         kept=setting("evaluation.references"),
         seed=lambda w: study(w).seed if study(w).evaluation.references else None,
-        revision=REVISIONS["data"],
+        revision=revision("data"),
     script:
         "../workflow/scripts/references.py"
 
@@ -148,7 +148,7 @@ rule spice:
         runtime=minutes(30, 3),
     params:
         official=lambda wildcards: scoring(wildcards)["official"],
-        revision=REVISIONS["scores"],
+        revision=revision("scores"),
     script:
         "../workflow/scripts/spice.py"
 
@@ -172,7 +172,7 @@ rule score_system:
         runtime=minutes(10, 0.1),
     params:
         scoring=scoring,
-        revision=REVISIONS["scores"],
+        revision=revision("scores"),
     script:
         "../workflow/scripts/score_system.py"
 
@@ -244,6 +244,6 @@ rule score_decodes:
         runtime=minutes(20, 0.5),
     params:
         scoring=scoring,
-        revision=REVISIONS["scores"],
+        revision=revision("scores"),
     script:
         "../workflow/scripts/score_decodes.py"

@@ -1,8 +1,12 @@
-# Frozen features. The folder's name holds all that they depend on, so the rules need no params.
+# Frozen features. A pack's path holds all that it depends on, so its rule needs no params.
 
 
-# A check's mark lies beside the results that wait for it, and it has no params. So it is made once,
-# before them, and never again: that would redo them all.
+def extraction(wildcards):
+    """What features depend on besides their images. Which packs they are copied from is not."""
+    own = plan(wildcards).extractions[wildcards.feature]
+    return {"backbone": own.key, "grid": own.grid if wildcards.feature.endswith("regions") else 0}
+
+
 rule check_gpu:
     """Fail before the long jobs are queued, if a study needs a GPU and cannot compute on one."""
     output:
@@ -21,9 +25,9 @@ rule check_gpu:
 
 use rule check_gpu as check_gpu_for_extraction with:
     output:
-        checked=touch(shared.extraction_file(name="checks/gpu")),
+        checked=touch(packs.check("gpu")),
     log:
-        shared.extraction_file(name="logs/check_gpu.log"),
+        packs.log("check_gpu"),
     # `use rule` does not pass this on.
     localrule: not RUN.needs_gpu
 
@@ -42,26 +46,23 @@ rule fetch_weights:
 
 use rule fetch_weights as fetch_weights_for_extraction with:
     output:
-        fetched=touch(shared.extraction_file(name="checks/weights")),
+        fetched=touch(packs.check("weights")),
     log:
-        shared.extraction_file(name="logs/fetch_weights.log"),
+        packs.log("fetch_weights"),
     localrule: True
 
 
 rule extract_vectors:
-    """Run the backbone over one shard of the photographs."""
+    """Run the backbone over one pack of images that have no features yet."""
     input:
-        checked_images=shared.checked_images(),
-        checked=[
-            shared.extraction_file(name="checks/gpu"),
-            shared.extraction_file(name="checks/weights"),
-        ],
+        checked_images=checked_images,
+        checked=[packs.check("gpu"), packs.check("weights")],
     output:
-        vectors=shared.shard(part="vectors"),
+        vectors=packs.pack(part="vectors"),
     log:
-        shared.extraction_file(name="logs/shard-{shard}.log"),
+        packs.log("grid-{grid}.pack-{pack}"),
     benchmark:
-        shared.extraction_file(name="benchmarks/shard-{shard}.tsv")
+        packs.benchmark("grid-{grid}.pack-{pack}")
     wildcard_constraints:
         grid="0",
     threads: threads
@@ -75,30 +76,30 @@ rule extract_vectors:
 
 use rule extract_vectors as extract_vectors_and_regions with:
     output:
-        vectors=shared.shard(part="vectors"),
-        regions=shared.shard(part="regions"),
+        vectors=packs.pack(part="vectors"),
+        regions=packs.pack(part="regions"),
     wildcard_constraints:
         grid=r"[1-9]\d*",
 
 
 rule split_features:
-    """Copy a study's rows out of the shared features, split by split."""
+    """Copy the rows of one split's images out of the shared packs."""
     input:
-        shards=lambda wildcards: plan(wildcards).shard_files(wildcards.feature),
-        checked_images=checked_images,
-        images=paths.images(),
+        packs=lambda wildcards: plan(wildcards).extractions[wildcards.feature].packs,
+        images=image_table,
         checked=paths.check("gpu"),
     output:
-        train=paths.features(split="train"),
-        val=paths.features(split="val"),
-        test=paths.features(split="test"),
+        features=paths.features(),
     log:
-        paths.log("split_features.{feature}"),
+        paths.log("split_features.{feature}.{split}"),
     wildcard_constraints:
         feature="frozen|frozen-regions|regions|whole",
     localrule: SMALL
     resources:
         mem_mb=memory(2000, 20, regions=lambda wildcards: wildcards.feature.endswith("regions")),
         runtime=minutes(10, 0.2),
+    params:
+        images=images_of_split,
+        extraction=extraction,
     script:
         "../workflow/scripts/split_features.py"

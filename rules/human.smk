@@ -27,7 +27,7 @@ rule draft_round:
     params:
         round=lambda wildcards: judging(wildcards).plain(),
         sampling=lambda wildcards: study(wildcards).judged_sample.plain(),
-        revision=REVISIONS["human"],
+        revision=revision("human"),
     script:
         "../workflow/scripts/draft_round.py"
 
@@ -46,7 +46,7 @@ rule tally_judgments:
     localrule: True
     params:
         judgments=lambda wildcards: judgments_fingerprint(wildcards.study),
-        revision=REVISIONS["human"],
+        revision=revision("human"),
     script:
         "../workflow/scripts/tally_judgments.py"
 

@@ -26,7 +26,7 @@ rule train_maxent:
         runtime=minutes(10, 0.3),
     params:
         settings=lambda wildcards: study(wildcards).d_me.for_training(),
-        revision=REVISIONS["d-me"],
+        revision=revision("d-me"),
     script:
         "../workflow/scripts/train_maxent.py"
 
@@ -50,7 +50,7 @@ rule maxent_perplexity:
         mem_mb=memory(2000, 5),
         runtime=minutes(10, 0.1),
     params:
-        revision=REVISIONS["d-me"],
+        revision=revision("d-me"),
     script:
         "../workflow/scripts/maxent_perplexity.py"
 
@@ -60,7 +60,7 @@ rule maxent_lists:
     input:
         weights=paths.model(D_ME).weights,
         detections=detections(),
-        images=paths.images(),
+        images=image_table,
     output:
         lists=paths.n_best(),
     log:
@@ -75,6 +75,6 @@ rule maxent_lists:
     params:
         search=setting("d_me.n_best"),
         frequent_words=setting("d_me.frequent_words"),
-        revision=REVISIONS["lists"],
+        revision=revision("lists"),
     script:
         "../workflow/scripts/maxent_lists.py"

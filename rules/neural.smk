@@ -39,7 +39,7 @@ rule train_captioner:
     params:
         system=lambda wildcards: neural(wildcards).base,
         network=lambda wildcards: neural(wildcards).network(),
-        revision=REVISIONS["training"],
+        revision=revision("training"),
     script:
         "../workflow/scripts/train_captioner.py"
 
@@ -67,7 +67,7 @@ rule train_self_critically:
         runtime=minutes(30, 5),
     params:
         settings=lambda wildcards: neural(wildcards).settings.self_critical.plain(),
-        revision=REVISIONS["training"],
+        revision=revision("training"),
     script:
         "../workflow/scripts/train_self_critically.py"
 
@@ -97,6 +97,6 @@ rule decode:
     params:
         beams=lambda wildcards: list(neural(wildcards).beams),
         search=lambda wildcards: neural(wildcards).settings.search.model_dump(exclude={"beam"}),
-        revision=REVISIONS["search"],
+        revision=revision("search"),
     script:
         "../workflow/scripts/decode.py"

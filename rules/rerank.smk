@@ -41,7 +41,7 @@ rule neural_lists:
         weights=lambda w: neural(w, "lists").model_files(),
         features=features(name="lists"),
         detections=lambda w: detections() if "detected" in neural(w, "lists").inputs else [],
-        images=paths.images(),
+        images=image_table,
     output:
         lists=paths.n_best(),
     log:
@@ -57,7 +57,7 @@ rule neural_lists:
         runtime=minutes(20, 0.2),
     params:
         search=lambda wildcards: neural(wildcards, "lists").n_best.plain(),
-        revision=REVISIONS["lists"],
+        revision=revision("lists"),
     script:
         "../workflow/scripts/neural_lists.py"
 
@@ -82,7 +82,7 @@ rule neural_feature:
         mem_mb=memory(4000, 0),
         runtime=minutes(20, 0.2),
     params:
-        revision=REVISIONS["lists"],
+        revision=revision("lists"),
     script:
         "../workflow/scripts/reranking_feature.py"
 
@@ -108,7 +108,7 @@ rule train_dmsm:
         runtime=minutes(20, 1),
     params:
         settings=lambda wildcards: study(wildcards).dmsm.for_training(),
-        revision=REVISIONS["dmsm"],
+        revision=revision("dmsm"),
     script:
         "../workflow/scripts/train_dmsm.py"
 
@@ -133,7 +133,7 @@ rule dmsm_feature:
         mem_mb=memory(4000, 0),
         runtime=minutes(10, 0.05),
     params:
-        revision=REVISIONS["dmsm"],
+        revision=revision("dmsm"),
     script:
         "../workflow/scripts/reranking_feature.py"
 
@@ -156,7 +156,7 @@ rule mert:
         settings=lambda wildcards: study(wildcards).rerank.for_tuning(),
         scorers=rescorers,
         length_only=lambda wildcards: reranked(wildcards).length_only,
-        revision=REVISIONS["mert"],
+        revision=revision("mert"),
     script:
         "../workflow/scripts/mert.py"
 
@@ -175,7 +175,7 @@ rule reranked_captions:
     localrule: True
     params:
         scorers=rescorers,
-        revision=REVISIONS["mert"],
+        revision=revision("mert"),
     script:
         "../workflow/scripts/reranked_captions.py"
 
@@ -197,6 +197,6 @@ rule oracle_captions:
         runtime=minutes(10, 0.1),
     params:
         tune_for=setting("rerank.tune_for"),
-        revision=REVISIONS["mert"],
+        revision=revision("mert"),
     script:
         "../workflow/scripts/oracle_captions.py"

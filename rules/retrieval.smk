@@ -12,16 +12,14 @@ rule neighbours:
     """Find each image's nearest training images, once for k-NN, its grid and the overlap bins."""
     input:
         train=image_vectors("train"),
-        val=image_vectors("val"),
-        test=image_vectors("test"),
-        images=paths.images(),
+        queries=image_vectors("{split}"),
+        images=image_table,
     output:
-        val=paths.neighbours("val"),
-        test=paths.neighbours("test"),
+        neighbours=paths.neighbours(),
     log:
-        paths.log("neighbours"),
+        paths.log("neighbours.{split}"),
     benchmark:
-        paths.benchmark("neighbours")
+        paths.benchmark("neighbours.{split}")
     threads: threads
     resources:
         **on_gpu(lambda wildcards: may_use_gpu(wildcards) and has_faiss_gpu()),
@@ -29,7 +27,7 @@ rule neighbours:
         runtime=minutes(10, 0.3),
     params:
         k=lambda wildcards: max(*study(wildcards).knn.k, study(wildcards).overlap.neighbours),
-        revision=REVISIONS["retrieval"],
+        revision=revision("retrieval"),
     script:
         "../workflow/scripts/neighbours.py"
 
@@ -39,7 +37,7 @@ rule nearest_captions:
     input:
         neighbours=paths.neighbours(),
         train=paths.human_captions("train"),
-        images=paths.images(),
+        images=image_table,
     output:
         captions=paths.captions(),
     log:
@@ -49,7 +47,7 @@ rule nearest_captions:
     localrule: True
     params:
         seed=setting("seed"),
-        revision=REVISIONS["retrieval"],
+        revision=revision("retrieval"),
     script:
         "../workflow/scripts/retrieved_captions.py"
 
@@ -73,7 +71,7 @@ rule consensus_grid:
         k=lambda wildcards: sorted(set(study(wildcards).knn.k)),
         m=lambda wildcards: sorted(set(study(wildcards).knn.m)),
         similarity=setting("knn.similarity"),
-        revision=REVISIONS["retrieval"],
+        revision=revision("retrieval"),
     script:
         "../workflow/scripts/consensus_grid.py"
 
@@ -90,7 +88,7 @@ rule choose_k_and_m:
     localrule: True
     params:
         tune_for=setting("knn.tune_for"),
-        revision=REVISIONS["retrieval"],
+        revision=revision("retrieval"),
     script:
         "../workflow/scripts/choose_k_and_m.py"
 
@@ -100,7 +98,7 @@ rule consensus_captions:
     input:
         neighbours=paths.neighbours(),
         train=paths.human_captions("train"),
-        images=paths.images(),
+        images=image_table,
         choice=paths.grid_choice(),
     output:
         captions=paths.captions(),
@@ -115,7 +113,7 @@ rule consensus_captions:
         runtime=minutes(10, 0.2),
     params:
         similarity=setting("knn.similarity"),
-        revision=REVISIONS["retrieval"],
+        revision=revision("retrieval"),
     script:
         "../workflow/scripts/retrieved_captions.py"
 
@@ -138,6 +136,6 @@ rule consensus_example:
     params:
         similarity=setting("knn.similarity"),
         seed=setting("seed"),
-        revision=REVISIONS["retrieval"],
+        revision=revision("retrieval"),
     script:
         "../workflow/scripts/consensus_example.py"

@@ -7,6 +7,9 @@ import sys
 from pathlib import Path
 
 from capstudy.errors import InputError
+from capstudy.graph.hooks import KeyedWorkflow
+from capstudy.graph.loading import DESCRIBED
+from capstudy.graph.owners import forget_owners
 from capstudy.store.atomic import remove_abandoned
 from capstudy.store.paths import FEATURES_FOLDER
 from capstudy.study.downloads import NotDownloadedError
@@ -16,7 +19,7 @@ from capstudy.study.run import Run
 from capstudy.study.site import refuse_while_jobs_remain
 from capstudy.training.stored import remove_spent_checkpoints
 
-# A command that only looks at the graph must not start a download, nor replace a study's plan.
+# A command that only looks at the graph must not start a download.
 ONLY_LOOKING = workflow.output_settings.dryrun or any(
     re.match(r"--(list|dag|rulegraph|filegraph|summary|report|lint|unlock|delete)|-l$", argument)
     for argument in sys.argv
@@ -29,9 +32,11 @@ def start_run():
     log.setLevel(logging.INFO)
     if "--unlock" in sys.argv and Path(".snakemake/slurm_logs").exists():
         refuse_while_jobs_remain(Path.cwd())
+    if "--unlock" in sys.argv:
+        forget_owners()
     while True:
         try:
-            return Run.start(config, save=not ONLY_LOOKING)
+            return Run.start(config)
         except NotDownloadedError as missing:
             rules = ["--snakefile", workflow_folder() / "rules/download.smk", "--rerun-incomplete"]
             here = ["--executor", "local", "--cores", "2", "--config", f"name={missing.name}"]
@@ -46,9 +51,12 @@ def start_run():
 
 try:
     # A cluster job reads this file again, perhaps after a study file was edited.
-    RUN = start_run() if workflow.is_main_process else Run.frozen()
+    RUN = DESCRIBED.get() or (start_run() if workflow.is_main_process else Run.frozen())
 except InputError as error:
     raise SystemExit(f"Error: {error}") from None
+
+if workflow.is_main_process and not DESCRIBED.get():
+    KeyedWorkflow(workflow, RUN).install()
 
 
 onstart:

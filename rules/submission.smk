@@ -1,7 +1,7 @@
 # The entry for COCO's test server: all of val2014 and test2014, captioned from the photographs.
 
 from capstudy.store.fingerprint import file_digest
-from capstudy.study.plan import shard_count
+from capstudy.features.packs import shard_count
 from capstudy.study.test_server import server_score_files
 
 
@@ -36,7 +36,7 @@ rule submission_captions:
     params:
         images=lambda wildcards: plan(wildcards).submission[wildcards.part].fingerprint,
         search=lambda wildcards: submitted(wildcards).search_settings(),
-        revision=REVISIONS["search"],
+        revision=revision("search"),
     script:
         "../workflow/scripts/submission_captions.py"
 

@@ -38,7 +38,7 @@ rule write_table:
     localrule: True
     params:
         shown=lambda wildcards: shown(wildcards.name, plan(wildcards)),
-        revision=REVISIONS["report"],
+        revision=revision("report"),
     script:
         "../workflow/scripts/write_table.py"
 
@@ -57,7 +57,7 @@ rule draw_figure:
     localrule: True
     params:
         shown=lambda wildcards: shown(wildcards.name, plan(wildcards)),
-        revision=REVISIONS["report"],
+        revision=revision("report"),
     script:
         "../workflow/scripts/draw_figure.py"
 
@@ -74,7 +74,7 @@ rule write_report:
     localrule: True
     params:
         shown=lambda wildcards: page.shown(plan(wildcards)),
-        revision=REVISIONS["report"],
+        revision=revision("report"),
     script:
         "../workflow/scripts/write_report.py"
 
@@ -93,6 +93,6 @@ rule write_partial_table:
     localrule: True
     params:
         shown=lambda wildcards: shown("scores", plan(wildcards)),
-        revision=REVISIONS["report"],
+        revision=revision("report"),
     script:
         "../workflow/scripts/write_partial_table.py"

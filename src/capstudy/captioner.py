@@ -13,6 +13,7 @@ from capstudy.errors import InputError, first_few, suggestion
 from capstudy.features.detector.labels import likeliest_words
 from capstudy.features.image_files import find_images
 from capstudy.features.new_images import NewImages
+from capstudy.graph.staleness import stale_results
 from capstudy.store.atomic import StrPath
 from capstudy.store.fingerprint import file_digest
 from capstudy.store.tables import read_table
@@ -71,7 +72,8 @@ class Captioner:
         if words and not self._plan.systems.uses_detector:
             raise InputError("No system of this study uses the word detector, so it has none.")
         stored = self._plan.paths
-        self._require([stored.detector().weights, stored.attribute_words()] if words else [])
+        if words:
+            self._require([stored.detector().weights, stored.attribute_words()])
         given = [photographs] if isinstance(photographs, str | os.PathLike) else photographs
         paths = find_images(given, skip_unreadable)
         # 1-NN's choice is seeded by the id, so a photograph of the study must keep its own.
@@ -116,3 +118,10 @@ class Captioner:
         folder = self._plan.paths.folder
         if missing := [os.path.relpath(file, folder) for file in files if not Path(file).exists()]:
             raise InputError(f"{folder} lacks {first_few(missing, 3)}. Run the study first.")
+        # The plan says how an image becomes features, so the models must have been made by it.
+        if stale := stale_results(self._plan, files):
+            raise InputError(
+                f"The stored models of '{self.system}' were not made with the settings that "
+                f"{self._plan.name} last ran with: {first_few(stale, 3)}. Run the study, with "
+                "these settings or with the earlier ones."
+            )

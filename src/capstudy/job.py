@@ -43,13 +43,22 @@ def job(log_file: str) -> Iterator[None]:
     log.info("Finished in %.1f s, with at most %.0f MB.", time.monotonic() - started, peak_mb())
 
 
-def progress(items: Iterable[Item], total: int, unit: str) -> Iterator[Item]:
-    """Yield the items, logging a line now and then. Lines read better than a bar in a job's log."""
+def progress(items: Iterable[Item], total: int, unit: str, later: int = 0) -> Iterator[Item]:
+    """Yield the items, logging a line now and then. Lines read better than a bar in a job's log.
+
+    `later` is the number of like items that the job has still to do after these.
+    """
     started = reported = time.monotonic()
     for done, item in enumerate(items, start=1):
         yield item
         now = time.monotonic()
         if now - reported >= _SECONDS_BETWEEN_LINES:
-            left = (now - started) / done * (total - done)
-            log.info("%s: %d of %d, about %.0f s left", unit, done, total, left)
+            left = (now - started) / done * (total + later - done)
+            log.info("%s: %d of %d, about %s left", unit, done, total, duration(left))
             reported = now
+
+
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

@@ -1,27 +1,22 @@
-"""Calibrate the detector on the validation split, then threshold every split."""
+"""Threshold one split's calibrated probabilities."""
 
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from capstudy.data.settings import SPLITS
-from capstudy.data.stored import read_split
-from capstudy.features.detector.calibration import CALIBRATION, calibrate, detected_words
-from capstudy.features.detector.labels import mentions, read_attributes
+from capstudy.features.detector.calibration import CALIBRATION, detected_words
+from capstudy.features.detector.labels import read_attributes
 from capstudy.features.stored import FEATURES, read_features
 from capstudy.job import job, log
-from capstudy.store.arrays import write_array
+from capstudy.store.arrays import read_array, write_array
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake.log[0]):
     words = read_attributes(snakemake.input.words)
-    val = read_split(snakemake.input.captions)
-    curves = calibrate(read_features(snakemake.input.val), mentions(val, words), val.counts)
-    write_array(snakemake.output.calibration, curves, CALIBRATION)
-    for split in SPLITS:
-        probabilities = read_features(snakemake.input[split])
-        detected = detected_words(probabilities, curves, words, snakemake.params.precision)
-        log.info("%s: %.1f words an image", split, detected.sum(1).mean())
-        write_array(snakemake.output[split], detected.astype(np.float16), FEATURES)
+    curves = read_array(snakemake.input.calibration, CALIBRATION)
+    probabilities = read_features(snakemake.input.probabilities)
+    detected = detected_words(probabilities, curves, words, snakemake.params.precision)
+    log.info("%.1f words an image", detected.sum(1).mean())
+    write_array(snakemake.output.features, detected.astype(np.float16), FEATURES)

@@ -1,4 +1,4 @@
-"""Extract one shard of vectors, and of regions if the rule asks for them."""
+"""Extract one pack of vectors, and of regions if the rule asks for them."""
 
 from typing import TYPE_CHECKING
 
@@ -7,10 +7,9 @@ import numpy as np
 from capstudy.data.stored import image_paths
 from capstudy.features.backbones.loading import load_backbone
 from capstudy.features.extraction import extract
+from capstudy.features.packs import pack_digests, write_pack
 from capstudy.features.readable import CHECKED_IMAGES, readable
-from capstudy.features.stored import FEATURES
 from capstudy.job import job
-from capstudy.store.arrays import write_array
 from capstudy.store.tables import read_table
 from capstudy.study.run import Run
 from capstudy.training.device import choose_device
@@ -20,14 +19,17 @@ if TYPE_CHECKING:
 
 with job(snakemake.log[0]):
     wildcards = snakemake.wildcards
-    plan, extraction = Run.frozen().extraction(wildcards.images, wildcards.backbone)
+    plan, extraction = Run.frozen().extraction(wildcards.backbone, wildcards.pack)
     device = choose_device(plan.study.compute.device, snakemake.threads)
     checked = readable(read_table(snakemake.input.checked_images, CHECKED_IMAGES))
-    rows = np.array_split(checked.index, plan.feature_shards)[int(wildcards.shard)]
-    paths = image_paths(plan.manifest.root, checked.loc[rows])
+    images = plan.planned_images()
+    images = images[images["path"].isin(checked["path"])].drop_duplicates("digest")
+    rows = images.set_index("digest").reindex(pack_digests(snakemake.output.vectors))
+    at_hand = rows["path"].notna().to_numpy()
+    paths = image_paths(plan.manifest.root, rows[at_hand])
 
-    grid = int(wildcards.grid)
-    vectors, regions = extract(load_backbone(extraction.backbone), paths, grid, device)
-    write_array(snakemake.output.vectors, vectors, FEATURES)
+    grid, backbone = int(wildcards.grid), load_backbone(extraction.backbone)
+    vectors, regions = extract(backbone, paths, grid, device) if paths else [np.empty((0, 1))] * 2
+    write_pack(snakemake.output.vectors, vectors, at_hand)
     if grid:
-        write_array(snakemake.output.regions, regions, FEATURES)
+        write_pack(snakemake.output.regions, regions, at_hand)

@@ -20,6 +20,5 @@ with job(snakemake.log[0]):
     assert backbone is not None
     extract = partial(vectors_or_regions, backbone, snakemake.params.grid, device)
     feature = "fine-tuned-regions" if snakemake.params.grid else "fine-tuned"
-    write_pass(
-        plan.paths, feature, snakemake.params, lambda split: (plan.images(split).files, extract)
-    )
+    split = snakemake.wildcards.split
+    write_pass(plan.paths, feature, split, snakemake.params, plan.images(split).files, extract)

@@ -1,8 +1,7 @@
-"""Search the training images for the validation and test images."""
+"""Search the training images for the images of a held-out split."""
 
 from typing import TYPE_CHECKING
 
-from capstudy.data.stored import read_images
 from capstudy.features.stored import read_features
 from capstudy.job import job
 from capstudy.study.run import frozen_plan
@@ -13,19 +12,17 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake.log[0]):
-    policy = frozen_plan(snakemake.wildcards.study).study.compute.device
+    plan = frozen_plan(snakemake.wildcards.study)
+    policy = plan.study.compute.device
     gpu = policy != "cpu" and has_faiss_gpu()
     if gpu and policy == "gpu":
         try_faiss_gpu()
-    vectors = {
-        split: unit_vectors(
-            read_features(snakemake.input[split]),
-            read_images(snakemake.input.images, split)["image_id"].tolist(),
-        )
-        for split in ("train", "val", "test")
-    }
-    for split in ("val", "test"):
-        found = nearest(
-            vectors["train"], vectors[split], snakemake.params.k, snakemake.threads, gpu
-        )
-        found.save(snakemake.output[split])
+    train, queries = (
+        unit_vectors(read_features(file), plan.images(split).ids)
+        for file, split in [
+            (snakemake.input.train, "train"),
+            (snakemake.input.queries, snakemake.wildcards.split),
+        ]
+    )
+    found = nearest(train, queries, snakemake.params.k, snakemake.threads, gpu)
+    found.save(snakemake.output.neighbours)

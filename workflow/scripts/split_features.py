@@ -1,22 +1,18 @@
-"""Order shared features as each split orders its images."""
+"""Order shared features as one split orders its images."""
 
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
-from capstudy.data.settings import SPLITS
-from capstudy.data.stored import read_images
-from capstudy.features.readable import CHECKED_IMAGES, readable
-from capstudy.features.stored import FEATURES, gather
+from capstudy.features.packs import gather
+from capstudy.features.stored import FEATURES
 from capstudy.job import job
 from capstudy.store.arrays import write_blocks
-from capstudy.store.tables import read_table
+from capstudy.study.run import frozen_plan
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake.log[0]):
-    stored = pd.Index(readable(read_table(snakemake.input.checked_images, CHECKED_IMAGES))["path"])
-    for split in SPLITS:
-        rows = stored.get_indexer(read_images(snakemake.input.images, split)["path"])
-        write_blocks(snakemake.output[split], gather(snakemake.input.shards, rows), FEATURES)
+    plan = frozen_plan(snakemake.wildcards.study)
+    ids = plan.images(snakemake.wildcards.split).ids
+    digests = plan.planned_images().set_index("image_id").loc[ids, "digest"].tolist()
+    write_blocks(snakemake.output.features, gather(snakemake.input.packs, digests), FEATURES)

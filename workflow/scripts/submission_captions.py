@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 from capstudy.data.results import write_results
 from capstudy.features.new_images import NewImages
+from capstudy.features.packs import shard_count
 from capstudy.job import job
-from capstudy.study.plan import shard_count
 from capstudy.study.run import frozen_plan
 from capstudy.training.device import choose_device
 

@@ -11,6 +11,7 @@ from capstudy.cli.caption import caption
 from capstudy.cli.judge import judge
 from capstudy.cli.redraw import redraw
 from capstudy.cli.score import score
+from capstudy.cli.status import status
 from capstudy.cli.workflow import init, run
 from capstudy.errors import InputError
 
@@ -20,6 +21,7 @@ app.command(
     add_help_option=False,
     context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False},
 )(run)
+app.command()(status)
 app.command()(redraw)
 app.command()(score)
 app.command()(caption)

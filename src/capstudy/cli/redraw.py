@@ -18,15 +18,15 @@ def redraw(
     from capstudy.analysis.binned_scores import write_binned_scores
     from capstudy.analysis.results import Results
     from capstudy.claims.evidence import write_verdicts
+    from capstudy.graph.staleness import staleness_warnings
     from capstudy.report import catalogue
     from capstudy.report.html import page
-    from capstudy.report.staleness import staleness_warnings
     from capstudy.study.run import saved_plan
 
     if target not in (known := [*catalogue.MODULES, "report"]):
         raise InputError(f"There is no target '{target}'; {suggestion(target, known)}")
     plan = saved_plan(study)
-    results, paths, is_report = Results(plan), plan.paths, target == "report"
+    paths, is_report = plan.paths, target == "report"
     again = f"snakemake {target} --cores 2 --config studies={study}"
     files = page.reads(plan) if is_report else catalogue.reads(target, plan)
     missing = [file for file in files if not Path(file).exists()]
@@ -35,8 +35,10 @@ def redraw(
     if lacking := [file for file in missing if file not in derived or plan.metric_plugins]:
         names = (os.path.relpath(file, paths.folder) for file in lacking)
         raise InputError(f"{paths.folder} lacks {first_few(names, 3)}. Run: {again}")
-    for warning in staleness_warnings(results, files):
+    staleness = list(staleness_warnings(Results(plan), files))
+    for warning in staleness:
         typer.echo(f"Warning: the stored results may be stale. {warning} Run: {again}", err=True)
+    results = Results(plan.model_copy(update={"staleness": staleness}))
     with TemporaryDirectory() as scratch:
         for file in missing:
             results.substitutes[file] = Path(scratch, Path(file).name)

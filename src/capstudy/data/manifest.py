@@ -13,7 +13,7 @@ from capstudy.data.splits import Splitter, limited
 from capstudy.data.stored import CAPTIONS, IMAGES, PROBLEMS
 from capstudy.store.fingerprint import fingerprint
 from capstudy.store.paths import DATA_FOLDER, SharedPaths, snapshot_table
-from capstudy.store.tables import read_table, write_table
+from capstudy.store.tables import write_table
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,8 @@ class DatasetManifest:
         return sum(self.counts.values())
 
 
-def read_manifest(data: DataSettings, split: SplitSettings) -> DatasetManifest:
-    """Read and check the data, and keep a snapshot of it."""
+def read_manifest(data: DataSettings, split: SplitSettings) -> tuple[DatasetManifest, pd.DataFrame]:
+    """Read and check the data, and keep a snapshot of it. Returns the table of images too."""
     cache = DATA_FOLDER / f"digests-{fingerprint(data.path)}.json"
     dataset = load_dataset(data, split, cache)
     images = _contents(dataset.images)
@@ -44,7 +44,7 @@ def read_manifest(data: DataSettings, split: SplitSettings) -> DatasetManifest:
     snapshot = DATA_FOLDER / fingerprint(images, captions, problems)
     if not snapshot_table(snapshot, "images").exists():
         write_snapshot(dataset, snapshot)
-    return DatasetManifest(
+    manifest = DatasetManifest(
         root=str(dataset.root.resolve()),
         snapshot=str(snapshot),
         counts={name: int((dataset.images["split"] == name).sum()) for name in SPLITS},
@@ -53,6 +53,7 @@ def read_manifest(data: DataSettings, split: SplitSettings) -> DatasetManifest:
         captions=captions,
         problems=problems,
     )
+    return manifest, dataset.images
 
 
 def scenes_manifest(data: DataSettings, split: SplitSettings, revision: int) -> DatasetManifest:
@@ -66,18 +67,24 @@ def scenes_manifest(data: DataSettings, split: SplitSettings, revision: int) -> 
     )
 
 
-def manifest_images(
-    found: DatasetManifest, data: DataSettings, split: SplitSettings
-) -> pd.DataFrame:
-    """image_id, path and split of each image, even of scenes that are yet to be drawn."""
-    if data.scenes is None:
-        return read_table(snapshot_table(found.snapshot, "images"), IMAGES)
-    labels = scene_splits(data.scenes)
-    layout = Layout(Path(found.root), {"captions.csv": {}}, [], {}, [])
+def scene_images(data: DataSettings, split: SplitSettings, revision: int) -> pd.DataFrame:
+    """The table of scenes that may be yet to be drawn. A digest is that of a scene's settings."""
+    assert data.scenes is not None
+    labels, style = scene_splits(data.scenes), data.scenes.model_dump(exclude=set(SPLITS))
+    layout = Layout(Path(), {"captions.csv": {}}, [], {}, [])
     splitter = Splitter(split, layout, labels.keys(), {}, labels, {}, allow_missing=False)
     splits = limited(splitter.assign(), split)
-    rows = [(name, f"images/{name}", splits[name]) for name in sorted(splits)]
-    return pd.DataFrame(rows, columns=["image_id", "path", "split"])
+    rows = [
+        (name, f"images/{name}", splits[name], fingerprint(name, style, revision))
+        for name in sorted(splits)
+    ]
+    return pd.DataFrame(rows, columns=["image_id", "path", "split", "digest"])
+
+
+def split_fingerprints(images: pd.DataFrame) -> dict[str, str]:
+    """Each changes only with the ids and the contents of one split's images."""
+    columns = ["image_id", "digest"]
+    return {name: _contents(images.loc[images["split"] == name, columns]) for name in SPLITS}
 
 
 def write_snapshot(dataset: Dataset, folder: Path) -> None:

@@ -2,6 +2,7 @@
 
 import logging
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pandas as pd
 
@@ -9,19 +10,27 @@ from capstudy.data.stored import image_paths
 from capstudy.errors import InputError, first_few
 from capstudy.features.images import check_image
 from capstudy.job import progress
+from capstudy.store.damage import read_cache
 from capstudy.store.format import Format
+from capstudy.store.paths import SharedPaths
+from capstudy.store.tables import read_table
 
 log = logging.getLogger(__name__)
 
-# path, digest, problem (empty if readable). The readable ones, in order, are the features' rows.
+# path, digest, problem (empty if readable).
 CHECKED_IMAGES = Format("images", 1)
 
 
 def check_images(root: str, images: pd.DataFrame, threads: int) -> pd.DataFrame:
+    """An image that an earlier check could read is not decoded again."""
+    tables = Path().glob(SharedPaths("*").checked_images())
+    earlier = (read_cache(file, lambda path: read_table(path, CHECKED_IMAGES)) for file in tables)
+    sound = {digest for own in earlier if own is not None for digest in readable(own)["digest"]}
+    new, checked = images[~images["digest"].isin(sound)], images.assign(problem="")
     with ThreadPoolExecutor(threads) as pool:
-        results = pool.map(check_image, image_paths(root, images))
-        problems = [problem or "" for problem in progress(results, len(images), "Photographs")]
-    return images.assign(problem=problems)
+        results = progress(pool.map(check_image, image_paths(root, new)), len(new), "Photographs")
+        checked.loc[new.index, "problem"] = [problem or "" for problem in results]
+    return checked
 
 
 def readable(images: pd.DataFrame) -> pd.DataFrame:

@@ -43,9 +43,13 @@ def shown(name: str, plan: Plan) -> dict[str, Any]:
     }
 
 
+def _origin(plan: Plan) -> Origin:
+    return Origin(plan.name, [*plan.labels(), *(["stale results"] if plan.staleness else [])])
+
+
 def save_table(plan: Plan, name: str, table: Table) -> None:
     for suffix, render in _TABLE_FORMS.items():
-        write_text(plan.paths.table(name, suffix), render(table, Origin(plan.name, plan.labels())))
+        write_text(plan.paths.table(name, suffix), render(table, _origin(plan)))
 
 
 def write_table(results: Results, name: str) -> None:
@@ -56,4 +60,4 @@ def draw_figure(results: Results, name: str) -> None:
     plan = results.plan
     with figure.style():
         chart = MODULES[name].figure(results)
-        figure.save(chart, Origin(plan.name, plan.labels()), plan.paths.figure(name, "csv"))
+        figure.save(chart, _origin(plan), plan.paths.figure(name, "csv"))

@@ -22,7 +22,9 @@ def _path(pattern: str) -> Callable[..., str]:
     """
     wildcards = {field: f"{{{field}}}" for field in re.findall(r"{(\w+)}", pattern)}
 
-    def fill(self: "StudyPaths | SharedPaths", *values: object, **named: object) -> str:
+    def fill(
+        self: "StudyPaths | SharedPaths | BackbonePaths", *values: object, **named: object
+    ) -> str:
         fields = wildcards | dict(zip(wildcards, values, strict=False)) | named
         return f"{self.folder}/{pattern.format(**fields)}"
 
@@ -48,6 +50,8 @@ class StudyPaths:
         self.folder = f"{results}/{study}"
 
     plan = _path("plan.json")
+    graph = _path("graph.json")
+    key = _path("keys/{output}.json")
     run = _path("runs/{time}.json")
     log = _path("logs/{job}.log")
     benchmark = _path("benchmarks/{job}.tsv")
@@ -64,7 +68,7 @@ class StudyPaths:
     coco_references = _path("references/{split}.json")
 
     features = _path("features/{feature}.{split}.safetensors")
-    feature_parts = _path("features/{feature}.parts")
+    feature_parts = _path("features/{feature}.{split}.parts")
     attribute_words = _path("detector/words.json")
     calibration = _path("detector/calibration.safetensors")
     average_precision = _path("detector/average_precision.parquet")
@@ -138,9 +142,29 @@ class SharedPaths:
 
     checked_images = _path("photographs.parquet")
     job_file = _path("{name}")
-    backbone = _path("{backbone}")
-    extraction_file = _path("{backbone}/grid-{grid}/{name}")
+    # Release 0.1.0 stored features here. They are still read, but are no longer written.
     shard = _path("{backbone}/grid-{grid}/shard-{shard}.{part}.safetensors")
+
+
+class BackbonePaths:
+    """The features that one frozen backbone has given, for any images of any study."""
+
+    def __init__(self, backbone: str = "{backbone}") -> None:
+        self.folder = f"{FEATURES_FOLDER}/{backbone}"
+
+    pack = _path("grid-{grid}/pack-{pack}.{part}.safetensors")
+    log = _path("logs/{job}.log")
+    benchmark = _path("benchmarks/{job}.tsv")
+    check = _path("checks/{name}")
+
+
+def pack_list(pack: str) -> Path:
+    """The digests of a pack's images."""
+    return FEATURES_FOLDER / "packs" / f"{pack}.json"
+
+
+def stored_studies(results: StrPath = RESULTS) -> list[str]:
+    return [plan.parent.name for plan in sorted(Path(results).glob(StudyPaths("*", ".").plan()))]
 
 
 def snapshot_table(snapshot: StrPath, name: str) -> Path:

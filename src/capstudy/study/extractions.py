@@ -1,58 +1,54 @@
 """The passes of frozen backbones from which a study takes its features."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from pydantic import BaseModel
 
 from capstudy.errors import InputError
+from capstudy.features.packs import choose_packs
 from capstudy.features.settings import BackboneSettings
 from capstudy.store.fingerprint import file_digests, fingerprint
-from capstudy.store.paths import FEATURES_FOLDER, SharedPaths
+from capstudy.store.paths import FEATURES_FOLDER
 from capstudy.study.revisions import REVISIONS
 from capstudy.systems.catalogue import Systems
 
 
 class Extraction(BaseModel, frozen=True):
-    """A backbone's pass over the photographs, shared by every study that asks for the same."""
+    """Where one kind of a study's frozen features comes from."""
 
     backbone: BackboneSettings
     # Stands for the backbone's weights and the extraction code, in folder names and in params.
     key: str
-    # The side of the grid of regions; 0 if only vectors are stored.
+    # The side of the grid of regions; 0 if only vectors are asked for.
     grid: int
+    # The files that hold the features of the study's images, or that will.
+    packs: list[str] = []
 
 
 def choose_extractions(
-    systems: Systems, images: str, earlier: dict[str, Any]
+    systems: Systems, digests: Sequence[str], planned: list[str]
 ) -> dict[str, Extraction]:
-    """Choose the passes that supply the study's frozen features.
+    """Choose the packs that supply the study's frozen features, and add new ones to `planned`.
 
-    A pass that stores regions stores vectors too. Vectors come from the pass that they came from
-    before, so that adding a system that needs regions retrains no other system.
+    A pass that stores regions stores vectors too, so the regions that are needed come first.
     """
     study, detector = systems.study, systems.study.detector_backbone
-    regions = Extraction(backbone=detector, key=_key(detector), grid=study.detector.grid)
-    attended = Extraction(
-        backbone=study.backbone, key=_key(study.backbone), grid=study.attention_grid
-    )
-    needed = {attended.key: attended.grid} if "frozen-regions" in systems.feature_names else {}
-    if systems.uses_detector and study.detector.mode == "frozen":
-        needed[regions.key] = regions.grid
-    chosen = {"regions": regions, "frozen-regions": attended}
-    for channel, backbone in [("frozen", study.backbone), ("whole", detector)]:
+    frozen_detector = systems.uses_detector and study.detector.mode == "frozen"
+    attends = "frozen-regions" in systems.feature_names
+    features = {
+        "regions": (detector, study.detector.grid, frozen_detector),
+        "frozen-regions": (study.backbone, study.attention_grid, attends),
+        "frozen": (study.backbone, 0, True),
+        "whole": (detector, 0, True),
+    }
+    chosen = {}
+    for name, (backbone, grid, needed) in features.items():
         key = _key(backbone)
-        begun = {
-            int(shard.parent.name.removeprefix("grid-"))
-            for shard in Path(SharedPaths(images).backbone(key)).glob("grid-*/shard-*")
-        }
-        before = earlier.get("extractions", {}).get(channel, {})
-        if before.get("key") == key and before["grid"] in begun:
-            grid = before["grid"]
-        else:
-            grid = min(begun, default=needed.get(key, 0))
-        chosen[channel] = Extraction(backbone=backbone, key=key, grid=grid)
+        packs = choose_packs(digests, key, grid, planned)
+        chosen[name] = Extraction(backbone=backbone, key=key, grid=grid, packs=packs)
+        planned += packs if needed else []
     return chosen
 
 

@@ -1,20 +1,28 @@
 """A study resolved against its data: all that the rules need to know."""
 
-import math
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
 from pydantic import BaseModel, Field
 
-from capstudy.data.manifest import DatasetManifest, read_manifest, scenes_manifest
+from capstudy.data.manifest import (
+    DatasetManifest,
+    read_manifest,
+    scene_images,
+    scenes_manifest,
+    split_fingerprints,
+)
 from capstudy.data.ratings import RatingFiles, find_ratings
 from capstudy.data.settings import SplitSettings
-from capstudy.data.stored import read_split
+from capstudy.data.stored import IMAGES, read_split
 from capstudy.errors import InputError
 from capstudy.features.image_sets import StoredImages
+from capstudy.features.packs import shard_count
 from capstudy.metrics.catalogue import BUILT_IN, TITLES, MetricInfo
-from capstudy.store.paths import RESULTS, SharedPaths, StudyPaths
+from capstudy.store.paths import RESULTS, StudyPaths, snapshot_table
+from capstudy.store.tables import read_table
 from capstudy.study.claims import MEASURES, Claim
 from capstudy.study.downloads import downloaded, known_downloads
 from capstudy.study.extractions import Extraction, choose_extractions
@@ -31,18 +39,8 @@ from capstudy.systems.plugins import Plugin
 if TYPE_CHECKING:
     from capstudy.metrics.scoring import Scorer
 
-_IMAGES_A_SHARD = 1024
-_MOST_OF_A_DATA_SET = 16
 # With more, a job on the features of a held-out split would spend most of its time on starting.
 _MOST_OF_A_SPLIT = 4
-
-
-def shard_count(images: int, most: int = _MOST_OF_A_DATA_SET) -> int:
-    """A function of the data alone, so that no setting can change it and redo the work.
-
-    A shard's name does not say how many there are, so a change here needs new revisions.
-    """
-    return min(math.ceil(images / _IMAGES_A_SHARD), most)
 
 
 class Plan(BaseModel, frozen=True, serialize_by_alias=True):
@@ -61,6 +59,12 @@ class Plan(BaseModel, frozen=True, serialize_by_alias=True):
     # The user's own classes, as they were when the run began.
     plugins: dict[str, Plugin] = {}
     metric_plugins: list[MetricInfo] = []
+    # The fingerprint of each split's images. Plans of release 0.1.0 lack it.
+    image_keys: dict[str, str] = {}
+    # The stages' revisions. The default is that of release 0.1.0, where all others were 1.
+    revisions: dict[str, int] = {"retrieval": 2, "lists": 2}
+    # Why results are stale. Whatever is drawn by this plan says so.
+    staleness: list[str] = Field(default=[], exclude=True)
     # The folder that holds the study's own. It is not stored, so that it may be moved.
     results: Path = Field(default=RESULTS, exclude=True)
 
@@ -142,17 +146,17 @@ class Plan(BaseModel, frozen=True, serialize_by_alias=True):
         part = () if shard is None else (shard, self.shards(split))
         return StoredImages(self.paths, self.manifest.root, split, *part)
 
-    @property
-    def feature_shards(self) -> int:
-        return shard_count(self.manifest.size)
-
     def shards(self, split: str) -> int:
         return shard_count(self.manifest.counts[split], _MOST_OF_A_SPLIT)
 
-    def shard_files(self, feature: str) -> list[str]:
-        own, shared = self.extractions[feature], SharedPaths(self.manifest.photographs)
-        part = "regions" if feature.endswith("regions") else "vectors"
-        return [shared.shard(own.key, own.grid, n, part) for n in range(self.feature_shards)]
+    def planned_images(self) -> pd.DataFrame:
+        """Every image, readable or not, with the digest under which its features are kept."""
+        if self.study.data.scenes:
+            return scene_images(self.study.data, self.study.split, self.revision("scenes"))
+        return read_table(snapshot_table(self.manifest.snapshot, "images"), IMAGES)
+
+    def revision(self, stage: str) -> int:
+        return self.revisions.get(stage, 1)
 
     def labels(self) -> list[str]:
         """What every table and figure of this study must say about it."""
@@ -164,8 +168,13 @@ class Plan(BaseModel, frozen=True, serialize_by_alias=True):
         ]
 
 
-def make_plan(name: str, resolved: Resolved, data: str | None, earlier: dict[str, Any]) -> Plan:
-    """`data` is the `--config data=` folder, and `earlier` the record of the study's last plan."""
+def make_plan(
+    name: str, resolved: Resolved, data: str | None, earlier: dict[str, Any], packs: list[str]
+) -> Plan:
+    """`data` is the `--config data=` folder, and `earlier` the record of the study's last plan.
+
+    `packs` are the features that other studies of the run will extract. This one's are added.
+    """
     study = resolved.study
     if data and study.data.scenes:
         raise InputError(f"The study {name} draws its own scenes, so data= cannot be used with it.")
@@ -176,10 +185,11 @@ def make_plan(name: str, resolved: Resolved, data: str | None, earlier: dict[str
     ):
         data = earlier["remembered_data"]
     if study.data.scenes:
-        found = scenes_manifest(study.data, study.split, REVISIONS["scenes"])
+        drawn = study.data, study.split, REVISIONS["scenes"]
+        found, images = scenes_manifest(*drawn), scene_images(*drawn)
     elif data or study.data.path or study.data.name in known_downloads():
         path = data or study.data.path or str(downloaded(study.data.name))
-        found = read_manifest(
+        found, images = read_manifest(
             study.data.model_copy(update={"path": path}), _split(study, Path(path))
         )
     else:
@@ -191,14 +201,16 @@ def make_plan(name: str, resolved: Resolved, data: str | None, earlier: dict[str
         name=name,
         study=study,
         survey=found,
-        extractions=choose_extractions(resolved.systems, found.photographs, earlier),
+        extractions=choose_extractions(resolved.systems, images["digest"].tolist(), packs),
         remembered_data=data,
-        outside=check_results(study.outside, found, study.data, study.split),
+        outside=check_results(study.outside, images, study.data, study.split),
         ratings=find_ratings(found.root),
         submission=image_folders(study.submission, found.root) if study.submission else {},
         claims=resolved.claims,
         plugins=resolved.plugins,
         metric_plugins=resolved.metric_plugins,
+        image_keys=split_fingerprints(images),
+        revisions=REVISIONS,
     )
     for round_name, settings in plan.rounds.items():
         if lacking := [system for system in settings.systems or () if system in plan.partial]:

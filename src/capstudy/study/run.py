@@ -9,11 +9,12 @@ from pydantic import BaseModel, ValidationError, field_validator
 
 from capstudy import __version__
 from capstudy.errors import InputError, suggestion
+from capstudy.features.packs import pack_name
 from capstudy.settings import explain
 from capstudy.store.atomic import StrPath
 from capstudy.store.fingerprint import fingerprint
 from capstudy.store.format import Format
-from capstudy.store.paths import RESULTS, RUNS_FOLDER, StudyPaths
+from capstudy.store.paths import RESULTS, RUNS_FOLDER, StudyPaths, stored_studies
 from capstudy.store.records import read_record, write_record
 from capstudy.study.extractions import Extraction
 from capstudy.study.home import workflow_folder
@@ -49,11 +50,8 @@ class Run(BaseModel, frozen=True):
     site: Site
 
     @classmethod
-    def start(cls, overrides: Mapping[str, Any], save: bool = True) -> Self:
-        """Check the config, the study files and the data, and freeze the result for the jobs.
-
-        With `save`, each plan becomes the one by which its study's stored results are read.
-        """
+    def start(cls, overrides: Mapping[str, Any]) -> Self:
+        """Check the config, the study files and the data, and freeze the result for the jobs."""
         settings = _run_settings(overrides)
         studies = {name: resolve_study(name) for name in settings.studies}
         data_sets = sorted({own.study.data.name for own in studies.values()})
@@ -63,14 +61,11 @@ class Run(BaseModel, frozen=True):
                 "Give it to one study at a time; it is remembered."
             )
         data = str(Path(settings.data).expanduser().resolve()) if settings.data else None
-        plans = {}
+        plans, packs = {}, list[str]()
         for name, study in studies.items():
             saved = Path(StudyPaths(name).plan())
             earlier = read_record(saved, PLAN) if saved.exists() else {}
-            plans[name] = make_plan(name, study, data, earlier)
-            record = {"capstudy": __version__, **plans[name].model_dump(mode="json")}
-            if save and record != earlier:
-                write_record(saved, record, PLAN)
+            plans[name] = make_plan(name, study, data, earlier, packs)
         run = cls(plans=plans, site=Site(**settings.model_dump(include=set(Site.model_fields))))
         record = run.model_dump(mode="json")
         frozen = (RUNS_FOLDER / f"{fingerprint(record)}.json").resolve()
@@ -94,13 +89,13 @@ class Run(BaseModel, frozen=True):
         """The studies that share a set of photographs."""
         return [plan for plan in self.plans.values() if plan.manifest.photographs == images]
 
-    def extraction(self, images: str, key: str) -> tuple[Plan, Extraction]:
-        """A study that asks for this shared pass."""
+    def extraction(self, key: str, pack: str | None = None) -> tuple[Plan, Extraction]:
+        """The first study that asks for this backbone's features, or for one pack of them."""
         return next(
-            (plan, extraction)
-            for plan in self.using(images)
-            for extraction in plan.extractions.values()
-            if extraction.key == key
+            (plan, own)
+            for plan in self.plans.values()
+            for own in plan.extractions.values()
+            if own.key == key and pack in (None, *map(pack_name, own.packs))
         )
 
 
@@ -108,10 +103,14 @@ def frozen_plan(study: str) -> Plan:
     return Run.frozen().plans[study]
 
 
+def save_plan(plan: Plan) -> None:
+    """It becomes the plan by which the study's stored results are read."""
+    write_record(plan.paths.plan(), {"capstudy": __version__, **plan.model_dump(mode="json")}, PLAN)
+
+
 def saved_plan(study: str, results: StrPath = RESULTS) -> Plan:
     """A study as its last run in this folder planned it."""
-    known = [path.parent.name for path in sorted(Path(results).glob(StudyPaths("*", ".").plan()))]
-    if study not in known:
+    if study not in (known := stored_studies(results)):
         remedy = (
             suggestion(study, known)
             if known

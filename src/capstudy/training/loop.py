@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from capstudy.errors import InputError
-from capstudy.job import progress
+from capstudy.job import duration, progress
 from capstudy.training.checkpoint import Checkpoint, Position
 from capstudy.training.device import mixed_precision
 from capstudy.training.settings import Recipe
@@ -71,14 +71,16 @@ def fit(
     torch.manual_seed(seed)
     position, best = _resume(checkpoint, model, optimizer)
     steps = math.ceil(task.examples / recipe.batch_size)
-    saved = time.monotonic()
+    began = saved = time.monotonic()
+    first_step = position.step
 
     for epoch in range(len(position.history), recipe.epochs):
         batches = task.batches(recipe.batch_size, np.random.default_rng([seed, epoch]))
         batches = batches[position.step - epoch * steps :]
         model.train()
         unchecked = []
-        for batch in progress(task.load(batches), len(batches), f"Epoch {epoch + 1}, steps"):
+        label, later = f"Epoch {epoch + 1} of {recipe.epochs}", steps * (recipe.epochs - epoch - 1)
+        for batch in progress(task.load(batches), len(batches), f"{label}, steps", later):
             rate = learning_rate(recipe, position.step, steps * recipe.epochs)
             with mixed_precision(device):
                 loss = task.loss(batch)
@@ -108,7 +110,9 @@ def fit(
             "train_loss": position.running_loss / steps,
             "val_loss": val_loss,
         }
-        log.info("Epoch %(epoch)d: loss %(train_loss).4f, on validation %(val_loss).4f", row)
+        left = (time.monotonic() - began) / max(1, position.step - first_step) * later
+        losses = "loss {train_loss:.4f}, on validation {val_loss:.4f}".format_map(row)
+        log.info("%s: %s; about %s left", label, losses, duration(left))
         position = Position(position.step, history=[*position.history, row])
 
     model.load_state_dict(best)

@@ -10,7 +10,6 @@ from pydantic import BaseModel
 from capstudy.data.coco_sets import coco_set, is_karpathy_held_out
 from capstudy.data.id_lists import read_id_list
 from capstudy.data.ids import match_ids, possibly_named
-from capstudy.data.manifest import DatasetManifest, manifest_images
 from capstudy.data.results import read_results, refuse_twins
 from capstudy.data.settings import DataSettings, SplitSettings
 from capstudy.errors import InputError, first_few
@@ -47,11 +46,8 @@ class ExternalResults(BaseModel, frozen=True):
 
 
 def check_results(
-    systems: Sequence[Outside], manifest: DatasetManifest, data: DataSettings, split: SplitSettings
+    systems: Sequence[Outside], images: pd.DataFrame, data: DataSettings, split: SplitSettings
 ) -> dict[str, ExternalResults]:
-    if not systems:
-        return {}
-    images = manifest_images(manifest, data, split)
     test = _paths(images[images["split"] == "test"])
     found = {}
     for system in systems:

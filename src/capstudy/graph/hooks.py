@@ -1,0 +1,171 @@
+"""Makes Snakemake decide by keys what to run, and store a key for each job that it runs.
+
+Snakemake has no public way to do either, so four of its methods are wrapped.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from snakemake.dag import DAG
+from snakemake.exceptions import LockException
+from snakemake.jobs import Job as SnakemakeJob
+
+from capstudy.errors import InputError
+from capstudy.graph.jobs import StudyJobs
+from capstudy.graph.owners import Owner, living_owners, owning, remove_dead_owners
+from capstudy.graph.snapshot import save_snapshot
+from capstudy.store.damage import damaged
+from capstudy.store.keys import Job, Keys
+from capstudy.store.paths import RESULTS
+from capstudy.study.run import Run
+from capstudy.study.site import refuse_while_jobs_remain
+
+
+class KeyedWorkflow:
+    def __init__(self, workflow: Any, run: Run) -> None:
+        self.workflow, self.run = workflow, run
+        self.studies = [StudyJobs(workflow, run, plan) for plan in run.plans.values()]
+        # It is None unless jobs are really being run.
+        self.owner: Owner | None = None
+        self.save_plans = cache(self._save_plans)
+
+    def install(self) -> None:
+        update, register, postprocess = (
+            DAG.update_needrun,
+            SnakemakeJob.register,
+            SnakemakeJob.postprocess,
+        )
+        execute = self.workflow.execute
+
+        async def update_needrun(dag: Any, **options: Any) -> None:
+            await update(dag, **options)
+            try:
+                self._clear_dead_lock()
+                self._decide(dag, set(await dag.incomplete_files()))
+            except InputError as error:
+                raise SystemExit(f"Error: {error}") from None
+
+        def started(job: Any, *arguments: Any, **options: Any) -> None:
+            if self.owner:
+                self.save_plans()
+                if found := self._keyed(job):
+                    found[0].start(found[1], self.owner.token)
+            register(job, *arguments, **options)
+
+        async def ended(job: Any, *arguments: Any, **options: Any) -> None:
+            await postprocess(job, *arguments, **options)
+            if self.owner and (found := self._keyed(job)):
+                (found[0].fail if options.get("error") else found[0].finish)(found[1])
+
+        DAG.update_needrun, SnakemakeJob.register, SnakemakeJob.postprocess = (
+            update_needrun,
+            started,
+            ended,
+        )
+        self.workflow.execute = lambda *given, **named: self._execute(
+            lambda: execute(*given, **named)
+        )
+        # Its advice is about the metadata in .snakemake/, which decides nothing here.
+        self.workflow.log_provenance_info = lambda: None
+
+    def _execute(self, execute: Callable[[], object]) -> object:
+        # Touching a stale result changes its date, and must not give it a new key.
+        if self.workflow.output_settings.dryrun or self.workflow.touch:
+            return execute()
+        with owning() as self.owner:
+            try:
+                outcome = execute()
+            except LockException:
+                if others := [own for own in living_owners() if own != self.owner]:
+                    raise SystemExit(f"Error: {others[0].lock_message()}") from None
+                raise
+        self.save_plans()
+        return outcome
+
+    def _save_plans(self) -> None:
+        """Each plan becomes the one by which its study's stored results are read."""
+        for study in self.studies:
+            save_snapshot(study)
+
+    def _clear_dead_lock(self) -> None:
+        if self.owner and living_owners() == [self.owner]:
+
+            def unlock() -> None:
+                refuse_while_jobs_remain(Path.cwd())
+                self.workflow.persistence.cleanup_locks()
+
+            remove_dead_owners(unlock)
+
+    def _keyed(self, job: Any) -> tuple[Keys, Job] | None:
+        for study in self.studies:
+            if (names := study.within(job.output)) and (own := study.producer(names[0])):
+                return study.keys, own
+        return None
+
+    def _decide(self, dag: Any, incomplete: set[str]) -> None:
+        """Replace Snakemake's choice of jobs, for those whose outputs are under results/."""
+        jobs = [job for level in dag.toposorted() for job in level if not dag.finished(job)]
+        ours = {
+            job
+            for job in jobs
+            if job.output and all(Path(f).is_relative_to(RESULTS) for f in job.output)
+        }
+        needed = {job for job in jobs if job not in ours and dag.needrun(job) and not job.is_norun}
+
+        # Forcing a job also forces all that is made from it, though their keys stay the same.
+        forced: set[Any] = set()
+        for job in jobs:
+            asked = dag.reason(job).forced and incomplete.isdisjoint(job.output)
+            sources = dag._dependencies[job].items()
+            if asked or any(
+                own in forced and not all(f.is_ancient for f in files) for own, files in sources
+            ):
+                forced.add(job)
+
+        # A missing result is made only if it is a target, or a job that runs needs it.
+        wanted = set(map(str, dag.targetfiles))
+        for job in reversed(jobs):
+            if job.rule in dag.targetrules:
+                wanted.update(map(str, job.output))
+            if job in ours:
+                reason = dag.reason(job)
+                reason.clear()
+                reason.forced = job in forced or not incomplete.isdisjoint(job.output)
+                reason.missing_output.update(
+                    f for f in job.output if str(f) in wanted and not Path(f).exists()
+                )
+                if not reason and (why := self._staleness(job)):
+                    reason.params_changed = why
+                allowed = dag.rules_allowed_for_needrun
+                if reason and (not allowed or job.rule.name in allowed):
+                    needed.add(job)
+            if job in needed or job.is_norun:
+                wanted.update(map(str, job.input))
+
+        for job in (job for job in jobs if job.is_norun and job not in ours):
+            dag.reason(job).clear()
+            for source, files in dag._dependencies[job].items():
+                if source in needed:
+                    dag.reason(job).updated_input_run.update(files)
+                    needed.add(job)
+
+        dag._needrun.clear()
+        dag._needrun.update(needed)
+        dag._n_until_ready.clear()
+        dag._n_until_ready.update(
+            {job: len(needed & dag._dependencies[job].keys()) for job in needed}
+        )
+        dag._checkpoint_jobs.update(job for job in needed if job.is_checkpoint)
+        dag._len = len(dag._finished | needed)
+
+    def _staleness(self, job: Any) -> str:
+        """Files that studies share have no keys: their names say what they were made from."""
+        if not (found := self._keyed(job)) or not any(Path(file).exists() for file in job.output):
+            return ""
+        keys, own = found
+        state = keys.state(own)
+        if state.kind == "damaged":
+            raise damaged(keys.file(state.reason), "it differs from what its job wrote")
+        return "" if state.kind == "done" else state.reason or "its last job did not finish"

@@ -1,0 +1,114 @@
+"""A study's jobs as its last run planned them, for the commands that work without Snakemake."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from capstudy import __version__
+from capstudy.errors import InputError
+from capstudy.store.format import Format
+from capstudy.store.keys import Job, Keys
+from capstudy.store.paths import JUDGMENTS, SUBMISSIONS, StudyPaths
+from capstudy.store.records import read_record, write_record
+from capstudy.study.home import workflow_folder
+
+if TYPE_CHECKING:
+    from capstudy.graph.jobs import StudyJobs
+
+# capstudy, plan (the digest of plan.json), jobs, targets, systems, new_images, and sources.
+GRAPH = Format("graph", 1)
+
+
+class Snapshot(NamedTuple):
+    keys: Keys
+    targets: list[str]
+    # The files that complete each row of the tables.
+    systems: dict[str, list[str]]
+
+    @classmethod
+    def of(cls, study: "StudyJobs") -> "Snapshot":
+        paths = study.paths
+        files = {
+            own.name: study.within(
+                [paths.captions(own.name, "test"), paths.scores(own.name, "test")]
+            )
+            for own in study.plan.rows
+        }
+        return cls(study.keys, study.targets(), files)
+
+
+def save_snapshot(study: "StudyJobs") -> None:
+    """Store the plan, the jobs that it asks for, and the keys that were recovered for them."""
+    from capstudy.study.run import save_plan
+
+    jobs, paths = study.all_jobs(), study.paths
+    for job in jobs:
+        study.keys.record(job)
+    study.keys.store_recovered()
+    # Without the graph, commands work it out from the plan. They must never find an older one.
+    Path(paths.graph()).unlink(missing_ok=True)
+    save_plan(study.plan)
+    _, targets, systems = Snapshot.of(study)
+    record = {"jobs": list(map(asdict, jobs)), "targets": targets, "systems": systems}
+    sources = {source: _last_change(source) for source in _sources(study)}
+    write_record(paths.graph(), {"capstudy": __version__, **record, "sources": sources}, GRAPH)
+
+
+def read_snapshot(paths: StudyPaths, only_if_untouched: bool = False) -> Snapshot | None:
+    """None if there is none; or if asked, where anything that planning reads has been touched."""
+    try:
+        record: dict[str, Any] = read_record(paths.graph(), GRAPH)
+    except (InputError, OSError, ValueError):
+        return None
+    if only_if_untouched and (
+        record["capstudy"] != __version__
+        or any(_last_change(source) != time for source, time in record["sources"].items())
+    ):
+        return None
+    jobs = {name: job for job in (Job(**own) for own in record["jobs"]) for name in job.outputs}
+    return Snapshot(Keys(paths, jobs.get), record["targets"], record["systems"])
+
+
+def _sources(study: "StudyJobs") -> Iterator[str]:
+    """The files and folders that the plan was made from."""
+    plan, settings = study.plan, study.plan.study
+    data, split, root = settings.data, settings.split, plan.manifest.root
+    yield from ("config", "Snakefile", "rules", str(workflow_folder() / "config"))
+    yield from (str(folder / plan.name) for folder in (JUDGMENTS, SUBMISSIONS))
+    yield from filter(None, [settings.backbone.folder, settings.detector_backbone.folder])
+    yield from (os.path.expanduser(own.results) for own in settings.outside)  # noqa: PTH111
+    yield from (own.folder for own in plan.submission.values())
+    if not data.scenes:
+        captions = [data.captions] if isinstance(data.captions, str) else data.captions or ()
+        for name in filter(
+            None, [*captions, data.photographs, split.file, split.train, split.val, split.test]
+        ):
+            yield from (name, str(Path(root, Path(name).expanduser())))
+        yield root
+    # These are the modules of users' classes, and of whatever else they import from here.
+    targets = [own.target for own in plan.plugins.values()] + [
+        own.name for own in plan.metric_plugins
+    ]
+    named = {target.partition(":")[0] for target in targets}
+    for name, module in list(sys.modules.items()):
+        file = vars(module).get("__file__") if module else None
+        if file and (name in named or Path(file).parent == Path.cwd()):
+            yield file
+
+
+def _last_change(source: str) -> int:
+    """The latest time at which anything below was written, renamed or removed."""
+    latest = 0
+    below = (
+        Path(top, name)
+        for top, inner, files in os.walk(source, followlinks=False)
+        for name in (*inner, *files)
+    )
+    for path in (Path(source), *below):
+        with suppress(OSError):
+            latest = max(latest, path.stat().st_ctime_ns)
+    return latest

@@ -1,0 +1,89 @@
+"""What is done, running, failed or stale in a study, and what a run would cost."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from statistics import mean
+
+from capstudy.errors import first_few
+from capstudy.graph.snapshot import Snapshot
+from capstudy.job import duration
+from capstudy.store.keys import Job, Keys, State
+
+_LOG_LINES = 6
+_REST = "tables and report"
+
+
+def status_lines(name: str, study: Snapshot, living: Collection[str]) -> Iterator[str]:
+    """`living` are the tokens of the runs that may still be going."""
+    keys = study.keys
+    states = {job.outputs[0]: keys.state(job) for job in keys.upstream(study.targets)}
+
+    def kind(job: Job) -> str:
+        if states[job.outputs[0]].kind != "started":
+            return states[job.outputs[0]].kind
+        return "running" if keys.record(job)["owner"] in living else "stopped"
+
+    rows = {**study.systems, _REST: study.targets}
+    yield f"Study {name}"
+    for row, files in rows.items():
+        jobs = _pending(keys, states, files)
+        kinds = {kind(job) for job in jobs}
+        order = ("failed", "damaged", "running", "stopped", "stale")
+        worst = next((own for own in order if own in kinds), "to do" if jobs else "done")
+        causes = (
+            states[job.outputs[0]].reason or _label(job) for job in jobs if kind(job) == worst
+        )
+        why = first_few(dict.fromkeys(causes), 2)
+        yield f"  {row + ':':<{max(map(len, rows)) + 2}}{worst}{f' ({why})' if why else ''}"
+
+    pending = _pending(keys, states, study.targets)
+    for job in pending:
+        if kind(job) == "running":
+            yield f"Running {_label(job)}: {''.join(_log_tail(keys, job, 1)) or 'not begun yet'}"
+        elif kind(job) == "failed":
+            yield f"Failed {_label(job)}. The end of {keys.file(job.log)}:"
+            yield from (f"    {line}" for line in _log_tail(keys, job, _LOG_LINES))
+    yield _cost(keys, pending, keys.upstream(study.targets))
+
+
+def _pending(keys: Keys, states: dict[str, State], files: Sequence[str]) -> list[Job]:
+    """The jobs that a run for these files would start."""
+    wanted, jobs = set(files), []
+    for job in reversed(keys.upstream(files)):
+        exists = {name: keys.file(name).exists() for name in job.outputs}
+        is_current = states.setdefault(job.outputs[0], keys.state(job)).kind == "done"
+        lacking = any(name in wanted and not exists[name] for name in job.outputs)
+        if lacking or (any(exists.values()) and not is_current):
+            wanted.update(job.inputs, job.waits_for)
+            jobs.append(job)
+    return jobs[::-1]
+
+
+def _label(job: Job) -> str:
+    return job.log.removeprefix("logs/").removesuffix(".log") or job.rule
+
+
+def _log_tail(keys: Keys, job: Job, count: int) -> list[str]:
+    with suppress(OSError):
+        return keys.file(job.log).read_text(errors="replace").splitlines()[-count:]
+    return []
+
+
+def _cost(keys: Keys, pending: Sequence[Job], jobs: Iterable[Job]) -> str:
+    """Each job is taken to last as long as it last did, or else as the others of its rule did."""
+    if not pending:
+        return "A run would do nothing."
+    times = defaultdict(list)
+    for job in jobs:
+        if seconds := keys.record(job).get("seconds"):
+            times[job.rule].append(seconds)
+    timed = [job for job in pending if times[job.rule]]
+    total = sum(keys.record(job).get("seconds") or mean(times[job.rule]) for job in timed)
+    trained = Counter(job.rule.startswith(("train_", "fit_")) for job in pending)[True]
+    text = f"A run would start {len(pending)} jobs, of which {trained} train a model."
+    if timed:
+        text += f" By earlier runs, {len(timed)} of them take {duration(total)}, one after another."
+    if any(job.rule == "split_features" for job in pending):
+        text += " Images that have no features yet are extracted first."
+    return text

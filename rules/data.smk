@@ -12,7 +12,9 @@ def checked_images(wildcards):
 
 def captions_of_split(wildcards):
     """A scene's captions follow from the settings that its image does."""
-    key = None if study(wildcards).data.scenes else plan(wildcards).manifest.captions[wildcards.split]
+    key = (
+        None if study(wildcards).data.scenes else plan(wildcards).manifest.captions[wildcards.split]
+    )
     return {f"{wildcards.split} captions": key}
 
 

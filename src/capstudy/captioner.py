@@ -13,7 +13,7 @@ from capstudy.errors import InputError, first_few, suggestion
 from capstudy.features.detector.labels import likeliest_words
 from capstudy.features.image_files import find_images
 from capstudy.features.new_images import NewImages
-from capstudy.graph.staleness import stale_results
+from capstudy.graph.staleness import stale_models
 from capstudy.store.atomic import StrPath
 from capstudy.store.fingerprint import file_digest
 from capstudy.store.tables import read_table
@@ -119,7 +119,7 @@ class Captioner:
         if missing := [os.path.relpath(file, folder) for file in files if not Path(file).exists()]:
             raise InputError(f"{folder} lacks {first_few(missing, 3)}. Run the study first.")
         # The plan says how an image becomes features, so the models must have been made by it.
-        if stale := stale_results(self._plan, files):
+        if stale := stale_models(self._plan, files):
             raise InputError(
                 f"The stored models of '{self.system}' were not made with the settings that "
                 f"{self._plan.name} last ran with: {first_few(stale, 3)}. Run the study, with "

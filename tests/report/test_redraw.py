@@ -43,7 +43,8 @@ def test_stale_results_are_drawn_with_a_warning(tiny_study):
     )
     warnings = redraw(tiny_study, "scores").stderr
     assert "The settings of lstm have changed" in warnings
-    assert "The captions of knn have changed" in warnings
+    assert "captions/knn.test.json" in warnings
+    assert "stale results" in (tiny_study.results / "tables/scores.md").read_text()
 
 
 def test_what_is_missing_is_named_and_not_made(laptop):

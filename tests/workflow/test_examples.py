@@ -169,7 +169,6 @@ def test_a_system_sees_no_test_caption_and_resumes_after_kill_9(tiny_study):
         wait_for((folder / "waiting").exists)
         os.killpg(process.pid, signal.SIGKILL)
     (folder / "hold").unlink()
-    tiny_study.snakemake("--unlock")
     tiny_study.snakemake(target)
     assert all(text == f"picture {image}" for image, text in captions(tiny_study, "spy").items())
 

@@ -7,7 +7,6 @@ import signal
 import pytest
 import torch
 from graph import Workspace, wait_for
-from safetensors.torch import load
 
 from capstudy.features.stored import read_features
 
@@ -46,30 +45,33 @@ def test_the_detector_survives_a_full_disk_and_kill_9_with_the_same_weights(tmp_
 
     with workspace.running(*workspace.command(DETECTOR)) as process:
         wait_for(checkpoint.exists)
+        os.killpg(process.pid, signal.SIGSTOP)
+        assert "Running train_detector" in workspace.call("capstudy", "status").stdout
+        refused = workspace.snakemake(DETECTOR, check=False).stdout
+        assert "is locked by a run" in refused
+        assert str(process.pid) in refused
         os.killpg(process.pid, signal.SIGKILL)
     assert not weights.exists()
-    workspace.snakemake("--unlock")
     assert "Resuming after step" in workspace.snakemake(DETECTOR).stdout
-    torch.testing.assert_close(load(weights.read_bytes()), load(unbroken), rtol=0, atol=0)
+    assert weights.read_bytes() == unbroken
     assert not checkpoint.exists()
 
 
 def test_the_detectors_pass_resumes_after_kill_9(tmp_path):
     workspace = Workspace(tmp_path)
-    scenes = {"scenes": {"train": 20, "val": 10, "test": 1100}}
+    scenes = {"scenes": {"train": 20, "val": 10, "test": 2040}}
     workspace.write_study({**STUDY, "data": scenes, "detector": {"training": {"epochs": 1}}})
     target = "results/tiny/features/attributes.test.safetensors"
     workspace.snakemake(target)
     unbroken, features = (tmp_path / target).read_bytes(), (tmp_path / target).parent
-    assert read_features(tmp_path / target).shape[0] == 1100
+    assert read_features(tmp_path / target).shape[0] == 2040
     (tmp_path / target).unlink()
 
     with workspace.running(*workspace.command(target)) as process:
-        wait_for(lambda: list(features.glob("*.parts/*/val-0.*")))
+        wait_for(lambda: list(features.glob("*.parts/*/test-0.*")))
         os.killpg(process.pid, signal.SIGKILL)
-    workspace.snakemake("--unlock")
-    assert "val: 10 of 10" not in (output := workspace.snakemake(target).stdout)
-    assert "test: 1100 of 1100" in output
+    assert "test: 1024 of 2040" not in (output := workspace.snakemake(target).stdout)
+    assert "test: 2040 of 2040" in output
     assert (tmp_path / target).read_bytes() == unbroken
     assert not list(features.glob("*.parts"))
 

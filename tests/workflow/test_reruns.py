@@ -4,15 +4,22 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from graph import Workspace
 from safetensors.numpy import load_file
 
 from capstudy.data.scenes import draw_scenes
 from capstudy.data.settings import SceneSettings
+from capstudy.data.stored import image_paths, read_images
+from capstudy.features.backbones.loading import load_backbone
+from capstudy.features.extraction import extract
+from capstudy.features.stored import read_features
+from capstudy.study.run import saved_plan
 
+CPU = torch.device("cpu")
 TRAINED_OR_TUNED = {
     "vocabulary", "attribute_words", "train_detector", "train_whole_image_classifier",
-    "detected_words", "train_captioner", "train_maxent", "train_dmsm", "consensus_grid",
+    "calibrate_detector", "train_captioner", "train_maxent", "train_dmsm", "consensus_grid",
     "choose_k_and_m", "mert", "train_self_critically",
 }  # fmt: skip
 
@@ -129,11 +136,34 @@ def test_test_captions_reach_nothing_that_is_trained_or_tuned(own_photographs, t
 
 def test_an_overwritten_photograph_is_noticed_and_a_touched_one_is_not(own_photographs, tmp_path):
     changed, files = own_photographs.copy(tmp_path), tuned_files(own_photographs)
-    one, other, *_ = sorted(tmp_path.glob("my d\u00e4ta/images/*"))
+    one, other, *_ = sorted(tmp_path.glob("my d\u00e4ta/images/*train*"))
     os.utime(one)
     assert not changed.pending(*files)
-    one.write_bytes(other.read_bytes())
+    one.write_bytes(other.read_bytes() + b"\0")
     assert {"extract_vectors_and_regions", "train_captioner"} <= changed.pending(*files).keys()
+
+
+def test_new_test_images_alone_are_extracted_and_retrain_nothing(own_photographs, tmp_path):
+    changed, files = own_photographs.copy(tmp_path), tuned_files(own_photographs)
+    draw_scenes(SceneSettings(train=40, val=10, test=13), tmp_path / "my d\u00e4ta")
+    redraw = "capstudy", "redraw", "knn_grid", "--study", "own"
+    assert "The data or an outside system's results have changed" in changed.call(*redraw).stdout
+
+    assert changed.pending(*files).keys() <= {"check_images", "split_images"}
+    target = "results/own/features/frozen.test.safetensors"
+    changed.snakemake(target)
+    packs = tmp_path.glob("results/_features/*/grid-*/pack-*.vectors.safetensors")
+    assert sorted(len(read_features(pack)) for pack in packs) == [3, 60]
+    images = read_images(changed.results / "data/images.parquet", "test")
+    backbone = load_backbone(saved_plan("own", tmp_path / "results").study.backbone)
+    direct, _ = extract(backbone, image_paths(tmp_path / "my d\u00e4ta", images), 0, CPU)
+    np.testing.assert_allclose(read_features(tmp_path / target), direct, rtol=0.02, atol=1e-4)
+
+    # Another study of some of the same images extracts none.
+    changed.write_study({"extends": "own", "split": {"limit": {"train": 20}}}, "second")
+    pending = Workspace(tmp_path, "second").pending()
+    assert pending["split_features"]
+    assert not [rule for rule in pending if rule.startswith("extract_")]
 
 
 def test_a_faulty_study_stops_before_any_job(tmp_path):

@@ -36,8 +36,6 @@ def redraw(
         names = (os.path.relpath(file, paths.folder) for file in lacking)
         raise InputError(f"{paths.folder} lacks {first_few(names, 3)}. Run: {again}")
     staleness = list(staleness_warnings(Results(plan), files))
-    for warning in staleness:
-        typer.echo(f"Warning: the stored results may be stale. {warning} Run: {again}", err=True)
     results = Results(plan.model_copy(update={"staleness": staleness}))
     with TemporaryDirectory() as scratch:
         for file in missing:
@@ -49,5 +47,7 @@ def redraw(
             catalogue.write_table(results, target)
         if target in catalogue.FIGURES:
             catalogue.draw_figure(results, target)
+    for warning in staleness:
+        typer.echo(f"Warning: the stored results may be stale. {warning} Run: {again}", err=True)
     for file in [paths.report()] if is_report else catalogue.files_of(target, plan):
         typer.echo(file)

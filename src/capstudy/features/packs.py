@@ -56,7 +56,7 @@ def pack_digests(file: str) -> list[str]:
 
 
 def _shard_digests(file: str, number: int) -> list[str]:
-    """Release 0.1.0 cut the readable images of a data set into equal shards, which serve as packs."""
+    """Release 0.1.0 cut a data set's readable images into equal shards, which serve as packs."""
     table = Path(SharedPaths(Path(file).parents[2].name).checked_images())
     if (checked := read_cache(table, lambda path: read_table(path, CHECKED_IMAGES))) is None:
         return []
@@ -97,7 +97,8 @@ def write_pack(file: str, features: NDArray[Any], at_hand: NDArray[np.bool_]) ->
 
 def gather(packs: Sequence[str], digests: Sequence[str]) -> Iterator[NDArray[Any]]:
     """Yield the features of these images, in blocks."""
-    arrays, places = {file: read_features(file) for file in packs}, {}
+    arrays = {file: read_features(file) for file in packs}
+    places: dict[str, tuple[str, int]] = {}
     for file in reversed(packs):
         if len(listed := pack_digests(file)) != len(arrays[file]):
             raise damaged(file, "it does not match the list of its images")

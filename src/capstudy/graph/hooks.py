@@ -168,4 +168,4 @@ class KeyedWorkflow:
         state = keys.state(own)
         if state.kind == "damaged":
             raise damaged(keys.file(state.reason), "it differs from what its job wrote")
-        return "" if state.kind == "done" else state.reason or "its last job did not finish"
+        return "" if state.kind == "done" else state.explanation

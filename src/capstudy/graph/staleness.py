@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Collection, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from capstudy.analysis.results import Results
@@ -23,36 +23,42 @@ from capstudy.study.run import Run
 from capstudy.study.site import Site
 
 
-def stale_results(plan: Plan, files: Collection[str]) -> list[str]:
-    """Why any of these files was not made as the plan says. A damaged one is an error."""
-    names = [os.path.relpath(file, plan.paths.folder) for file in files]
+@contextmanager
+def _stored_keys(plan: Plan) -> Iterator[Keys]:
+    """The study's keys, beside the jobs that its last run planned."""
     if snapshot := read_snapshot(plan.paths):
-        return list(dict.fromkeys(_faults(snapshot.keys, names)))
+        yield snapshot.keys
+        return
     # The study has not run since release 0.1.0, so its keys are recovered, and are not stored.
     from capstudy.graph.loading import described
 
     run = Run(plans={plan.name: plan}, site=Site())
     with described(run, workflow_folder() / "Snakefile", past=True) as (study,):
-        return list(dict.fromkeys(_faults(study.keys, names)))
+        yield study.keys
 
 
-def _faults(keys: Keys, names: list[str]) -> Iterator[str]:
-    for name in names:
-        if not (job := keys.producer(name)):
-            continue
-        if not keys.file(name).exists():
-            yield from _faults(keys, list(job.inputs))
-        elif (state := keys.state(job)).kind == "damaged":
+def _names(plan: Plan, files: Collection[str]) -> list[str]:
+    return [os.path.relpath(file, plan.paths.folder) for file in files]
+
+
+def stale_models(plan: Plan, files: Collection[str]) -> list[str]:
+    """Why any of these files was not made as the plan says. A damaged one is an error."""
+    with _stored_keys(plan) as keys:
+        jobs = filter(None, map(keys.producer, _names(plan, files)))
+        states = list(dict.fromkeys(map(keys.state, jobs)))
+    for state in states:
+        if state.kind == "damaged":
             raise damaged(keys.file(state.reason), "it differs from what its job wrote")
-        elif state.kind != "done":
-            yield state.reason or f"the job that makes {name} has not finished"
+    return [state.explanation for state in states if state.kind != "done"]
 
 
 def staleness_warnings(results: Results, files: Collection[str]) -> Iterator[str]:
     """`files` are those that a table, a figure or the report is about to be drawn from."""
     plan, name = results.plan, results.plan.name
-    if faults := stale_results(plan, files):
-        yield f"Some results are not of the settings that the study last ran with: {first_few(faults, 3)}."
+    with _stored_keys(plan) as keys:
+        states = dict.fromkeys(map(keys.state, keys.upstream(_names(plan, files))))
+    if faults := [state.explanation for state in states if state.kind not in ("done", "missing")]:
+        yield f"Some results do not follow from the last run's plan: {first_few(faults, 3)}."
     with suppress(InputError):
         before, now = (
             plan.study.plain(),
@@ -69,7 +75,7 @@ def staleness_warnings(results: Results, files: Collection[str]) -> Iterator[str
 
 
 def _data_has_changed(plan: Plan) -> bool:
-    """It can be told only where the data is at hand, and where no reader of the user's is needed."""
+    """This can be told only if the data is at hand, and needs no reader of the user's."""
     study, data = plan.study, plan.study.data
     files = [
         *([] if data.scenes else [plan.manifest.root]),

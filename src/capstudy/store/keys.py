@@ -49,6 +49,12 @@ class State(NamedTuple):
     # Why it is stale, or which file is damaged.
     reason: str = ""
 
+    @property
+    def explanation(self) -> str:
+        if self.kind == "damaged":
+            return f"{self.reason} has changed since its job wrote it"
+        return self.reason or "a job did not finish"
+
 
 @dataclass
 class Keys:
@@ -152,9 +158,10 @@ class Keys:
         for source in filter(None, map(self.producer, changed)):
             if (state := self.state(source)).kind == "stale":
                 return state.reason
-        if changed and changed[0] in made.inputs:
-            return f"{changed[0]} has changed"
-        return f"it {'now' if changed else 'no longer'} reads {(changed or list(made.inputs.keys() - job.inputs))[0]}"
+        if not changed:
+            return f"it no longer reads {min(made.inputs.keys() - job.inputs.keys(), default='')}"
+        name = changed[0]
+        return f"{name} has changed" if name in made.inputs else f"it now reads {name}"
 
 
 def _about(job: Job) -> dict[str, Any]:

@@ -1,0 +1,135 @@
+"""Keys alone decide what is current, and nothing stale is passed off as new."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+
+import pytest
+from graph import Workspace
+
+from capstudy.graph.owners import Owner
+
+WEIGHTS = "models/mrnn/seed-1/model.safetensors"
+
+
+def scene(workspace):
+    return min(workspace.folder.glob("results/_data/*/scenes/images/scene-test-*"))
+
+
+def caption(workspace):
+    command = "capstudy", "caption", scene(workspace), "--study", "tiny", "--system", "mrnn"
+    return workspace.call(*command, check=False)
+
+
+def status(workspace):
+    return workspace.call("capstudy", "status").stdout
+
+
+def contents(folder):
+    return {path: path.stat().st_mtime_ns for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def unpacked(finished_study, tmp_path):
+    """A copy without Snakemake's metadata, in which the earlier a file was made, the newer it is."""
+    ignored = shutil.ignore_patterns(".snakemake")
+    shutil.copytree(finished_study.folder, tmp_path / "copy", ignore=ignored)
+    for path, written in contents(tmp_path / "copy").items():
+        os.utime(path, ns=(written, 3 * 10**18 - written))
+    return Workspace(tmp_path / "copy")
+
+
+def test_a_copy_plans_nothing_until_a_setting_changes(unpacked):
+    assert not unpacked.pending()
+    unpacked.change_study(variants={"lrcn": {"hidden": 8}})
+    assert unpacked.pending()["train_captioner"] == 1
+
+
+def test_a_model_is_never_fed_features_that_it_was_not_trained_on(tiny_study):
+    before = caption(tiny_study)
+    assert before.returncode == 0
+    tiny_study.change_study(image_vector="frozen")
+    tiny_study.snakemake("--detailed-summary")
+    assert caption(tiny_study).stdout == before.stdout
+
+    tiny_study.snakemake("results/tiny/data/vocabulary.json")
+    refused = caption(tiny_study)
+    assert refused.returncode
+    assert "were not made with the settings" in refused.stdout
+
+
+def test_what_is_drawn_after_half_a_run_says_that_it_is_stale(tiny_study):
+    tiny_study.change_study(knn={"m": [3]})
+    tiny_study.snakemake("results/tiny/knn/best.json")
+    said = tiny_study.call("capstudy", "redraw", "scores", "--study", "tiny").stdout
+    assert "do not follow from the last run" in said
+    assert all("stale results" in row["labels"] for row in tiny_study.table("scores"))
+    tiny_study.call("capstudy", "redraw", "report", "--study", "tiny")
+    assert "drawn from stale results" in (tiny_study.results / "report/index.html").read_text()
+
+
+def test_touching_a_stale_result_does_not_make_it_current(tiny_study):
+    tiny_study.change_study(vocabulary={"min_count": 3})
+    target = "results/tiny/data/vocabulary.json"
+    tiny_study.snakemake(target, "--touch")
+    assert tiny_study.pending(target) == {"vocabulary": 1}
+
+
+def test_new_test_scenes_retrain_nothing(tiny_study):
+    tiny_study.change_study(data={"scenes": {"test": 25}})
+    pending = tiny_study.pending()
+    assert pending["decode"]
+    assert not [rule for rule in pending if rule.startswith(("train_", "mert", "choose_"))]
+
+
+def test_a_truncated_model_is_named_and_rebuilding_it_redoes_nothing_else(tiny_study):
+    weights = tiny_study.results / WEIGHTS
+    whole = weights.read_bytes()
+    weights.write_bytes(whole[:100])
+    assert f"damaged ({WEIGHTS})" in status(tiny_study)
+    (line,) = tiny_study.snakemake(check=False).stdout.splitlines()[-1:]
+    assert f"{WEIGHTS} is damaged" in line
+    assert f"rm results/tiny/{WEIGHTS} && snakemake results/tiny/{WEIGHTS}" in line
+
+    weights.unlink()
+    tiny_study.snakemake(f"results/tiny/{WEIGHTS}")
+    assert weights.read_bytes() == whole
+    assert not tiny_study.pending()
+
+
+def test_status_says_what_is_stale_and_why_and_changes_nothing(tiny_study):
+    assert "A run would do nothing." in status(tiny_study)
+    tiny_study.change_study(variants={"lrcn": {"hidden": 8}})
+    planned, before = tiny_study.pending(), contents(tiny_study.folder)
+    lines = {line.split()[0]: line for line in status(tiny_study).splitlines()}
+    assert "stale (`hidden` changed from " in lines["lrcn:"]
+    assert lines["knn:"].endswith("done")
+    assert f"start {planned.total() - planned['all']} jobs, of which 1 train" in lines["A"]
+    assert contents(tiny_study.folder) == before
+
+
+def test_status_shows_the_end_of_a_failed_jobs_log(tiny_study):
+    tiny_study.change_study(variants={"lrcn": {"training": {"learning_rate": 1e30}}})
+    target = "results/tiny/models/lrcn/seed-1/model.safetensors"
+    assert tiny_study.snakemake(target, check=False).returncode
+    said = status(tiny_study)
+    assert "failed (train_captioner.lrcn.seed-1)" in said
+    assert "Lower training.learning_rate" in said
+
+
+def test_an_owner_is_dead_only_where_that_is_certain(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    owner = Owner("token", "ada", socket.gethostname(), 0, 0.0, str(tmp_path.resolve()), None)
+    assert not owner.may_live()
+    assert owner._replace(host="another-node").may_live()
+    # This stands for a job that has outlived the run which started it.
+    command, inherited = [sys.executable, "-c", "print(); input()"], {"CAPSTUDY_OWNER": "token"}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([command[0], "-u", *command[1:]], env=inherited, **pipes) as job:
+        job.stdout.readline()
+        assert owner.may_live()
+        assert f"end its processes: {job.pid}" in owner.lock_message()
+        job.communicate(b"\n")
+    assert not owner.may_live()

@@ -146,6 +146,14 @@ def test_the_remedy_follows_from_the_path(path, remedy):
     assert remedy in str(damaged(Path(path).absolute()))
 
 
+def test_a_pdf_needs_no_last_line_break():
+    Image.new("RGB", (4, 3)).save(path := Path("figure.pdf"))
+    path.write_bytes(path.read_bytes().rstrip())
+    check_ending(path)
+    path.write_bytes(path.read_bytes()[:-1])
+    assert "is damaged" in error_of(check_ending, path)
+
+
 def test_the_commands_bear_any_name():
     path = "results/s/captions/my model; ls.test.json"
     assert shlex.split(str(damaged(path)).partition("Rebuild it: ")[2])[:3] == ["rm", path, "&&"]

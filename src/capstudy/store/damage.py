@@ -17,7 +17,7 @@ from capstudy.store.paths import DATA_FOLDER, FEATURES_FOLDER, JUDGMENTS, RESULT
 log = logging.getLogger(__name__)
 Content = TypeVar("Content")
 _SHARED = {DATA_FOLDER.name, FEATURES_FOLDER.name, RUNS_FOLDER.name}
-_ENDINGS = {".png": b"IEND\xaeB`\x82", ".pdf": b"%%EOF\n", ".jpg": b"\xff\xd9"}
+_ENDINGS = {".png": (b"IEND\xaeB`\x82",), ".pdf": (b"%%EOF", b"%%EOF\n"), ".jpg": (b"\xff\xd9",)}
 _CAPTIONS = re.compile(r"(.*)/(captions|references|rerank/ceiling|submission/[^/]+)/[^/]+\.json")
 
 
@@ -30,11 +30,13 @@ def damaged(path: StrPath, reason: str = "") -> InputError:
 @contextmanager
 def reading(path: StrPath, *errors: type[Exception]) -> Iterator[None]:
     """Report what a parser raises inside this as damage. `errors` are the parser's own classes."""
+    faults: tuple[type[Exception], ...]
+    faults = (OSError, ValueError, LookupError, TypeError, AttributeError, *errors)
     try:
         yield
     except FileNotFoundError:
         raise InputError(f"{path} is missing. {_remedy(path, present=False)}") from None
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, *errors) as error:
+    except faults as error:
         # The file may be sound if the operating system refuses it. Parsers set no error number.
         if isinstance(error, OSError) and error.errno:
             raise InputError(f"{path} cannot be read: {os.strerror(error.errno)}.") from None
@@ -53,10 +55,10 @@ def read_cache(path: Path, read: Callable[[Path], Content]) -> Content | None:
 
 def check_ending(path: Path) -> None:
     """Check by its last bytes that a picture, or a text of whole lines, is complete."""
-    ending = _ENDINGS.get(path.suffix, b"\n")
+    endings = _ENDINGS.get(path.suffix, (b"\n",))
     with reading(path), path.open("rb") as file:
-        file.seek(max(0, path.stat().st_size - len(ending)))
-        if file.read() != ending:
+        file.seek(max(0, path.stat().st_size - len(endings[-1])))
+        if not file.read().endswith(endings):
             raise ValueError("The file ends early.")
 
 

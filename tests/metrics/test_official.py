@@ -1,3 +1,4 @@
+import hashlib
 import shutil
 import zipfile
 from concurrent.futures import ProcessPoolExecutor
@@ -83,6 +84,8 @@ def test_corenlp_is_fetched_once(tmp_path, monkeypatch):
     with zipfile.ZipFile(tmp_path / "release.zip", "w") as archive:
         for name in corenlp.JARS:
             archive.write(tmp_path / "empty.jar", f"{corenlp.RELEASE}/{name}")
+    digest = hashlib.sha256((tmp_path / "empty.jar").read_bytes()).hexdigest()
+    monkeypatch.setattr(corenlp, "SHA256", (digest, digest))
     with pytest.raises(InputError, match="name their folder"):
         corenlp.corenlp_jars(address=(tmp_path / "absent.zip").as_uri())
     jars = corenlp.corenlp_jars(address=(tmp_path / "release.zip").as_uri())

@@ -1,5 +1,6 @@
 """The two jars of Stanford CoreNLP 3.6.0 with which SPICE parses captions."""
 
+import hashlib
 import logging
 import shutil
 import tempfile
@@ -17,6 +18,11 @@ log = logging.getLogger(__name__)
 RELEASE = "stanford-corenlp-full-2015-12-09"
 ADDRESS = f"https://nlp.stanford.edu/software/{RELEASE}.zip"
 JARS = ("stanford-corenlp-3.6.0.jar", "stanford-corenlp-3.6.0-models.jar")
+# The checksum of each jar, as in the Maven artifact edu.stanford.nlp:stanford-corenlp:3.6.0.
+SHA256 = (
+    "d341d5863276f55782c5ef73212222d6b3b48e02ae1951ab6de7618d28b12742",
+    "d285157bd7887ee3018094b5dbae092e49088b023361ccdb550ee1daf9b2c9bd",
+)
 
 
 def corenlp_jars(folder: StrPath | None = None, address: str = ADDRESS) -> list[Path]:
@@ -41,13 +47,16 @@ def _fetch(address: str, folder: Path) -> list[Path]:
         with urlopen(address, timeout=60) as source, tempfile.TemporaryFile(dir=folder) as download:
             shutil.copyfileobj(source, download)
             with ZipFile(download) as archive:
-                for name in JARS:
+                for name, digest in zip(JARS, SHA256, strict=True):
                     with (
                         archive.open(f"{RELEASE}/{name}") as member,
                         atomic(folder / name) as temporary,
-                        temporary.open("wb") as jar,
+                        temporary.open("w+b") as jar,
                     ):
                         shutil.copyfileobj(member, jar)
+                        jar.seek(0)
+                        if hashlib.file_digest(jar, "sha256").hexdigest() != digest:
+                            raise BadZipFile(f"{name} has the wrong checksum")
     except (OSError, HTTPException, BadZipFile, KeyError) as error:
         raise InputError(
             f"CoreNLP 3.6.0 could not be fetched from {address} ({error}).\n"

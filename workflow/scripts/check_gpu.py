@@ -15,8 +15,9 @@ with job(snakemake.log[0]):
 
         try_gpu()
         if has_faiss_gpu():
-            from capstudy.systems.retrieval.neighbours import try_faiss_gpu
+            from capstudy.systems.retrieval.neighbours import faiss_gpu_works
 
-            try_faiss_gpu()
+            if faiss_gpu_works():
+                log.info("faiss searches on the GPU.")
     else:
         log.info("No study needs a GPU.")

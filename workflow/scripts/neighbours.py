@@ -6,7 +6,7 @@ from capstudy.features.stored import read_features
 from capstudy.job import job
 from capstudy.study.run import frozen_plan
 from capstudy.systems.retrieval.builds import has_faiss_gpu
-from capstudy.systems.retrieval.neighbours import nearest, try_faiss_gpu, unit_vectors
+from capstudy.systems.retrieval.neighbours import nearest, unit_vectors
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -15,8 +15,6 @@ with job(snakemake.log[0]):
     plan = frozen_plan(snakemake.wildcards.study)
     policy = plan.study.compute.device
     gpu = policy != "cpu" and has_faiss_gpu()
-    if gpu and policy == "gpu":
-        try_faiss_gpu()
     train, queries = (
         unit_vectors(read_features(file), plan.images(split).ids)
         for file, split in [

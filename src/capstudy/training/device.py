@@ -1,8 +1,11 @@
 """The device, the threads and the precision that a job computes with."""
 
 import logging
-from contextlib import AbstractContextManager
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cache
+from typing import Any
 
 import torch
 
@@ -66,11 +69,42 @@ def has_bfloat16(device: torch.device) -> bool:
     """Whether the hardware computes in bfloat16. Emulating it is slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
+    if hasattr(torch.cpu, "get_capabilities"):
+        return torch.cpu.get_capabilities().get("avx512_bf16", False)
+    # Older releases of torch have only a private way to ask.
+    return getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
 
 
 def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
     return torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device))
+
+
+@contextmanager
+def full_float32() -> Iterator[None]:
+    """Turn off TF32, which rounds to 10 bits. cuDNN's RNNs and convolutions use it by default."""
+    _warn_of_forced_tf32()
+    backends: Any = torch.backends
+    cublas, cudnn, onednn = backends.cuda.matmul, backends.cudnn, backends.mkldnn
+    flag: tuple[str, object] = "allow_tf32", False
+    owners = [cublas, cudnn]
+    # Since torch 2.9 there is a flag for each operation, and reading the older ones may raise.
+    if hasattr(cudnn, "conv"):
+        flag = "fp32_precision", "ieee"
+        owners = [cublas, cudnn.conv, cudnn.rnn, onednn.matmul, onednn.conv, onednn.rnn]
+    with ExitStack() as restore:
+        for owner in owners:
+            restore.callback(setattr, owner, flag[0], getattr(owner, flag[0]))
+            setattr(owner, *flag)
+        yield
+
+
+@cache
+def _warn_of_forced_tf32() -> None:
+    if os.environ.get("NVIDIA_TF32_OVERRIDE", "0") != "0" and torch.cuda.is_available():
+        log.warning(
+            "NVIDIA_TF32_OVERRIDE is set, so the GPU may search in TF32 whatever torch asks, and "
+            "captions may differ from those of float32. Unset it, or set it to 0."
+        )
 
 
 def send(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:

@@ -1,5 +1,6 @@
 """Layers whose stock forms take most of a captioner's time on a CPU."""
 
+from functools import cache
 from typing import Any
 
 import torch
@@ -12,10 +13,24 @@ _FEWEST_ROWS = 64
 def linear(values: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     """In search, by oneDNN. On AMD processors, the default has half its speed in float32."""
     worthwhile = values.is_cpu and values[..., 0].numel() >= _FEWEST_ROWS
-    if worthwhile and torch.is_inference_mode_enabled() and torch.backends.mkldnn.is_available():
-        # The public way, `to_mkldnn`, copies both the input and the output.
-        return torch.ops.mkldnn._linear_pointwise(values, weight, bias, "none", [], "")
+    if worthwhile and torch.is_inference_mode_enabled() and _has_onednn_linear():
+        return _onednn_linear(values, weight, bias)
     return nn.functional.linear(values, weight, bias)
+
+
+def _onednn_linear(values: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    """The public way, `to_mkldnn`, copies both the input and the output."""
+    return torch.ops.mkldnn._linear_pointwise(values, weight, bias, "none", [], "")
+
+
+@cache
+def _has_onednn_linear() -> bool:
+    """The operator is private, so any release of torch may drop it or change its arguments."""
+    ones = torch.ones(2, 2, device="cpu")
+    try:
+        return bool((_onednn_linear(ones, ones, ones[0]) == 3).all())
+    except (AttributeError, RuntimeError, TypeError):
+        return False
 
 
 class Dropout(nn.Dropout):

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from capstudy.systems.neural.corpus import Features, as_inputs
 from capstudy.systems.neural.decoder import Decoder, Inputs, reorder
 from capstudy.text.vocabulary import END, Vocabulary
-from capstudy.training.device import Device
+from capstudy.training.device import Device, full_float32
 
 # Images in a batch. Their prefixes are padded to one number, which only a GPU gains by.
 _IMAGES = {"cpu": 1, "cuda": 32}
@@ -40,6 +40,7 @@ def caption_log_probs(
 
 
 @torch.inference_mode()
+@full_float32()
 def _walk_prefixes(
     decoder: Decoder, inputs: Inputs, words: NDArray[np.int32], owners: NDArray[np.intp]
 ) -> NDArray[np.float32]:

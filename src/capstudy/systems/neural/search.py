@@ -8,6 +8,7 @@ from torch import Tensor
 from capstudy.systems.neural.decoder import Decoder, Inputs, reorder, select
 from capstudy.systems.neural.settings import Search
 from capstudy.text.vocabulary import END, FIRST_WORD, PAD
+from capstudy.training.device import full_float32
 
 _NEVER = -torch.inf
 # Finished images leave the batch once they are this share of it.
@@ -32,6 +33,7 @@ class Hypotheses(NamedTuple):
 
 
 @torch.inference_mode()
+@full_float32()
 def beam_search(
     decoder: Decoder, inputs: Inputs, search: Search, n_best: int = 1
 ) -> tuple[Hypotheses, Tensor]:

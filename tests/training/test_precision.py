@@ -1,0 +1,102 @@
+"""TF32, and the private functions of torch."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+from torch.backends import cuda, cudnn
+
+from capstudy.systems.neural.decoding import decode
+from capstudy.systems.neural.models import ModelConfig
+from capstudy.systems.neural.rescoring import caption_log_probs
+from capstudy.systems.neural.settings import Network, Search
+from capstudy.text.vocabulary import Vocabulary
+from capstudy.training import device, layers
+
+
+def tf32_allowed():
+    if hasattr(cudnn, "conv"):
+        return {own.fp32_precision == "tf32" for own in (cuda.matmul, cudnn.conv, cudnn.rnn)}
+    return {cuda.matmul.allow_tf32, cudnn.allow_tf32}
+
+
+@pytest.fixture
+def tf32():
+    cuda.matmul.allow_tf32 = True
+    yield
+    cuda.matmul.allow_tf32 = False
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        lambda *model: decode(*model, Search(max_length=3), "cpu"),
+        lambda *model: caption_log_probs(*model, ["a b"], np.array([0]), "cpu"),
+    ],
+    ids=["search", "rescoring"],
+)
+def test_tf32_is_off_while_captions_are_ranked_and_then_restored(tf32, run):
+    network = Network(embedding=4, hidden=4)
+    config = ModelConfig(system="lstm", network=network, sizes={"image": 5}, words=list("abc"))
+    model, seen = config.build(), set()
+    step = model.step
+    model.step = lambda *arguments: seen.update(tf32_allowed()) or step(*arguments)
+    run(model, Vocabulary("abc"), {"image": np.ones((1, 5), np.float32)})
+    assert seen == {False}
+    assert tf32_allowed() == {True}
+    assert cuda.matmul.allow_tf32
+    assert cudnn.allow_tf32
+
+
+@pytest.mark.parametrize(("override", "warnings"), [("0", 0), ("1", 1)])
+def test_forced_tf32_is_reported_once(monkeypatch, caplog, override, warnings):
+    monkeypatch.setenv("NVIDIA_TF32_OVERRIDE", override)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    device._warn_of_forced_tf32.cache_clear()
+    with device.full_float32(), device.full_float32():
+        assert caplog.text.count("NVIDIA_TF32_OVERRIDE") == warnings
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+@pytest.mark.parametrize("kind", ["Linear", "Conv1d", "LSTM"])
+@torch.no_grad()
+def test_a_gpu_computes_to_float32s_precision(tf32, kind):
+    torch.manual_seed(0)
+    layer, values = getattr(torch.nn, kind)(256, 256, 1), torch.randn(8, 256, 256)
+    exact = layer.double()(values.double())[0]
+    with device.full_float32():
+        found = layer.float().cuda()(values.cuda())[0]
+    torch.testing.assert_close(found.cpu().double(), exact, atol=3e-5, rtol=0)
+
+
+@pytest.mark.parametrize(
+    "operators", [{}, {"_linear_pointwise": lambda values: values}], ids=["gone", "changed"]
+)
+@torch.inference_mode()
+def test_linear_does_without_the_private_operator(monkeypatch, request, operators):
+    monkeypatch.setattr(torch.ops, "mkldnn", SimpleNamespace(**operators))
+    layers._has_onednn_linear.cache_clear()
+    request.addfinalizer(layers._has_onednn_linear.cache_clear)
+    values, weight, bias = torch.rand(100, 4), torch.rand(3, 4), torch.rand(3)
+    torch.testing.assert_close(layers.linear(values, weight, bias), values @ weight.T + bias)
+
+
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")
+def test_the_installed_torch_has_the_fast_operator():
+    assert layers._has_onednn_linear()
+
+
+@pytest.mark.parametrize(
+    ("functions", "expected"),
+    [
+        ({"get_capabilities": lambda: {"avx512_bf16": True}}, True),
+        ({"get_capabilities": lambda: {"neon": True}}, False),
+        ({"_is_avx512_bf16_supported": lambda: True}, True),
+        ({}, False),
+    ],
+)
+def test_bfloat16_is_detected_with_whatever_torch_offers(monkeypatch, functions, expected):
+    monkeypatch.setattr(torch, "cpu", SimpleNamespace(**functions))
+    assert device.has_bfloat16.__wrapped__(torch.device("cpu")) == expected

@@ -1,5 +1,6 @@
-"""Load a backbone once, which fetches whatever is not in the cache."""
+"""Load a backbone once, which fetches whatever is not in the cache, and record its revision."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from capstudy.job import job
@@ -9,9 +10,16 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake.log[0]):
-    extractions = (own for plan in Run.frozen().plans.values() for own in plan.extractions.values())
-    settings = next(own.backbone for own in extractions if own.key == snakemake.wildcards.backbone)
+    plans, key = Run.frozen().plans.values(), snakemake.wildcards.backbone
+    extractions = (own for plan in plans for own in plan.extractions.values())
+    settings = next(own.backbone for own in extractions if own.key == key)
     if settings.source != "builtin":
         from capstudy.features.backbones.loading import load_backbone
+        from capstudy.features.detector.train import dense_shape
 
-        load_backbone(settings)
+        backbone = load_backbone(settings)
+        for plan in plans:
+            tuned = plan.systems.uses_detector and plan.study.detector.mode == "fine-tuned"
+            if tuned and plan.extractions["regions"].key == key:
+                dense_shape(backbone, settings.name, plan.study.detector.image_size)
+        Path(snakemake.output.fetched).write_text(backbone.revision or "")

@@ -46,8 +46,18 @@ def _complete(loaded: Any) -> Any:
 
 def cached_revision(repository: str) -> str | None:
     """The commit at which the repository's main branch was last fetched, if it ever was."""
-    main = Path(constants.HF_HUB_CACHE, f"models--{repository.replace('/', '--')}", "refs", "main")
+    main = _cache(repository) / "refs" / "main"
     return main.read_text().strip() if main.is_file() else None
+
+
+def cached_folder(repository: str) -> Path | None:
+    """The files that have been fetched of that commit."""
+    revision = cached_revision(repository)
+    return _cache(repository) / "snapshots" / revision if revision else None
+
+
+def _cache(repository: str) -> Path:
+    return Path(constants.HF_HUB_CACHE, f"models--{repository.replace('/', '--')}")
 
 
 @contextmanager

@@ -13,6 +13,8 @@ class Backbone(nn.Module):
     # The normalisation that the weights were trained with, for pixels in [0, 1].
     mean: Sequence[float]
     std: Sequence[float]
+    # The hub's commit, or torchvision's name for the weights. A local folder has none.
+    revision: str | None = None
 
     def preprocess(self, image: Image) -> Tensor:
         """The model's own resizing, cropping and normalisation: (3, height, width)."""
@@ -23,7 +25,7 @@ class Backbone(nn.Module):
         raise NotImplementedError
 
     def dense(self, pixels: Tensor) -> Tensor:
-        """The fully convolutional map that the word detector reads, from a square of any size."""
+        """The fully convolutional map that the word detector reads. Some take one size only."""
         return self(pixels)[1]
 
     def as_picture(self, pixels: Tensor) -> bytes:
@@ -43,7 +45,7 @@ def patches_as_map(tokens: Tensor) -> Tensor:
 
 
 def round_pooling_up(network: nn.Module) -> None:
-    """NBestList as Caffe does, so that VGG turns 565 pixels into 12x12 cells. No change at 224."""
+    """Pool as Caffe does, so that VGG turns 565 pixels into 12x12 cells. No change at 224."""
     for module in network.modules():
         if isinstance(module, nn.MaxPool2d):
             module.ceil_mode = True

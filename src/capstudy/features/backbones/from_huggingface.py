@@ -1,5 +1,6 @@
 """Any Hugging Face vision model, or the image tower of one such as CLIP."""
 
+from inspect import signature
 from typing import Any
 
 import torch
@@ -7,42 +8,59 @@ import transformers
 from PIL.Image import Image
 from torch import Tensor
 
+from capstudy.errors import InputError
 from capstudy.features.backbones.base import Backbone, patches_as_map
+from capstudy.features.backbones.vit_mae import is_vit_mae
 from capstudy.features.settings import BackboneSettings
+from capstudy.store.hub import cached_revision, from_hub
 
 
 class HuggingFaceBackbone(Backbone):
     """The vector is the mean region, after the class token if there is one."""
 
-    def __init__(self, settings: BackboneSettings) -> None:
+    def __init__(self, settings: BackboneSettings, revision: str | None) -> None:
         super().__init__()
         transformers.logging.disable_progress_bar()
         source = settings.folder or settings.name
-        self.processor = _cached_first(transformers.AutoImageProcessor, source)
-        if settings.is_random:
-            model = transformers.AutoModel.from_config(
-                _cached_first(transformers.AutoConfig, source)
+        planned_as_mae = is_vit_mae(settings)
+        config = from_hub(transformers.AutoConfig, source, revision)
+        if is_vit_mae(settings) and not planned_as_mae:
+            raise InputError(
+                f"{source} has now been fetched, and is a ViT-MAE. That changes where its features "
+                "are stored, so run the same command again."
             )
+        self.revision = None if settings.folder else revision or cached_revision(source)
+        self.processor = from_hub(transformers.AutoImageProcessor, source, self.revision)
+        if settings.is_random:
+            model = transformers.AutoModel.from_config(config, trust_remote_code=False)
         else:
-            model = _cached_first(transformers.AutoModel, source, use_safetensors=True)
+            # A folder is fingerprinted by its safetensors. On the hub, a model may have only .bin.
+            formats = {"use_safetensors": True} if settings.folder else {}
+            model = from_hub(transformers.AutoModel, source, self.revision, **formats)
         self.model = getattr(model, "vision_model", model).float()
+        self.is_mae = config.model_type == "vit_mae"
+        if self.is_mae:
+            self.model.config.mask_ratio = 0.0
         self.mean, self.std = self.processor.image_mean, self.processor.image_std
 
     def preprocess(self, image: Image) -> Tensor:
         return self.processor(images=image, return_tensors="pt")["pixel_values"][0]
 
-    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        hidden = self.model(pixel_values=pixels).last_hidden_state
+    def forward(self, pixels: Tensor, **options: Any) -> tuple[Tensor, Tensor]:
+        if self.is_mae:
+            # ViT-MAE sorts the patches by this noise, even when it masks none.
+            rows, columns = (side // self.model.config.patch_size for side in pixels.shape[2:])
+            order = torch.arange(rows * columns, device=pixels.device)
+            options["noise"] = order.expand(len(pixels), -1)
+        hidden = self.model(pixel_values=pixels, **options).last_hidden_state
         regions = patches_as_map(hidden) if hidden.ndim == 3 else hidden
         vectors = regions.mean(dim=(2, 3))
         if hidden.ndim == 3 and hidden.shape[1] > regions[0, 0].numel():
             vectors = torch.cat([hidden[:, 0], vectors], dim=1)
         return vectors, regions
 
-
-def _cached_first(kind: Any, source: str, **options: bool) -> Any:
-    """A node with no network would wait out the hub's timeouts before it looked in the cache."""
-    try:
-        return kind.from_pretrained(source, local_files_only=True, **options)
-    except OSError:
-        return kind.from_pretrained(source, **options)
+    def dense(self, pixels: Tensor) -> Tensor:
+        """A ViT takes other sizes than its own once its position embeddings are interpolated."""
+        if "interpolate_pos_encoding" in signature(self.model.forward).parameters:
+            return self(pixels, interpolate_pos_encoding=True)[1]
+        return super().dense(pixels)

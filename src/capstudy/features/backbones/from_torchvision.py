@@ -17,15 +17,16 @@ _INCEPTION_OPTIONS = {"transform_input": True, "init_weights": False}
 class TorchvisionBackbone(Backbone):
     """`name` is an architecture, or one with its weights: `resnet152.IMAGENET1K_V1`."""
 
-    def __init__(self, settings: BackboneSettings) -> None:
+    def __init__(self, settings: BackboneSettings, revision: str | None) -> None:
         super().__init__()
         name, _, version = settings.name.partition(".")
-        weights = models.get_model_weights(name)[version or "DEFAULT"]
+        weights = models.get_model_weights(name)[version or revision or "DEFAULT"]
         if settings.is_random or settings.folder:
             options = _INCEPTION_OPTIONS if name in ("googlenet", "inception_v3") else {}
             self.model = models.get_model(name, **options)
         else:
             self.model = models.get_model(name, weights=weights)
+            self.revision = weights.name
         self._drop_auxiliary_heads()
         if settings.folder and not settings.is_random:
             stored = load_file(Path(settings.folder) / "model.safetensors")

@@ -1,5 +1,6 @@
 """Building the backbone that a study names."""
 
+import logging
 from importlib import import_module
 
 import torch
@@ -7,6 +8,8 @@ import torch
 from capstudy.errors import InputError
 from capstudy.features.backbones.base import Backbone
 from capstudy.features.settings import BackboneSettings
+
+log = logging.getLogger(__name__)
 
 # Each of these libraries takes seconds to import, so only the one in use is.
 _SOURCES = {
@@ -17,18 +20,25 @@ _SOURCES = {
 }
 
 
-def load_backbone(settings: BackboneSettings) -> Backbone:
-    """The network in evaluation mode. Random weights are the same in every job."""
+def load_backbone(settings: BackboneSettings, revision: str | None = None) -> Backbone:
+    """The network in evaluation mode. Random weights are the same in every job.
+
+    `revision` is that of an earlier load. Without it, cached weights are preferred to newer ones.
+    """
     module, name = _SOURCES[settings.source]
     build = getattr(import_module(f"capstudy.features.backbones.{module}"), name)
     try:
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(0)
-            return build(settings).eval()
+            backbone = build(settings, revision).eval()
     except (OSError, RuntimeError, ValueError, KeyError) as error:
         cause = str(error).strip().partition("\n")[0][:200]
+        wanted = f" at revision {revision}" if revision else ""
         raise InputError(
-            f"The {settings.source} backbone '{settings.folder or settings.name}' cannot be loaded "
-            f"({cause}).\nCheck its name, or set backbone.folder to a local copy with a "
+            f"The {settings.source} backbone '{settings.folder or settings.name}' cannot be loaded"
+            f"{wanted} ({cause}).\nCheck its name, or set backbone.folder to a local copy with a "
             "model.safetensors."
         ) from None
+    if backbone.revision:
+        log.info("Backbone: %s, revision %s", settings.name, backbone.revision)
+    return backbone

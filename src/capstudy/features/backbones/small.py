@@ -18,7 +18,7 @@ class SmallBackbone(Backbone):
 
     mean = std = (0.5, 0.5, 0.5)
 
-    def __init__(self, settings: BackboneSettings) -> None:
+    def __init__(self, settings: BackboneSettings, revision: str | None) -> None:
         super().__init__()
         if settings.name != "small":
             raise InputError(

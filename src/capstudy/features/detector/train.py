@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from PIL import Image
 from torch import Tensor, nn
 
 from capstudy.errors import InputError
+from capstudy.features.backbones.base import Backbone
 from capstudy.features.backbones.loading import load_backbone
 from capstudy.features.detector.bags import Bags, detect
 from capstudy.features.detector.model import ModelConfig, WordDetector, noisy_or
@@ -38,21 +40,29 @@ def frozen_detector(
     return detector
 
 
+@torch.no_grad()
+def dense_shape(backbone: Backbone, name: str, size: int) -> tuple[int, ...]:
+    """The channels, rows and columns of the map of a square. A fixed-size network is refused."""
+    try:
+        return tuple(backbone.dense(torch.zeros(1, 3, size, size)).shape[1:])
+    except (AssertionError, RuntimeError, ValueError) as error:
+        own = backbone.preprocess(Image.new("RGB", (size, size))).shape[-1]
+        raise InputError(
+            f"{name} cannot take {size} pixels ({error}). Set detector.image_size to its own "
+            f"size, {own}, or choose a convolutional network as detector.backbone."
+        ) from None
+
+
 def tunable_detector(
     words: list[str],
     source: BackboneSettings,
     labels: NDArray[np.bool_],
     settings: DetectorSettings,
+    revision: str | None = None,
 ) -> WordDetector:
     """An untrained head on the fully convolutional form of a backbone."""
-    backbone, size = load_backbone(source), settings.image_size
-    try:
-        with torch.no_grad():
-            _, channels, rows, columns = backbone.dense(torch.zeros(1, 3, size, size)).shape
-    except (AssertionError, RuntimeError, ValueError) as error:
-        raise InputError(
-            f"{source.name} cannot take {size} pixels ({error}). Change detector.image_size."
-        ) from None
+    backbone, size = load_backbone(source, revision), settings.image_size
+    channels, rows, columns = dense_shape(backbone, source.name, size)
     torch.manual_seed(settings.seed)
     config = ModelConfig(
         words=words, channels=channels, dropout=settings.dropout, backbone=source, image_size=size

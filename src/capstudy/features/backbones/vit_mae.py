@@ -1,0 +1,24 @@
+"""Recognising ViT-MAE without loading it.
+
+capstudy 0.1.0 let it mask and shuffle its patches, so its features have a key of their own now.
+"""
+
+import re
+from pathlib import Path
+
+from capstudy.features.settings import BackboneSettings
+
+
+def is_vit_mae(backbone: BackboneSettings) -> bool:
+    """The model's config.json decides. Until that has been fetched, its name does."""
+    if backbone.source != "huggingface":
+        return False
+    # Planning a study with another kind of backbone need not wait for this import.
+    from capstudy.store.hub import cached_folder
+
+    source = backbone.folder or backbone.name
+    folder = Path(source) if Path(source).is_dir() else cached_folder(source)
+    if folder and (config := folder / "config.json").is_file():
+        # A config that is not JSON is left for the loader to report.
+        return bool(re.search(rb'"model_type"\s*:\s*"vit_mae"', config.read_bytes()))
+    return source.startswith("facebook/vit-mae-")

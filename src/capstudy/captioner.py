@@ -95,7 +95,8 @@ class Captioner:
     def _describe(
         self, files: dict[str, Path], words: bool
     ) -> dict[str, tuple[str, dict[str, float] | None]]:
-        images = NewImages(self._plan.study, self._plan.paths, files, self._device)
+        plan = self._plan
+        images = NewImages(plan.study, plan.paths, files, self._device, plan.backbone_keys)
         texts = self._system.caption(images, self._device)
         detected: Sequence[dict[str, float] | None] = [None] * len(files)
         if words:

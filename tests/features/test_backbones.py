@@ -8,9 +8,11 @@ from PIL import Image
 from safetensors.torch import save_file
 
 from capstudy.errors import InputError
+from capstudy.features import new_images
 from capstudy.features.backbones.loading import load_backbone
 from capstudy.features.extraction import extract
-from capstudy.features.settings import BackboneSettings
+from capstudy.features.settings import BackboneSettings, FeatureSettings
+from capstudy.store.paths import StudyPaths
 
 PICTURE = Image.fromarray(np.random.default_rng(0).integers(0, 255, (90, 120, 3), np.uint8))
 
@@ -98,3 +100,19 @@ def test_a_local_hugging_face_folder_gives_class_token_mean_and_pooled_regions(t
 def test_an_unknown_network_says_how_to_point_at_a_copy(source):
     with pytest.raises(InputError, match=r"set backbone\.folder to a local copy"):
         backbone(source, "no_such_network")
+
+
+@pytest.mark.parametrize(("mark", "revision"), [("1" * 40, "1" * 40), ("", None), (None, None)])
+def test_new_images_get_the_revision_that_was_fetched(tmp_path, monkeypatch, mark, revision):
+    if mark is not None:
+        (tmp_path / "_features/key/checks").mkdir(parents=True)
+        (tmp_path / "_features/key/checks/weights").write_text(mark)
+    PICTURE.save(tmp_path / "a.png")
+    asked, small = [], BackboneSettings(source="builtin", name="small")
+    monkeypatch.setattr(
+        new_images, "load_backbone", lambda *own: asked.append(own) or load_backbone(*own)
+    )
+    settings, paths = FeatureSettings(backbone=small), StudyPaths("mine", tmp_path)
+    images = new_images.NewImages(settings, paths, {"a": tmp_path / "a.png"}, "cpu", {small: "key"})
+    images.features("frozen")
+    assert asked == [(small, revision)]

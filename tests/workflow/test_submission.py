@@ -34,7 +34,9 @@ def test_from_photographs_and_its_declared_files_a_system_gives_the_studys_capti
         for own in source.parent.glob(f"{source.stem}.*"):
             shutil.copy(own, file.parent)
     torch.set_num_threads(1)
-    images = NewImages(plan.study, plan.paths, photographs_of_test(finished_study), "cpu")
+    images = NewImages(
+        plan.study, plan.paths, photographs_of_test(finished_study), "cpu", plan.backbone_keys
+    )
     found = dict(zip(images.ids, plan.systems[system].caption(images, "cpu"), strict=True))
     assert found == read_results(finished_study.results / f"captions/{system}.test.json")
 

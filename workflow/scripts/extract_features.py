@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from capstudy.data.stored import image_paths
-from capstudy.features.backbones.loading import load_backbone
+from capstudy.features.backbones.loading import fetched_revision, load_backbone
 from capstudy.features.extraction import extract
 from capstudy.features.packs import pack_digests, write_pack
 from capstudy.features.readable import CHECKED_IMAGES, readable
 from capstudy.job import job
+from capstudy.store.paths import BackbonePaths
 from capstudy.store.tables import read_table
 from capstudy.study.run import Run
 from capstudy.training.device import choose_device
@@ -28,7 +29,8 @@ with job(snakemake.log[0]):
     at_hand = rows["path"].notna().to_numpy()
     paths = image_paths(plan.manifest.root, rows[at_hand])
 
-    grid, backbone = int(wildcards.grid), load_backbone(extraction.backbone)
+    revision = fetched_revision(BackbonePaths(extraction.key).check("weights"))
+    grid, backbone = int(wildcards.grid), load_backbone(extraction.backbone, revision)
     vectors, regions = extract(backbone, paths, grid, device) if paths else [np.empty((0, 1))] * 2
     write_pack(snakemake.output.vectors, vectors, at_hand)
     if grid:

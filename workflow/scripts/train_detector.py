@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from capstudy.data.stored import read_split
+from capstudy.features.backbones.loading import fetched_revision
 from capstudy.features.detector.labels import mentions, read_attributes
 from capstudy.features.detector.sources import as_regions, open_bags
 from capstudy.features.detector.train import Detection, Labelled, frozen_detector, tunable_detector
@@ -28,7 +29,8 @@ with job(snakemake.log[0]):
         for split in ("train", "val")
     }
     if settings.mode == "fine-tuned":
-        detector = tunable_detector(words, plan.study.detector_backbone, labels["train"], settings)
+        source, revision = plan.study.detector_backbone, fetched_revision(snakemake.input.fetched)
+        detector = tunable_detector(words, source, labels["train"], settings, revision)
     else:
         detector = frozen_detector(
             words, as_regions(snakemake.input.train), labels["train"], settings

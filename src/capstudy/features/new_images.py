@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from capstudy.features.backbones.loading import load_backbone
+from capstudy.features.backbones.loading import fetched_revision, load_backbone
 from capstudy.features.detector.bags import Bags, ImageBags, StoredBags, probabilities
 from capstudy.features.detector.calibration import CALIBRATION, detected_words
 from capstudy.features.detector.model import WordDetector, load_detector
@@ -17,17 +17,25 @@ from capstudy.features.extraction import extract
 from capstudy.features.image_sets import FROZEN, ImageSet
 from capstudy.features.settings import BackboneSettings, FeatureSettings
 from capstudy.store.arrays import read_array
-from capstudy.store.paths import StudyPaths
+from capstudy.store.paths import BackbonePaths, StudyPaths
 
 
 class NewImages(ImageSet):
-    """`files` are by image id. Each kind of feature is computed when it is first asked for."""
+    """`files` are by image id. Each kind of feature is computed when it is first asked for.
+
+    `keys` name the folders of the backbones' stored features, which record the weights' revision.
+    """
 
     def __init__(
-        self, settings: FeatureSettings, paths: StudyPaths, files: Mapping[str, Path], device: str
+        self,
+        settings: FeatureSettings,
+        paths: StudyPaths,
+        files: Mapping[str, Path],
+        device: str,
+        keys: Mapping[BackboneSettings, str],
     ) -> None:
         self.paths, self.ids, self.files = paths, list(files), list(files.values())
-        self._settings, self._device = settings, torch.device(device)
+        self._settings, self._device, self._keys = settings, torch.device(device), keys
         self._features: dict[str, NDArray[Any]] = {}
 
     def features(self, name: str) -> NDArray[Any]:
@@ -62,7 +70,9 @@ class NewImages(ImageSet):
 
     def _frozen(self, backbone: BackboneSettings, grid: int) -> NDArray[Any]:
         """A pass for regions gives the image vectors too, which are kept to save a second pass."""
-        vectors, regions = extract(load_backbone(backbone), self.files, grid, self._device)
+        stored = BackbonePaths(self._keys[backbone], Path(self.paths.folder).parent)
+        network = load_backbone(backbone, fetched_revision(stored.check("weights")))
+        vectors, regions = extract(network, self.files, grid, self._device)
         if backbone == self._settings.backbone:
             self._features.setdefault("frozen", vectors)
         return regions if grid else vectors

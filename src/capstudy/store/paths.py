@@ -149,8 +149,8 @@ class SharedPaths:
 class BackbonePaths:
     """The features that one frozen backbone has given, for any images of any study."""
 
-    def __init__(self, backbone: str = "{backbone}") -> None:
-        self.folder = f"{FEATURES_FOLDER}/{backbone}"
+    def __init__(self, backbone: str = "{backbone}", results: StrPath = RESULTS) -> None:
+        self.folder = f"{results}/{FEATURES_FOLDER.name}/{backbone}"
 
     pack = _path("grid-{grid}/pack-{pack}.{part}.safetensors")
     log = _path("logs/{job}.log")

@@ -20,6 +20,7 @@ from capstudy.data.stored import IMAGES, read_split
 from capstudy.errors import InputError
 from capstudy.features.image_sets import StoredImages
 from capstudy.features.packs import shard_count
+from capstudy.features.settings import BackboneSettings
 from capstudy.metrics.catalogue import BUILT_IN, TITLES, MetricInfo
 from capstudy.store.paths import RESULTS, StudyPaths, snapshot_table
 from capstudy.store.tables import read_table
@@ -75,6 +76,10 @@ class Plan(BaseModel, frozen=True, serialize_by_alias=True):
     @cached_property
     def systems(self) -> Systems:
         return Systems(self.study, self.paths, lambda name, *_: self.plugins.get(name))
+
+    @property
+    def backbone_keys(self) -> dict[BackboneSettings, str]:
+        return {own.backbone: own.key for own in self.extractions.values()}
 
     @property
     def rows(self) -> list[StudySystem]:

@@ -2,12 +2,14 @@
 
 import logging
 from importlib import import_module
+from pathlib import Path
 
 import torch
 
 from capstudy.errors import InputError
 from capstudy.features.backbones.base import Backbone
 from capstudy.features.settings import BackboneSettings
+from capstudy.store.atomic import StrPath
 
 log = logging.getLogger(__name__)
 
@@ -42,3 +44,8 @@ def load_backbone(settings: BackboneSettings, revision: str | None = None) -> Ba
     if backbone.revision:
         log.info("Backbone: %s, revision %s", settings.name, backbone.revision)
     return backbone
+
+
+def fetched_revision(mark: StrPath) -> str | None:
+    """The revision that `fetch_weights` wrote in its mark. The marks of 0.1.0 are empty."""
+    return (Path(mark).read_text().strip() or None) if Path(mark).is_file() else None

@@ -17,7 +17,7 @@ settings.load_profile("seeded")
 
 def pytest_collection_modifyitems(items):
     """Slurm's tests mostly wait, so they go first, and others run beside them."""
-    items.sort(key=lambda item: item.path.name != "test_slurm.py")
+    items.sort(key=lambda item: not item.path.name.startswith("test_slurm"))
 
 
 @pytest.fixture(scope="session")

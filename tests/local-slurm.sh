@@ -1,8 +1,10 @@
 #!/usr/bin/env bash
-# A real one-node Slurm for tests: loopback only, two fake GPUs, no accounting database.
+# A real one-node Slurm for tests: loopback only, two fake GPUs.
 # Usage (as root, with Debian's slurmctld, slurmd, slurm-client and munge):
 #   local-slurm.sh start|stop DIR ;  export PATH=DIR/bin:$PATH
 # Optional: SLURM_TEST_PORT (16817; the next one is used too), SLURM_TEST_CPUS (16), SLURM_TEST_MEM_MB (256000).
+# SLURM_TEST_ACCOUNTING=1 adds an accounting database on a third port (with Debian's slurmdbd and
+# MariaDB), a name for the GPUs, and a partition `urgent` whose jobs preempt the others.
 set -euo pipefail
 die() { echo "local-slurm: $*" >&2; exit 1; }
 [[ $# -eq 2 && $1 =~ ^(start|stop)$ ]] || die "usage: $0 start|stop DIR"
@@ -33,13 +35,54 @@ stop() {
     squeue -h -o %i | xargs -r scancel || true
     wait_for 20 queue_empty || echo "local-slurm: some jobs did not end" >&2
   fi
-  for name in slurmd slurmctld munged; do
+  for name in slurmd slurmctld slurmdbd mariadbd munged; do
     if pid=$(pid_of "$name"); then
       kill "$pid"
       wait_for 15 gone "$name" || kill -KILL "$pid"
     fi
     rm -f "$dir/$name.pid"
   done
+}
+
+database_up() { sacctmgr -n list cluster &>/dev/null; }
+
+# start_accounting PORT
+start_accounting() {
+  # MariaDB asks for no password, so it listens only on a socket that root alone can reach.
+  export MYSQL_UNIX_PORT=$dir/database/socket
+  local database=(--no-defaults --user=root --datadir="$dir/database" --innodb-log-file-size=8M
+    --innodb-flush-log-at-trx-commit=0)
+  install -d -m 700 "$dir/database"
+  mariadb-install-db "${database[@]}" --skip-test-db &>"$dir/log/mariadbd.log"
+  mariadbd "${database[@]}" --skip-networking --skip-grant-tables --socket="$MYSQL_UNIX_PORT" \
+    --pid-file="$dir/mariadbd.pid" &>>"$dir/log/mariadbd.log" &
+  wait_for 60 test -S "$MYSQL_UNIX_PORT" || { stop; die "MariaDB did not come up"; }
+  install -m 600 /dev/stdin "$dir/slurmdbd.conf" <<CONF
+AuthType=auth/munge
+AuthInfo=socket=$dir/munge.sock
+CommunicationParameters=NoInAddrAny
+DbdHost=localhost
+DbdPort=$1
+SlurmUser=root
+PidFile=$dir/slurmdbd.pid
+LogFile=$dir/log/slurmdbd.log
+StorageType=accounting_storage/mysql
+StorageHost=localhost
+StorageUser=root
+CONF
+  sed -i 's/^Name=gpu/& Type=a100-80gb/' "$dir/gres.conf"
+  sed -i 's/Gres=gpu:/&a100-80gb:/; s/^PartitionName=gpu.*/& PreemptMode=REQUEUE/' "$SLURM_CONF"
+  cat >>"$SLURM_CONF" <<CONF
+AccountingStorageType=accounting_storage/slurmdbd
+AccountingStorageHost=127.0.0.1
+AccountingStoragePort=$1
+AccountingStoragePass=$dir/munge.sock
+PreemptType=preempt/partition_prio
+PreemptMode=CANCEL
+PartitionName=urgent Nodes=ALL PriorityTier=2 MaxTime=INFINITE State=UP
+CONF
+  (exec -a "$dir/slurmdbd" slurmdbd)  # pid_of looks for DIR in the command line
+  wait_for 60 database_up || { tail -n 15 "$dir/log/slurmdbd.log" >&2; stop; die "slurmdbd did not come up"; }
 }
 
 start() {
@@ -53,7 +96,7 @@ start() {
   install -d -m 755 "$dir" "$dir"/{state,spool,log,dev,bin}
   [[ -f $dir/munge.key ]] || (umask 077; head -c 128 /dev/urandom >"$dir/munge.key")
   for i in 0 1; do [[ -e $dir/dev/gpu$i ]] || mknod "$dir/dev/gpu$i" c 1 3; done  # copies of /dev/null
-  # Snakemake's jobstep plugin drops SLURM_CONF before it calls srun, so set it in wrappers on PATH.
+  # With these wrappers on PATH, a caller need not set SLURM_CONF.
   for cmd in sbatch srun squeue scancel sinfo scontrol sacct sacctmgr sshare; do
     printf '#!/bin/sh\nSLURM_CONF=%s exec /usr/bin/%s "$@"\n' "$SLURM_CONF" "$cmd" >"$dir/bin/$cmd"
     chmod 755 "$dir/bin/$cmd"
@@ -98,6 +141,7 @@ PartitionName=gpu Nodes=$host MaxTime=INFINITE State=UP
 CONF
   munged --key-file="$dir/munge.key" --socket="$dir/munge.sock" --pid-file="$dir/munged.pid" \
     --log-file="$dir/log/munged.log" --seed-file="$dir/munge.seed"
+  [[ -z ${SLURM_TEST_ACCOUNTING:-} ]] || start_accounting $((port + 2))
   slurmctld -c -f "$SLURM_CONF"
   slurmd -c -f "$SLURM_CONF"
   wait_for 30 node_up || { tail -n 15 "$dir"/log/slurm*.log >&2; stop; die "node did not come up"; }

@@ -4,16 +4,14 @@ import os
 import re
 import shutil
 import signal
-import subprocess
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 import torch
 import yaml
+from clusters import local_slurm
 from graph import CHECKOUT, Workspace, wait_for
-from prerequisites import lacking
 from safetensors.torch import load_file
 
 from capstudy.systems.retrieval.builds import has_faiss_gpu
@@ -29,20 +27,8 @@ TWO_SYSTEMS = {
 
 @pytest.fixture(scope="module")
 def cluster():
-    """The folder with Slurm's commands, in bin/."""
-    if os.geteuid() or not all(
-        shutil.which(name, path="/usr/sbin:/usr/bin")
-        for name in ("slurmctld", "slurmd", "munged", "sbatch")
-    ):
-        lacking("needs root, and Debian's slurmctld, slurmd, slurm-client and munge")
-    # munge wants a short path that everyone may enter.
-    with tempfile.TemporaryDirectory(prefix="slurm-", dir="/tmp") as folder:
-        script = CHECKOUT / "tests/local-slurm.sh"
-        try:
-            subprocess.run(["bash", script, "start", folder], check=True)
-            yield Path(folder)
-        finally:
-            subprocess.run(["bash", script, "stop", folder], check=True)
+    with local_slurm() as folder:
+        yield folder
 
 
 def checkout(folder, settings):

@@ -1,0 +1,31 @@
+"""A real Slurm of one node, which local-slurm.sh starts on loopback."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+from prerequisites import lacking
+
+
+@contextmanager
+def local_slurm(accounting=False):
+    """The cluster's folder, with its commands in bin/."""
+    programs = ["slurmctld", "slurmd", "munged", "sbatch"]
+    options = {}
+    if accounting:
+        programs += ["slurmdbd", "mariadbd", "mariadb"]
+        # Ports of its own let both clusters run at once.
+        options = {"SLURM_TEST_ACCOUNTING": "1", "SLURM_TEST_PORT": "16827"}
+    if os.geteuid() or not all(shutil.which(name, path="/usr/sbin:/usr/bin") for name in programs):
+        lacking(f"needs root, and Debian's {', '.join(programs)}")
+    # munge wants a short path that everyone may enter.
+    with tempfile.TemporaryDirectory(prefix="slurm-", dir="/tmp") as folder:
+        script = Path(__file__).with_name("local-slurm.sh")
+        try:
+            subprocess.run(["bash", script, "start", folder], check=True, env=os.environ | options)
+            yield Path(folder)
+        finally:
+            subprocess.run(["bash", script, "stop", folder], check=True)

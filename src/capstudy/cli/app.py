@@ -8,6 +8,7 @@ import typer
 
 from capstudy import __version__
 from capstudy.cli.caption import caption
+from capstudy.cli.doctor import doctor
 from capstudy.cli.judge import judge
 from capstudy.cli.redraw import redraw
 from capstudy.cli.score import score
@@ -22,6 +23,7 @@ app.command(
     context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False},
 )(run)
 app.command()(status)
+app.command()(doctor)
 app.command()(redraw)
 app.command()(score)
 app.command()(caption)

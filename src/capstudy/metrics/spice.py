@@ -23,15 +23,19 @@ _LAST_JAVA = 14  # the jar writes its results with a JavaScript engine that Java
 _LONGEST_CACHE_KEY = 500  # bytes; the jar's cache of parses is keyed by caption
 
 
-def spice_jars(java: Java, corenlp: StrPath | None) -> list[Path]:
-    """Check that this Java can run SPICE, and find or fetch the jars."""
-    from capstudy.metrics.corenlp import corenlp_jars  # urllib is slow to import
-
+def check_java(java: Java) -> None:
     if java.version and java.version > _LAST_JAVA:
         raise InputError(
             f"SPICE needs Java 8, but {java.program} is Java {java.version}. Install it "
             "(conda create -p java8 -c conda-forge openjdk=8) and name it with the java option."
         )
+
+
+def spice_jars(java: Java, corenlp: StrPath | None) -> list[Path]:
+    """Check that this Java can run SPICE, and find or fetch the jars."""
+    from capstudy.metrics.corenlp import corenlp_jars  # urllib is slow to import
+
+    check_java(java)
     return [toolkit_file("spice/spice-1.0.jar"), *corenlp_jars(corenlp)]
 
 

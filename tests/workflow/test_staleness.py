@@ -33,7 +33,7 @@ def contents(folder):
 
 @pytest.fixture
 def unpacked(finished_study, tmp_path):
-    """A copy without Snakemake's metadata, in which the earlier a file was made, the newer it is."""
+    """A copy without Snakemake's metadata, and with the order of its files' dates reversed."""
     ignored = shutil.ignore_patterns(".snakemake")
     shutil.copytree(finished_study.folder, tmp_path / "copy", ignore=ignored)
     for path, written in contents(tmp_path / "copy").items():

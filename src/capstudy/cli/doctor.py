@@ -124,9 +124,9 @@ def _python() -> str:
 
 
 def _config(studies: list[str] | None) -> tuple[str, Sequence[str], str]:
-    from capstudy.study.run import _run_settings
+    from capstudy.study.run import run_settings
 
-    settings = _run_settings({"studies": ",".join(studies)} if studies else {})
+    settings = run_settings({"studies": ",".join(studies)} if studies else {})
     return f"studies {', '.join(settings.studies)}", settings.studies, settings.gpu_partition
 
 

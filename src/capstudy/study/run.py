@@ -52,7 +52,7 @@ class Run(BaseModel, frozen=True):
     @classmethod
     def start(cls, overrides: Mapping[str, Any]) -> Self:
         """Check the config, the study files and the data, and freeze the result for the jobs."""
-        settings = _run_settings(overrides)
+        settings = run_settings(overrides)
         studies = {name: resolve_study(name) for name in settings.studies}
         data_sets = sorted({own.study.data.name for own in studies.values()})
         if settings.data and len(data_sets) > 1:
@@ -120,7 +120,7 @@ def saved_plan(study: str, results: StrPath = RESULTS) -> Plan:
     return Plan(**read_record(StudyPaths(study, results).plan(), PLAN), results=Path(results))
 
 
-def _run_settings(overrides: Mapping[str, Any]) -> RunSettings:
+def run_settings(overrides: Mapping[str, Any]) -> RunSettings:
     files = [workflow_folder() / "config/config.yaml", Path("config/config.yaml")]
     values = {
         key: value for file in files if file.exists() for key, value in read_yaml(file).items()

@@ -4,7 +4,7 @@ Snakemake has no public way to do either, so four of its methods are wrapped.
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -32,12 +32,8 @@ class KeyedWorkflow:
         self.save_plans = cache(self._save_plans)
 
     def install(self) -> None:
-        update, register, postprocess = (
-            DAG.update_needrun,
-            SnakemakeJob.register,
-            SnakemakeJob.postprocess,
-        )
-        execute = self.workflow.execute
+        update, execute = DAG.update_needrun, self.workflow.execute
+        register, postprocess = SnakemakeJob.register, SnakemakeJob.postprocess
 
         async def update_needrun(dag: Any, **options: Any) -> None:
             await update(dag, **options)
@@ -59,24 +55,19 @@ class KeyedWorkflow:
             if self.owner and (found := self._keyed(job)):
                 (found[0].fail if options.get("error") else found[0].finish)(found[1])
 
-        DAG.update_needrun, SnakemakeJob.register, SnakemakeJob.postprocess = (
-            update_needrun,
-            started,
-            ended,
-        )
-        self.workflow.execute = lambda *given, **named: self._execute(
-            lambda: execute(*given, **named)
-        )
+        DAG.update_needrun, self.workflow.execute = update_needrun, partial(self._execute, execute)
+        SnakemakeJob.register, SnakemakeJob.postprocess = started, ended
         # Its advice is about the metadata in .snakemake/, which decides nothing here.
         self.workflow.log_provenance_info = lambda: None
 
-    def _execute(self, execute: Callable[[], object]) -> object:
+    def _execute(self, execute: Callable[..., object], **options: Any) -> object:
+        executor = options["executor_plugin"].common_settings
         # Touching a stale result changes its date, and must not give it a new key.
-        if self.workflow.output_settings.dryrun or self.workflow.touch:
-            return execute()
+        if executor.dryrun_exec or executor.touch_exec:
+            return execute(**options)
         with owning() as self.owner:
             try:
-                outcome = execute()
+                outcome = execute(**options)
             except LockException:
                 if others := [own for own in living_owners() if own != self.owner]:
                     raise SystemExit(f"Error: {others[0].lock_message()}") from None

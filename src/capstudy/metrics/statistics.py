@@ -44,13 +44,6 @@ def stacked(parts: Sequence["Statistics"]) -> "Statistics":
     return parts[0]._with_rows(arrays, sum(part.images for part in parts))
 
 
-def source_of(path: StrPath) -> str:
-    """The `source` that `Statistics.save` was given."""
-    from capstudy.store.tables import read_table
-
-    return json.loads(read_table(path, STATISTICS, ["about"])["about"].iloc[0])["source"]
-
-
 @dataclass(frozen=True, eq=False)
 class Statistics:
     """`arrays[metric]` is (images, width); `missing[metric]` says why one was not computed."""

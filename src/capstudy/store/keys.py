@@ -22,8 +22,8 @@ KEY = Format("key", 1)
 
 # A larger file is checked by its size alone, so that planning need not read gigabytes.
 _LARGEST_HASHED = 8 * 2**20
-# `capstudy redraw` writes these too, and making them again costs little.
-_DRAWN = ("tables/", "figures/", "report/")
+# `capstudy redraw` or a spreadsheet may write these too, and making them again costs little.
+_DRAWN = ("tables/", "figures/", "report/", "data/problems.csv")
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,6 @@ with job(snakemake.log[0]):
     device = choose_device(plan.study.compute.device, snakemake.threads)
     files = list(plan.submission[snakemake.wildcards.part].paths().items())
     shard = dict(files[int(snakemake.wildcards.shard) :: shard_count(len(files))])
-    images = NewImages(plan.study, plan.paths, shard, device.type)
+    images = NewImages(plan.study, plan.paths, shard, device.type, plan.backbone_keys)
     captions = plan.systems[plan.study.submission.system].caption(images, device.type)
     write_results(snakemake.output.captions, dict(zip(images.ids, captions, strict=True)))

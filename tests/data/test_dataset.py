@@ -320,3 +320,14 @@ def test_real_flickr8k(real_data):
 
 def test_real_coco_sample(real_data):
     assert sizes(load(real_data / "coco-sample", {"method": "devlin"})) == [300, 100, 100]
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "named"),
+    [("flickr8kzhc.caption.txt", 40_000, False), ("Flickr8k.arabic.full.txt", 24_000, True)],
+)
+def test_real_flickr8k_in_other_languages(real_data, caplog, name, count, named):
+    dataset = load(real_data / "flickr8k", captions=f"../languages/{name}")
+    assert sizes(dataset) == [6000, 1000, 1000]
+    assert len(dataset.captions) == count
+    assert ("line 22183" in caplog.text) == named

@@ -1,5 +1,6 @@
 """Caption files with no header: an image and a caption a line, as in Flickr's token files."""
 
+import logging
 import re
 
 from capstudy.data.ids import IMAGE_SUFFIXES
@@ -7,13 +8,16 @@ from capstudy.data.readers.delimited import split_line
 from capstudy.data.readers.reader import InputFile, Reader
 from capstudy.data.readers.table import HEADER_SEARCH_ROWS, Table, UnrecognisedError
 from capstudy.data.settings import ColumnSettings
-from capstudy.errors import InputError
+from capstudy.errors import InputError, first_few
+
+log = logging.getLogger(__name__)
 
 _NAME = r'[^\t"]{1,500}?'
 _IMAGE = rf"{_NAME}\.(?:{'|'.join(sorted(IMAGE_SUFFIXES))})(?:\.\d+)?"
-# Each gives the image, the delimiter and the caption. The first is Flickr's `name.jpg#0`.
+# Each gives the image, the delimiter and the caption. The first is Flickr's `name.jpg#0`, or
+# Flickr8k-CN's `name.jpg#zhc#0`.
 _FORMS = [
-    re.compile(rf'"?({_NAME})#\d+"?(?:([\t,;| ])(.*))?'),
+    re.compile(rf'"?({_NAME})(?:#[a-z]{{2,3}})?#\d+"?(?:([\t,;| ])(.*))?'),
     re.compile(rf'"?({_IMAGE}|\d+)"?(?:([\t,;|])(.*))?', re.IGNORECASE),
 ]
 _BLANK = " \t,;|"
@@ -31,8 +35,12 @@ class Headerless(Reader):
         filled = [(n, line.strip()) for n, line in enumerate(file.lines, 1) if line.strip(_BLANK)]
         rows: list[tuple[str, str]] = []
         widths = set()
+        broken = [number for number, line in filled if not first.re.fullmatch(line)]
         for number, line in filled:
             match = first.re.fullmatch(line)
+            if not match and len(broken) <= len(filled) // 100 and delimiter not in line:
+                rows[-1] = (rows[-1][0], f"{rows[-1][1]} {line}")
+                continue
             if not match:
                 raise InputError(
                     f"{file.path}, line {number}: expected an image and a caption, as on the first "
@@ -50,7 +58,11 @@ class Headerless(Reader):
                 f"{file.path} has more than two columns and no header row; "
                 "add one that names 'image' and 'caption'"
             )
-        return Table(file.path, ["image", "caption"], rows, [number for number, _ in filled])
+        if broken:
+            message = "%s, line %s: no image, so read as the rest of the caption above"
+            log.warning(message, file.path, first_few(broken))
+        numbers = sorted({number for number, _ in filled} - set(broken))
+        return Table(file.path, ["image", "caption"], rows, numbers)
 
 
 def _first_line(file: InputFile) -> re.Match[str] | None:

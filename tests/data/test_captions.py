@@ -221,7 +221,7 @@ def test_chosen_columns(saved):
 FAULTS = {
     "is empty": "\n",
     "holds no captions": "image,caption\n",
-    "has no columns.*shot,words": "shot,words\na,b\n",
+    "has no columns.*'shot', 'words'": "shot,words\na,b\n",
     "text, description could hold": "image,text,description\na,b,c\n",
     "caption, Caption could hold": "image,caption,Caption\na,b,c\n",
     "line 3: nothing under 'image'": "image,caption\na,b\n,c\n",

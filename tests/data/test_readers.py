@@ -97,11 +97,11 @@ def test_a_fault_names_the_class(folder, returned, message):
     [
         ("own_readers:Xml", "not in the layout that the reader own_readers:Xml reads"),
         ("coco", "not in the layout that the reader coco reads"),
-        ("yaml", "There is no reader 'yaml'; choose from parquet, xlsx, coco"),
+        ("yaml", "There is no reader 'yaml'; choose from sidecars, webdataset"),
     ],
 )
 def test_a_named_reader_is_the_only_one_tried(folder, reader, message):
     (folder / "table.csv").write_text("image,caption\n1,a dog\n")
-    assert read_references("table.csv", "delimited") == {"1": ["a dog"]}
+    assert read_references("table.csv", "table") == {"1": ["a dog"]}
     with pytest.raises(InputError, match=message):
         read_references("table.csv", reader)

@@ -31,6 +31,18 @@ def score(
     reader: Annotated[
         str | None, typer.Option(help="The references' reader: a name, or module:Class.")
     ] = None,
+    columns: Annotated[
+        str | None,
+        typer.Option(
+            help="image_id=X,caption=Y: headers or dotted paths, in files that have them."
+        ),
+    ] = None,
+    results_columns: Annotated[
+        str | None, typer.Option(help="As --columns, for the results alone.")
+    ] = None,
+    references_columns: Annotated[
+        str | None, typer.Option(help="As --columns, for the references alone.")
+    ] = None,
     form: Annotated[Form, typer.Option("--format")] = Form.TABLE,
     metrics: Annotated[
         str, typer.Option(help="Names, or module:Class for your own, with commas between.")
@@ -94,6 +106,9 @@ def score(
         metrics=names,
         baseline=baseline and by_file.get(Path(baseline).resolve(), baseline),
         reader=reader,
+        columns=columns,
+        results_columns=results_columns,
+        references_columns=references_columns,
         training=training,
         corpus=corpus,
         resamples=resamples,

@@ -3,8 +3,9 @@
 import posixpath
 from dataclasses import dataclass, field
 
+from capstudy.data.folders import split_named, split_of_file
 from capstudy.data.ids import match_ids
-from capstudy.data.layouts import Layout, split_named, split_of_file
+from capstudy.data.layouts import Layout
 from capstudy.errors import InputError, first_few
 
 

@@ -13,11 +13,16 @@ from capstudy.data.catalogue import Catalogue, build_catalogue, locate_images
 from capstudy.data.layouts import Layout, find_layout
 from capstudy.data.problems import Problem, problems_of, refuse_many, warn_of
 from capstudy.data.readers.captions import is_blank
+from capstudy.data.readers.reading import OtherIds
+from capstudy.data.sense import check_sense
 from capstudy.data.settings import SPLITS, DataSettings, SplitSettings
 from capstudy.data.splits import Splitter, limited
 from capstudy.errors import InputError, first_few
 from capstudy.store.fingerprint import file_digests
+from capstudy.store.paths import DATA_FOLDER
 from capstudy.text.tokenizer import tokenize_all
+
+OTHER_ID = "other id: "
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +38,28 @@ class Dataset:
     images: pd.DataFrame
     captions: pd.DataFrame
     problems: pd.DataFrame
+    id_column: str
+    other_ids: OtherIds
+
+    def described_images(self) -> pd.DataFrame:
+        """`images`, with what outside results are checked against: `references` and other ids."""
+        test = self.images.loc[self.images["split"] == "test", "image_id"]
+        captions = self.captions[self.captions["image_id"].isin(test)]
+        columns = {"references": captions.groupby("image_id")["caption"].agg(list).to_dict()}
+        for name, images in self.other_ids.items():
+            columns[OTHER_ID + name] = {image: value for value, image in images.items()}
+        ids = self.images["image_id"]
+        described = {name: ids.map(own) for name, own in columns.items()}
+        return self.images.assign(**described, id_column=self.id_column)
 
 
 def load_dataset(
-    data: DataSettings, split: SplitSettings, digest_cache: Path | None = None
+    data: DataSettings,
+    split: SplitSettings,
+    digest_cache: Path | None = None,
+    unpacked: Path = DATA_FOLDER / "unpacked",
 ) -> Dataset:
-    layout = find_layout(data)
+    layout = find_layout(data, unpacked)
     catalogue = build_catalogue(layout)
     splitter = Splitter(
         split,
@@ -58,20 +79,23 @@ def load_dataset(
     captions, dropped = _tokenized({image: catalogue.captions[image] for image in sorted(splits)})
     ids = list(dict.fromkeys(image for image, _, _ in captions))
     _refuse_empty_splits((splits[image] for image in ids), layout.root)
-    digests = _digests(layout.root, [paths[image] for image in ids], digest_cache)
+    digests = _digests(layout.image_root, [paths[image] for image in ids], digest_cache)
     found += dropped
     found += _across_splits(problems.SHARED_IMAGE, dict(zip(ids, digests, strict=True)), splits)
     found += _across_splits(problems.SHARED_GROUP, catalogue.groups, splits)
     warn_of(found)
+    check_sense(str(layout.root), [text for _, text, _ in captions])
     images = [
         (image, paths[image], splits[image], digest)
         for image, digest in zip(ids, digests, strict=True)
     ]
     return Dataset(
-        layout.root,
+        layout.image_root,
         pd.DataFrame(images, columns=["image_id", "path", "split", "digest"]),
         pd.DataFrame(captions, columns=["image_id", "caption", "tokens"]),
         pd.DataFrame(found, columns=Problem._fields, dtype=str),
+        layout.id_column,
+        layout.other_ids,
     )
 
 

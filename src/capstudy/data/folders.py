@@ -1,11 +1,44 @@
-"""The files of a data set's folder."""
+"""The files of a data set's folder, and what their names say."""
 
 import os
-from pathlib import Path
+import re
+from pathlib import Path, PurePosixPath
 
 from capstudy.errors import InputError
 
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir"}
+_NOTES = re.compile(r"readme|licen[cs]e|requirements|dataset_infos?\.json", re.IGNORECASE)
+_ID_LIST = re.compile(r"(?:flickr_?\d+k\.)?(train|dev|val|test)(?:images)?\.txt", re.IGNORECASE)
+_SPLIT_NAMES = {
+    **dict.fromkeys(["train", "training"], "train"),
+    **dict.fromkeys(["val", "valid", "validation", "dev"], "val"),
+    **dict.fromkeys(["test", "testing"], "test"),
+    "restval": "restval",
+}
+
+
+def is_note(path: str) -> bool:
+    return _NOTES.match(path.rpartition("/")[2]) is not None
+
+
+def split_named(name: str) -> str | None:
+    """Our name for a split as others spell it: `Validation`, `dev`, `val2014`."""
+    return _SPLIT_NAMES.get(name.lower().rstrip("0123456789"))
+
+
+def split_of_file(path: str) -> str | None:
+    """The split in a file's name or folder, as in captions_val2014.json or val/metadata.jsonl."""
+    for part in reversed(PurePosixPath(path).parts[-2:]):
+        named = {split_named(word) for word in re.split(r"[\W_]+", part)} - {None}
+        if len(named) == 1:
+            return named.pop()
+    return None
+
+
+def split_listed_in(path: str) -> str | None:
+    """The split whose images a file with this name lists, as Flickr's test.txt does."""
+    match = _ID_LIST.fullmatch(path.rpartition("/")[2])
+    return split_named(match[1]) if match else None
 
 
 def list_files(folder: Path) -> list[str]:

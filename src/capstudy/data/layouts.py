@@ -1,64 +1,48 @@
 """Find the captions, photographs and official split of a data set from what its folder holds."""
 
+import logging
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from dataclasses import dataclass, field
+from pathlib import Path
 
-from capstudy.data.folders import list_files
-from capstudy.data.ids import is_image
-from capstudy.data.readers.captions import read_caption_columns
-from capstudy.data.readers.cells import CaptionColumns
-from capstudy.data.readers.table import UnrecognisedError
+from capstudy.data.caption_files import documents_among, recognised, well_known
+from capstudy.data.folders import list_files, split_listed_in
+from capstudy.data.ids import is_image, match_ids
+from capstudy.data.readers.captions import read_captions
+from capstudy.data.readers.reading import CaptionColumns, OtherIds, Reading, merged_ids, total
+from capstudy.data.readers.roles import DATA
 from capstudy.data.settings import DataSettings
-from capstudy.errors import InputError, first_few
+from capstudy.data.shards import is_shard, unpack_shards
+from capstudy.errors import InputError
 
-_SPLIT_NAMES = {
-    **dict.fromkeys(["train", "training"], "train"),
-    **dict.fromkeys(["val", "valid", "validation", "dev"], "val"),
-    **dict.fromkeys(["test", "testing"], "test"),
-    "restval": "restval",
-}
-_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".token", ".parquet", ".xlsx")
-_NOTES = re.compile(r"readme|licen[cs]e|requirements|dataset_infos?\.json", re.IGNORECASE)
-_COCO = re.compile(r"captions_(?:train|val)(\d{4})\.json")
-# These come with other files that also read as captions, such as Flickr8k's lemmas.
-_WELL_KNOWN = [
-    re.compile(r"flickr_?8k\.token\.txt|results_20130124\.token", re.IGNORECASE),
-    re.compile(r"metadata\.(jsonl|csv|parquet)"),
-]
-_ID_LIST = re.compile(r"(?:flickr_?\d+k\.)?(train|dev|val|test)(?:images)?\.txt", re.IGNORECASE)
-_DEEPEST_CAPTION_FILE = 2
-_MOST_CANDIDATES = 30
+log = logging.getLogger(__name__)
+
+_FLICKR8K_CN = re.compile(r"flickr8k[a-z]+\.captions?\.txt")
 
 
 @dataclass(frozen=True)
 class Layout:
-    """What a data set's folder holds. All paths start from `root`."""
+    """What a data set's folder holds. Paths start from `root`, or for images from `image_root`."""
 
     root: Path
     captions: Mapping[str, CaptionColumns]
     image_files: Sequence[str]
     id_lists: Mapping[str, str]
     documents: Sequence[str]
+    # The header of the ids, and the other columns that could have been.
+    id_column: str = ""
+    other_ids: OtherIds = field(default_factory=dict)
+    unpacked: Path | None = None
+
+    @property
+    def image_root(self) -> Path:
+        return self.unpacked or self.root
 
 
-def split_named(name: str) -> str | None:
-    """Our name for a split as others spell it: `Validation`, `dev`, `val2014`."""
-    return _SPLIT_NAMES.get(name.lower().rstrip("0123456789"))
-
-
-def split_of_file(path: str) -> str | None:
-    """The split in a file's name or folder, as in captions_val2014.json or val/metadata.jsonl."""
-    for part in reversed(PurePosixPath(path).parts[-2:]):
-        named = {split_named(word) for word in re.split(r"[\W_]+", part)} - {None}
-        if len(named) == 1:
-            return named.pop()
-    return None
-
-
-def find_layout(data: DataSettings) -> Layout:
+def find_layout(data: DataSettings, unpacked: Path) -> Layout:
+    """`unpacked` is the folder for images that have to be copied out of shards."""
     if data.path is None:
         raise InputError(f"no folder is given for '{data.name}'; pass --config data=PATH")
     given = Path(data.path).expanduser()
@@ -72,92 +56,48 @@ def find_layout(data: DataSettings) -> Layout:
             root, named = root.parent, [f"annotations/{given.name}"]
 
     files = list_files(root)
-    documents = [
-        file
-        for file in files
-        if file.lower().endswith(_SUFFIXES) and file.count("/") <= _DEEPEST_CAPTION_FILE
-    ]
-    captions = {
-        file: read_caption_columns(root / file, data.columns, data.reader)
-        for file in named or _well_known(root, documents, data.name)
-    } or _recognised(root, documents, data)
+    documents = documents_among(files)
+    readings = {
+        file: read_captions(root / file, DATA, data.columns, data.reader)
+        for file in named or well_known(root, documents, data.name)
+    } or recognised(root, files, DATA, data.columns, data.reader)
+    sources = [reading.source for reading in readings.values()]
+    are_shards = all(map(is_shard, readings.values()))
+    for source in [total(sources)] if are_shards and sources[1:] else sources:
+        log.info("Read %s", source)
+
     id_lists: dict[str, str] = {}
+    is_chinese = any(_FLICKR8K_CN.fullmatch(Path(file).name) for file in readings)
     for file in sorted(documents, key=len):
-        if file not in captions and (match := _ID_LIST.fullmatch(_name(file))):
-            id_lists.setdefault(_SPLIT_NAMES[match[1].lower()], file)
-    return Layout(root, captions, _image_files(root, files, data), id_lists, documents)
+        # Flickr8k-CN's lists are flickr8ktrain.txt and its like.
+        name = file.replace("flickr8k", "") if is_chinese else file
+        if file not in readings and (split := split_listed_in(file) or split_listed_in(name)):
+            id_lists.setdefault(split, file)
+
+    folder, images = _image_files(root, files, data)
+    if are_shards and not _are_loose(readings, images):
+        captions, images = unpack_shards(readings, data.columns, unpacked)
+        return Layout(root, captions, images, id_lists, documents, unpacked=unpacked.resolve())
+    if not images:
+        raise InputError(
+            f"{folder} holds no photographs; unpack them there, or set `photographs` under `data`"
+        )
+    captions = {file: reading.columns for file, reading in readings.items()}
+    ids = sources[0].columns["image_id"], merged_ids(readings.values())
+    return Layout(root, captions, images, id_lists, documents, *ids)
 
 
-def _well_known(root: Path, documents: Sequence[str], name: str) -> list[str]:
-    years: dict[str, list[str]] = {}
-    for file in documents:
-        if match := _COCO.fullmatch(_name(file)):
-            years.setdefault(match[1], []).append(file)
-    if years:
-        wanted = [year for year in years if year in name] or list(years)
-        if len(wanted) > 1:
-            raise InputError(
-                f"{root} holds COCO {' and '.join(wanted)}; "
-                f"put the year in `name` under `data`, as in coco{wanted[0]}"
-            )
-        return _one_set(root, years[wanted[0]])
-    for pattern in _WELL_KNOWN:
-        if found := [file for file in documents if pattern.fullmatch(_name(file))]:
-            return found if _name(found[0]).startswith("metadata") else _one_set(root, found)
-    return []
-
-
-def _recognised(
-    root: Path, documents: Sequence[str], data: DataSettings
-) -> dict[str, CaptionColumns]:
-    candidates = [file for file in documents if not _NOTES.match(_name(file))]
-    if len(candidates) > _MOST_CANDIDATES:
-        raise _which_file(root, candidates)
-    found, refusals = {}, {}
-    for file in candidates:
-        try:
-            found[file] = read_caption_columns(root / file, data.columns, data.reader)
-        except UnrecognisedError as refusal:
-            refusals[file] = refusal
-    if found:
-        _one_set(root, list(found))
-        return found
-    if refusals:
-        raise refusals[min(refusals, key=lambda file: "caption" not in file.lower())]
-    raise InputError(
-        f"{root} holds no caption file; put a table of image and caption in it, "
-        "or set `captions` under `data`"
-    )
-
-
-def _one_set(root: Path, files: list[str]) -> list[str]:
-    """Several caption files belong together only if each is named after a different split."""
-    splits = {split_of_file(file) for file in files}
-    if len(files) > 1 and (None in splits or len(splits) < len(files)):
-        raise _which_file(root, files)
-    return files
-
-
-def _which_file(root: Path, files: Sequence[str]) -> InputError:
-    return InputError(
-        f"{root}: any of {first_few(files)} could hold the captions; "
-        "give one as the path, or set `captions` under `data`"
-    )
-
-
-def _image_files(root: Path, files: Sequence[str], data: DataSettings) -> list[str]:
+def _image_files(root: Path, files: Sequence[str], data: DataSettings) -> tuple[Path, list[str]]:
     folder = root
     if data.photographs:
         folder = root / Path(data.photographs).expanduser()
         prefix = Path(os.path.relpath(folder, root)).as_posix()
         files = [f"{prefix}/{file}".removeprefix("./") for file in list_files(folder)]
-    images = [file for file in files if is_image(file)]
-    if not images:
-        raise InputError(
-            f"{folder} holds no photographs; unpack them there, or set `photographs` under `data`"
-        )
-    return images
+    return folder, [file for file in files if is_image(file)]
 
 
-def _name(path: str) -> str:
-    return path.rpartition("/")[2]
+def _are_loose(readings: Mapping[str, Reading], images: Sequence[str]) -> bool:
+    """Whether the shards' images also lie in the folder as files, which are then the ones used."""
+    names = {name for own in readings.values() for name in own.columns.get("file", [])}
+    names = names or {name for own in readings.values() for name in own.columns["image_id"]}
+    return bool(images) and 2 * len(match_ids(names, images)) > len(names)

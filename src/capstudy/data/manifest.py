@@ -53,7 +53,7 @@ def read_manifest(data: DataSettings, split: SplitSettings) -> tuple[DatasetMani
         captions=captions,
         problems=problems,
     )
-    return manifest, dataset.images
+    return manifest, dataset.described_images()
 
 
 def scenes_manifest(data: DataSettings, split: SplitSettings, revision: int) -> DatasetManifest:

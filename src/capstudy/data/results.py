@@ -3,10 +3,12 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from capstudy.data.ids import possibly_named
-from capstudy.data.readers.captions import read_caption_columns
+from capstudy.data.ids import is_image, match_ids, possibly_named
+from capstudy.data.readers.captions import read_captions
+from capstudy.data.readers.reading import OtherIds, Reading
+from capstudy.data.readers.roles import RESULTS, Role
 from capstudy.errors import InputError, first_few
 from capstudy.store.atomic import StrPath, write_text
 
@@ -15,8 +17,12 @@ _PLAIN_INTEGER = re.compile(r"0|[1-9][0-9]{0,14}")
 
 
 def read_results(path: StrPath) -> dict[str, str]:
+    return results_of(read_captions(path, RESULTS))
+
+
+def results_of(reading: Reading) -> dict[str, str]:
     """One caption an image, from COCO results or any caption table. Empty captions are kept."""
-    found = read_caption_columns(path)
+    path, found = reading.source.path, reading.columns
     results = dict(zip(found["image_id"], found["caption"], strict=True))
     if len(results) < len(found["caption"]):
         repeated = (image for image, count in Counter(found["image_id"]).items() if count > 1)
@@ -34,6 +40,36 @@ def refuse_twins(source: object, unmatched: Sequence[str], matched: Iterable[str
             f"{source} has more than one caption for {first_few(twins)}, under other names; "
             "results hold one caption an image"
         )
+
+
+def refuse_other_ids(
+    source: object,
+    given: Collection[str],
+    known: Collection[str],
+    column: str,
+    others: OtherIds,
+    role: Role,
+) -> None:
+    """Refuse results whose ids fit another column of the references, where they name other images.
+
+    `known` are the references' ids, from `column`. Exactly those ids are never in doubt.
+    """
+    if not others or all(image in known for image in given):
+        return
+    matched = match_ids(given, known)
+    for name, images in others.items():
+        # A number fits a file name only loosely, so it is no evidence for that column.
+        named = {own: own for own in given if own in images}
+        named |= match_ids((own for own in given if is_image(own) and own not in named), images)
+        if len(named) == len(given) and any(
+            matched.get(own) != images[named[own]] for own in given
+        ):
+            both = len(matched) == len(given)
+            fit = f"both '{name}' and '{column}'" if both else f"'{name}', not '{column}',"
+            choices = role.option("image_id", name, *[column] * both)
+            raise InputError(
+                f"{source}: its ids fit {fit} of the references; choose with {choices}"
+            )
 
 
 def write_results(path: StrPath, captions: Mapping[str, str]) -> None:

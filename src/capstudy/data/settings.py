@@ -20,13 +20,31 @@ class SceneSettings(Settings):
 
 
 class ColumnSettings(Settings):
-    """Headers to read from a caption table, in place of those that would be recognised."""
+    """Headers or dotted paths to read, in place of those that would be recognised."""
 
     image_id: str | None = None
     file: str | None = None
     caption: str | tuple[str, ...] | None = None
     split: str | None = None
     group: str | None = None
+    # In place of `caption`, where a caption is stored as a list of its words.
+    tokens: str | None = None
+
+    @model_validator(mode="after")
+    def _one_source_of_captions(self) -> Self:
+        if self.caption and self.tokens:
+            raise ValueError("give `caption` or `tokens`, not both")
+        return self
+
+    @property
+    def captions(self) -> tuple[str, ...]:
+        """The columns that were chosen for the captions."""
+        chosen = self.tokens or self.caption or ()
+        return (chosen,) if isinstance(chosen, str) else chosen
+
+    @property
+    def first_caption(self) -> str:
+        return self.captions[0] if self.captions else ""
 
 
 class DataSettings(Settings):

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from capstudy.data import problems
 from capstudy.data.draws import draw, shuffled
+from capstudy.data.folders import split_named
 from capstudy.data.id_lists import read_id_list
 from capstudy.data.ids import match_ids
-from capstudy.data.layouts import Layout, split_named
+from capstudy.data.layouts import Layout
 from capstudy.data.problems import Problem, problems_of, refuse_many
 from capstudy.data.readers.captions import read_caption_columns
 from capstudy.data.settings import SPLITS, SplitSettings

@@ -8,8 +8,9 @@ from functools import partial
 from typing import Any, TypeVar
 
 from capstudy.data.ids import match_ids
-from capstudy.data.readers.captions import read_references
-from capstudy.data.results import read_results
+from capstudy.data.readers.reading import Source
+from capstudy.data.scored_files import Columns, ScoredFiles
+from capstudy.data.sense import check_sense
 from capstudy.errors import InputError, first_few
 from capstudy.metrics.catalogue import DEFAULT_METRICS, NameOrClass
 from capstudy.metrics.resampling import RESAMPLES
@@ -46,6 +47,7 @@ class Comparison:
     image_ids: list[str]  # in the order of the statistics' rows
     reference_images: int  # includes the images that were not scored
     missing: dict[str, str]  # why a metric was not computed
+    sources: Sequence[Source] = ()  # how each file was read
 
 
 def score(results: Results, references: Captions, **options: Any) -> dict[str, float]:
@@ -68,6 +70,9 @@ def compare(
     resamples: int = RESAMPLES,
     seed: int = 0,
     reader: str | None = None,
+    columns: Columns = None,
+    results_columns: Columns = None,
+    references_columns: Columns = None,
     paths: Mapping[Any, StrPath] | None = None,
     **scorer_options: Any,
 ) -> Comparison:
@@ -75,8 +80,10 @@ def compare(
 
     Results are a file or `{image id: caption}`. References, training captions and the corpus are a
     file or `{image id: [captions]}`. `resamples=0` leaves out the intervals. `reader` names the
-    reader of the references' file. `paths` is `{image id: file}`, for a metric that needs the
-    images. The other options are those of `Scorer`.
+    reader of the references' file. `columns`, such as "image_id=X,caption=Y", is for each file
+    that has those columns; the two options after it are for one side alone. `paths` is
+    `{image id: file}`, for a metric that needs the images. The other options are those of
+    `Scorer`.
     """
     if not systems:
         raise InputError("Give at least one system's results.")
@@ -84,12 +91,14 @@ def compare(
         raise InputError(f"The baseline '{baseline}' is not one of {first_few(systems, 10)}.")
     if baseline is not None and not resamples:
         raise InputError("A test against a baseline needs resamples; leave their number unset.")
-    results = {name: _by_image(given, read_results) for name, given in systems.items()}
-    by_image = _by_image(references, partial(read_references, reader=reader))
+    inputs = ScoredFiles(columns, results_columns, references_columns)
+    results = {name: _by_image(given, inputs.results) for name, given in systems.items()}
+    by_image = _by_image(references, partial(inputs.references, reader=reader))
+    results = {name: inputs.checked(name, captions) for name, captions in results.items()}
     results = {name: _matched(name, captions, by_image) for name, captions in results.items()}
     images = _common_images(results, by_image)
-    seen = None if training is None else _token_set(_by_image(training, read_references))
-    documents = None if corpus is None else list(_by_image(corpus, read_references).values())
+    seen = None if training is None else _token_set(_by_image(training, inputs.captions))
+    documents = None if corpus is None else list(_by_image(corpus, inputs.captions).values())
     if paths is not None:
         files = _by_id(paths)
         if absent := [image for image in images if image not in files]:
@@ -100,6 +109,9 @@ def compare(
     scorer = Scorer(groups, metrics, ids=images, corpus=documents, **scorer_options)
     captions = {name: [results[name][image] for image in images] for name in systems}
     statistics = {name: scorer.statistics(captions[name], name) for name in systems}
+    check_sense("The references", [caption for group in groups for caption in group])
+    for name, given in systems.items():
+        check_sense(name, captions[name], groups, inputs.unread(given))
 
     def summary(name: str, own: Statistics) -> System:
         tokens = tokenize_all(captions[name])
@@ -116,7 +128,9 @@ def compare(
 
     signature = scorer.signature + (f"|resamples:{resamples}|seed:{seed}" if resamples else "")
     summaries = {name: summary(name, own) for name, own in statistics.items()}
-    return Comparison(signature, summaries, baseline, images, len(by_image), scorer.missing)
+    return Comparison(
+        signature, summaries, baseline, images, len(by_image), scorer.missing, inputs.sources
+    )
 
 
 def _by_image(

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
+from dataclasses import asdict
 
 from capstudy.metrics.comparison import Comparison, System
 from capstudy.report.table import Cell, Column, Detail, Number, Row, Table
@@ -59,6 +60,7 @@ def as_text(comparison: Comparison) -> str:
                 )
             lines.append(line)
         lines.append("")
+    lines += [plain(f"Read {source}.") for source in comparison.sources]
     return "\n".join([*lines, *_notes(comparison), ""])
 
 
@@ -81,6 +83,7 @@ def as_json(comparison: Comparison) -> str:
         "reference_images": comparison.reference_images,
         "baseline": comparison.baseline,
         "not_computed": comparison.missing,
+        "inputs": list(map(asdict, comparison.sources)),
         "systems": systems,
     }
     return json.dumps(whole, indent=1) + "\n"
@@ -103,6 +106,7 @@ def as_csv(comparison: Comparison) -> str:
         "images": len(comparison.image_ids),
         "signature": comparison.signature,
         "notes": reasons,
+        "inputs": ". ".join(map(str, comparison.sources)),
     }
     return csv_text(
         [[*keys, *about], *([*map(record.get, keys), *about.values()] for record in records)]
@@ -128,7 +132,9 @@ def as_tex(comparison: Comparison) -> str:
     *notes, signature = _notes(comparison)
     # LaTeX breaks lines only at spaces.
     notes.append(signature.replace("|", " | "))
-    return as_latex(Table("Scores", [Column("system", "System"), *columns], rows, notes), None)
+    table = Table("Scores", [Column("system", "System"), *columns], rows, notes)
+    comments = (" ".join(f"% Read {source}.".split()) + "\n" for source in comparison.sources)
+    return as_latex(table, None) + "".join(comments)
 
 
 def per_image_csv(comparison: Comparison) -> str:

@@ -124,7 +124,7 @@ def _rules() -> list[_Rule]:
         _rule(rf"(?i:dunkin|somethin|ol|[dlj]){_APOSTROPHE}|[yY]{_APOSTROPHE}(?={_LETTER})"),
         _rule(rf"[A-HJ-XZn]{_TICK}[^{_NOT_WORD}\d]{{2,}}|[oO]{_TICK}[oO]"),
         _rule(rf"[^{_NOT_WORD}\d]+[aeiouyAEIOUY]{_TICK}[aeiouA-Z][^{_NOT_WORD}\d]*"),
-        _rule(_ELISIONS),
+        _rule(rf"{_ELISIONS}|(?i:c{_APOSTROPHE}est)"),
         # Addresses and tags
         _rule(r'(?i:https?)://[^\s"<>|(){}]+[^\s"<>|(){}.!?,-]'),
         _rule(rf'(?i:www)\.(?:[^\s"<>|(){{}}.!?,]+\.)+[A-Za-z]{{2,4}}(?:/{_PATH})?'),

@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 
-from capstudy.data.readers.cells import CaptionColumns, caption_columns
-from capstudy.data.readers.columns import no_caption_columns
 from capstudy.data.readers.reader import InputFile, Reader
+from capstudy.data.readers.reading import CaptionColumns, Reading, read_table
+from capstudy.data.readers.roles import REFERENCES, Role
 from capstudy.data.readers.table import Table, UnrecognisedError, table_of_records
 from capstudy.data.settings import ColumnSettings
 from capstudy.errors import InputError, first_few
@@ -17,43 +17,70 @@ from capstudy.store.damage import check_stored_captions
 
 log = logging.getLogger(__name__)
 
+_LAYOUTS = "capstudy.data.readers.layouts"
 # Unless a reader is named, the first of these that recognises a file reads it.
 READERS = Registry(
     "reader",
     {
-        "parquet": "capstudy.data.readers.binary_tables:Parquet",
-        "xlsx": "capstudy.data.readers.binary_tables:Workbook",
-        "coco": "capstudy.data.readers.json_layouts:Coco",
-        "karpathy": "capstudy.data.readers.json_layouts:Karpathy",
-        "json": "capstudy.data.readers.json_layouts:Json",
-        "delimited": "capstudy.data.readers.delimited:Delimited",
-        "headerless": "capstudy.data.readers.headerless:Headerless",
+        "sidecars": f"{_LAYOUTS}.sidecars:Sidecars",
+        "webdataset": f"{_LAYOUTS}.webdataset:WebDataset",
+        "parquet-images": f"{_LAYOUTS}.parquet_images:ParquetImages",
+        "coco": f"{_LAYOUTS}.coco:Coco",
+        "karpathy": f"{_LAYOUTS}.karpathy:Karpathy",
+        "pandas": f"{_LAYOUTS}.pandas_json:PandasJson",
+        "textcaps": f"{_LAYOUTS}.textcaps:TextCaps",
+        "xm3600": f"{_LAYOUTS}.xm3600:Xm3600",
+        "llava": f"{_LAYOUTS}.llava:Conversations",
+        "llava-answers": f"{_LAYOUTS}.llava:Answers",
+        "lmms-eval": f"{_LAYOUTS}.lmms_eval:LmmsEval",
+        "vlmevalkit": f"{_LAYOUTS}.vlmevalkit:VlmEvalKit",
+        "flickr30k": f"{_LAYOUTS}.flickr:Flickr30k",
+        "flickr": f"{_LAYOUTS}.flickr:Tokens",
+        "headerless": f"{_LAYOUTS}.headerless:Headerless",
+        "by-id": f"{_LAYOUTS}.by_id:ById",
+        "table": f"{_LAYOUTS}.plain_table:PlainTable",
     },
 )
 _LABELS = ("image_id", "file", "split", "group")
 
 
-def read_caption_columns(
-    path: StrPath, chosen: ColumnSettings | None = None, reader: str | None = None
-) -> CaptionColumns:
-    """All the captions of a file, cleaned, in the file's order. Empty ones are kept."""
+def read_captions(
+    path: StrPath,
+    role: Role = REFERENCES,
+    chosen: ColumnSettings | None = None,
+    reader: str | None = None,
+) -> Reading:
+    return read_file(open_file(path, role, chosen), reader)
+
+
+def read_caption_columns(path: StrPath, chosen: ColumnSettings | None = None) -> CaptionColumns:
+    return read_captions(path, chosen=chosen).columns
+
+
+def open_file(path: StrPath, role: Role, chosen: ColumnSettings | None) -> InputFile:
     check_stored_captions(Path(path))
-    file = InputFile(Path(path), chosen or ColumnSettings())
+    layouts = map(READERS.load, READERS.built_in)
+    signatures = [own for layout in layouts for own in getattr(layout, "signatures", ())]
+    return InputFile(Path(path), chosen or ColumnSettings(), role, signatures)
+
+
+def read_file(file: InputFile, reader: str | None = None) -> Reading:
+    chosen, table = file.columns, None
     if reader and reader not in READERS.built_in:
-        table, chosen = _read_with_plugin(reader, file), None
+        name, table, chosen = reader, _read_with_plugin(reader, file), ColumnSettings()
     else:
-        readers = (READERS.load(name)() for name in ([reader] if reader else READERS.built_in))
-        table = next((own.read(file) for own in readers if own.recognises(file)), None)
-    if table is None and reader:
-        raise UnrecognisedError(f"{path} is not in the layout that the reader {reader} reads")
+        for name in [reader] if reader else READERS.built_in:
+            if (layout := READERS.load(name)()).recognises(file):
+                table = layout.read(file)
+                break
     if table is None:
-        first_line = next(line for line in file.lines if line.strip())
-        raise no_caption_columns(file.path, [first_line], file.columns)
+        raise UnrecognisedError(f"{file.path} is not in the layout that the reader {name} reads")
     if not table.rows:
         raise UnrecognisedError(f"{file.path} holds no captions; check that it was written in full")
-    # A large file's bytes, text and parsed JSON are freed before the columns are made.
-    del file
-    return caption_columns(table, chosen or ColumnSettings())
+    # A large file's text and parsed JSON are freed before the columns are made.
+    for cached in ("text", "lines", "json", "table"):
+        vars(file).pop(cached, None)
+    return read_table(table, name, chosen, file.role)
 
 
 def _read_with_plugin(name: str, file: InputFile) -> Table | None:
@@ -83,15 +110,19 @@ def _is_record(record: object) -> bool:
 
 
 def read_references(path: StrPath, reader: str | None = None) -> dict[str, list[str]]:
+    return references_of(read_captions(path, reader=reader))
+
+
+def references_of(reading: Reading) -> dict[str, list[str]]:
     """Each image's captions. Any that is empty or only punctuation is dropped with a warning."""
-    found = read_caption_columns(path, reader=reader)
+    path, found = reading.source.path, reading.columns
     references: dict[str, list[str]] = {}
     dropped = []
     for image, caption in zip(found["image_id"], found["caption"], strict=True):
-        if is_blank(caption):
-            dropped.append(image)
-        else:
+        if not is_blank(caption):
             references.setdefault(image, []).append(caption)
+        elif image not in reading.only_flagged:
+            dropped.append(image)
     if not references:
         raise InputError(f"{path}: every caption is empty; check which column holds them")
     if dropped:

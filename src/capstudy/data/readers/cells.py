@@ -1,110 +1,155 @@
 """Takes the images and captions out of a table's cells."""
 
-import ast
-from collections.abc import Mapping, Sequence
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from capstudy.data import limits
-from capstudy.data.readers.columns import find_columns
 from capstudy.data.readers.decoding import clean_text
+from capstudy.data.readers.fields import cells_at
+from capstudy.data.readers.printed import OPENINGS, looks_printed, parsed
+from capstudy.data.readers.roles import Role
 from capstudy.data.readers.table import Table, cell_text
-from capstudy.data.settings import ColumnSettings
-from capstudy.errors import InputError
+from capstudy.errors import InputError, first_few
 
-CaptionColumns = dict[str, list[str]]
-"""Lists with one entry for each caption: image_id, caption, and any of file, split and group."""
+log = logging.getLogger(__name__)
 
-
-def caption_columns(table: Table, chosen: ColumnSettings) -> CaptionColumns:
-    caption_positions, positions = find_columns(table, chosen)
-    owners, captions = _captions(table, caption_positions)
-    by_row = {name: _labels(table, index) for name, index in positions.items()}
-    if "" in by_row["image_id"]:
-        raise InputError(
-            f"{table.place(by_row['image_id'].index(''))}: nothing under "
-            f"'{table.header[positions['image_id']]}'; every row needs its image"
-        )
-    if len(owners) > len(table.rows):
-        by_row = {name: [values[row] for row in owners] for name, values in by_row.items()}
-    return {"image_id": by_row.pop("image_id"), "caption": captions, **by_row}
+_TEXT_KEYS = ("raw", "caption", "text", "generated_text")
 
 
-def _captions(table: Table, columns: Sequence[int]) -> tuple[list[int], list[str]]:
-    """Each caption's row, and its text. A row with none gives one empty caption."""
-    owners: list[int] = []
-    captions: list[str] = []
-    (first, *others), longest = columns, limits.CAPTION_CHARACTERS
-    for row, cells in enumerate(table.rows):
-        cell = cells[first]
-        if not others and type(cell) is str and len(cell) <= longest and cell[:1] != "[":
-            # Nearly every row of a large file is of this kind, and the rest of the loop is slow.
-            owners.append(row)
-            captions.append(clean_text(cell))
-            continue
-        found = _captions_in(cell, table, row)
-        if others:
-            found += [text for index in others for text in _captions_in(cells[index], table, row)]
-            # With a column for each caption, a gap only means that the image has fewer.
-            found = [text for text in found if text]
-        for text in found or [""]:
-            owners.append(row)
-            captions.append(text)
-    limits.check_limit(table.path, len(captions), limits.ROWS, "captions")
-    return owners, captions
-
-
-def _labels(table: Table, index: int) -> list[str]:
-    values = [cells[index] for cells in table.rows]
+def labels_at(table: Table, path: str, role: Role) -> list[str]:
+    """A column of ids, file names, splits or groups."""
+    values = cells_at(table, path)
     if set(map(type, values)) <= {int, str}:
         texts = {value: cell_text(value) for value in set(values)}
         return [texts[value] for value in values]
     labels = []
     for row, value in enumerate(values):
+        if isinstance(value, list) and len(value) == 1 and isinstance(value[0], str | dict):
+            value = value[0]
         if isinstance(value, dict) and "path" in value:  # an image of a Hugging Face data set
             value = value["path"]
         if isinstance(value, dict | list | bytes | bool):
             raise InputError(
-                f"{table.place(row)}: '{table.header[index]}' must be a text or a number"
+                f"{table.place(row)}: '{path}' must be a text or a number; "
+                f"for a field of it, write {role.option('image_id', f'{path}.FIELD')}"
             )
         labels.append(cell_text(value))
     return labels
 
 
-def _captions_in(cell: Any, table: Table, row: int) -> list[str]:
-    """A cell's captions: a text, a list of them, or Karpathy's sentence objects."""
-    if not isinstance(cell, str):
+@dataclass
+class CaptionCells:
+    """Gathers each caption with its row. A row with none gives one empty caption."""
+
+    table: Table
+    role: Role
+    # Whether a list holds the words of one caption. None if the user has not said.
+    joins_lists: bool | None
+    rows: list[int] = field(default_factory=list)
+    captions: list[str] = field(default_factory=list)
+    _word_lists: dict[int, int] = field(default_factory=dict)
+    _unparsed: list[int] = field(default_factory=list)
+
+    def gather(self, paths: Sequence[str]) -> None:
+        columns = {path: cells_at(self.table, path) for path in paths}
+        alone, longest = len(columns) == 1, limits.CAPTION_CHARACTERS
+        for row, cell in enumerate(columns[paths[0]]):
+            if (
+                alone
+                and type(cell) is str
+                and len(cell) <= longest
+                and not cell.startswith(OPENINGS)
+            ):
+                # Nearly every row of a large file is of this kind, and the rest is slow.
+                self.rows.append(row)
+                self.captions.append(clean_text(cell))
+                continue
+            found = [text for at, own in columns.items() for text in self._texts(own[row], row, at)]
+            # With a column for each caption, a gap only means that the image has fewer.
+            found = [text for text in found if text or alone] or [""]
+            self.rows += [row] * len(found)
+            self.captions += found
+        limits.check_limit(self.table.path, len(self.captions), limits.ROWS, "captions")
+        self._refuse_doubts(paths[0])
+
+    def _texts(self, cell: Any, row: int, path: str) -> list[str]:
+        """A cell's captions: a text, a list of them, or records such as Karpathy's sentences."""
         if isinstance(cell, list):
-            if any(isinstance(item, list) for item in cell):
-                raise InputError(f"{table.place(row)}: a caption is a list; join its words")
-            return [text for item in cell for text in _captions_in(item, table, row)]
+            return self._list_texts(cell, row, path)
         if isinstance(cell, dict):
-            return _captions_in(_sentence(cell, table, row), table, row)
-        if isinstance(cell, bytes):
-            cell = cell.decode(errors="replace")
-        cell = cell_text(cell)
-    if len(cell) > limits.CAPTION_CHARACTERS:
-        raise InputError(
-            f"{table.place(row)}: a caption is past the limit of "
-            f"{limits.CAPTION_CHARACTERS:,} characters; shorten it, or look for an open quote"
-        )
-    if cell.startswith(("['", '["')) and (listed := _printed_list(cell)):
-        return [clean_text(text) for text in listed]
-    return [clean_text(cell)]
+            return self._record_texts(cell, row, path)
+        text = cell.decode(errors="replace") if isinstance(cell, bytes) else cell_text(cell)
+        if looks_printed(text) and len(text) <= limits.LINE_CHARACTERS:
+            if (value := parsed(text)) is not text:
+                try:
+                    return self._texts(value, row, path)
+                except (_UnclearError, RecursionError):
+                    pass
+            # Prose may open with a quotation in brackets, and then goes on after them.
+            if text[0] != "(" and (text[-1] in "]})" or not {"]", "}", ")"} & set(text)):
+                self._unparsed.append(row)
+        if len(text) > limits.CAPTION_CHARACTERS:
+            raise InputError(
+                f"{self.table.place(row)}: a caption is past the limit of "
+                f"{limits.CAPTION_CHARACTERS:,} characters; shorten it, or look for an open quote"
+            )
+        return [clean_text(text)]
+
+    def _list_texts(self, items: list[Any], row: int, path: str) -> list[str]:
+        nested = any(isinstance(item, list) for item in items)
+        if self.joins_lists and not nested:
+            return self._texts(" ".join(map(cell_text, items)), row, path)
+        if nested and len(items) > 1 and not self.joins_lists:
+            raise _UnclearError(
+                f"{self.table.place(row)}: a caption is a list; "
+                f"join its words, or write {self.role.option('tokens', path)}"
+            )
+        if self.joins_lists is None and _are_words(items):
+            self._word_lists[row] = len(items)
+        return [text for item in items for text in self._texts(item, row, path)]
+
+    def _record_texts(self, record: dict[Any, Any], row: int, path: str) -> list[str]:
+        keys = [key for key in _TEXT_KEYS if key in record][:1]
+        if not keys and isinstance(record.get("tokens"), list):
+            return self._texts(" ".join(map(cell_text, record["tokens"])), row, path)
+        # A record with one field, such as a language, can be read in only one way.
+        key, *others = keys or list(record) or [None]
+        if others:
+            fields = (f"{path}.{own}" for own in (key, others[0]))
+            raise _UnclearError(
+                f"{self.table.place(row)}: any of the fields {first_few(record)} could hold the "
+                f"caption; choose with {self.role.option('caption', *fields)}"
+            )
+        return self._texts(record.get(key), row, f"{path}.{key}")
+
+    def _refuse_doubts(self, path: str) -> None:
+        half, words = len(self.table.rows) / 2, self._word_lists
+        if len(words) > half or max(words.values(), default=0) >= 6:
+            raise InputError(
+                f"{self.table.place(min(words))}: a caption is a list; join its words, or write "
+                f"{self.role.option('tokens', path)}. If each word is a caption of its own, "
+                f"write {self.role.choice.format('caption', path)}"
+            )
+        if self._unparsed:
+            complaint = (
+                f"{self.table.place(self._unparsed[0])}: '{path}' holds a printed list or record "
+                f"with no clear captions ({len(self._unparsed):,} of {len(self.table.rows):,} rows)"
+            )
+            if len(self._unparsed) > half:
+                option = self.role.option("caption", f"{path}.FIELD")
+                raise InputError(f"{complaint}; write it out in full, or choose with {option}")
+            log.warning("%s, so it is read as text", complaint)
 
 
-def _sentence(sentence: Mapping[str, Any], table: Table, row: int) -> Any:
-    for key in ("raw", "caption", "text"):
-        if key in sentence:
-            return sentence[key]
-    if isinstance(sentence.get("tokens"), list):
-        return " ".join(map(cell_text, sentence["tokens"]))
-    raise InputError(f"{table.place(row)}: a caption is an object with no 'raw' or 'caption' text")
+class _UnclearError(InputError):
+    """A list or record whose captions cannot be told."""
 
 
-def _printed_list(cell: str) -> list[str] | None:
-    """The list that pandas or Hugging Face printed into a CSV cell, if it is one."""
-    try:
-        value = ast.literal_eval(cell)
-    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
-        return None
-    return value if isinstance(value, list) and all(isinstance(v, str) for v in value) else None
+def _are_words(items: list[Any]) -> bool:
+    if len(items) < 2 or not all(isinstance(item, str) and " " not in item for item in items):
+        return False
+    # From Thai's code points on, there are scripts that write whole sentences without spaces.
+    letters = "".join(items)
+    return bool(letters) and (max(letters) < "\u0e00" or len(letters) <= 5 * len(items))

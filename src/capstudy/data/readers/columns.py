@@ -1,85 +1,117 @@
 """Which columns of a table hold the image, the captions, the split and the group."""
 
-from collections.abc import Sequence
+import logging
+import re
+from collections.abc import Iterable, Sequence
 
-from capstudy.data.readers.table import Table, UnrecognisedError, header_key
+from capstudy.data.readers.fields import NoColumnError, its_columns, nested_paths
+from capstudy.data.readers.roles import DATA, REFERENCES, Role
+from capstudy.data.readers.table import Table, header_key
 from capstudy.data.settings import ColumnSettings
 from capstudy.errors import InputError, first_few
 
+log = logging.getLogger(__name__)
+
 # Each list is in order of preference, and spelled as `header_key` spells headers.
-_IDS = ("cocoid", "imageid", "photoid")
-_FILES = (
+IDS = ("cocoid", "imageid", "photoid")
+FILES = (
     *("filename", "imagefilename", "imagefile", "imagename", "imagepath", "imgname", "imgpath"),
     *("image", "img", "photo", "photograph", "picture", "file", "filepath", "path", "images"),
 )
 # In a table that also has file names, these usually just number the rows.
-_WEAK_IDS = ("imgid", "id", "name")
-_CAPTIONS = ("caption", "captions")
-_OTHER_CAPTIONS = (
-    *("comment", "text", "sentence", "sentences", "raw", "sentencesraw", "description"),
-    *("reference", "references", "ref", "prediction", "hypothesis", "captiontext", "alttext"),
+WEAK_IDS = ("imgid", "id", "name")
+
+# The headers of captions, of other text, of what people wrote, and of what a system wrote.
+_CAPTION = re.compile(r"captions?\d*")
+_TEXT = re.compile(r"(comment|text|sentences?|raw|sentencesraw|description|captiontext|alttext)\d*")
+_TRUTH = re.compile(r"(ref|reference|gt|groundtruth|gold|true|annotation)s?(caption|text)?s?\d*")
+_OUTPUT = re.compile(
+    r"(model)?(pred|predicted|prediction|hyp|hypothesis|generated|generation|candidate|output"
+    r"|response)s?(caption|text|sentence)?s?\d*"
 )
-PROSE = _CAPTIONS + _OTHER_CAPTIONS
+_KINDS = (_CAPTION, _TEXT, _TRUTH, _OUTPUT)
 
 
-def is_caption_header(cells: Sequence[str], chosen: ColumnSettings) -> bool:
-    keys = {header_key(cell) for cell in cells}
-    images = {header_key(name) for name in (chosen.image_id, chosen.file) if name}
-    captions = {header_key(name) for name in _chosen_captions(chosen)}
-    has_image = keys & (images or {*_IDS, *_FILES, *_WEAK_IDS})
-    has_caption = keys & captions if captions else {_unnumbered(key) for key in keys} & {*PROSE}
-    return bool(has_image and has_caption)
+def is_caption_name(header: str, chosen: ColumnSettings, role: Role = REFERENCES) -> bool:
+    key = header_key(header)
+    if chosen.captions:
+        return key in _headers(chosen.captions)
+    # A study's folder may hold systems' results beside its captions.
+    return any(kind.fullmatch(key) for kind in _KINDS if kind is not _OUTPUT or role != DATA)
 
 
-def find_columns(table: Table, chosen: ColumnSettings) -> tuple[list[int], dict[str, int]]:
-    """The positions of the captions, and by name those of image_id and any other column found."""
-    file = _column(table, chosen.file, _FILES)
-    image_id = _column(table, chosen.image_id, _IDS)
-    if image_id is None:
-        image_id = _column(table, None, _WEAK_IDS) if file is None else file
-    captions = [table.index(name) for name in _chosen_captions(chosen)] or _captions(table)
-    if image_id is None or not captions:
-        raise no_caption_columns(table.path, table.header, chosen)
-    split = _column(table, chosen.split, ("split", "subset", "partition"))
-    group = _column(table, chosen.group, ("group", "groupid"))
-    others = {"image_id": image_id, "file": file, "split": split, "group": group}
-    return captions, {name: index for name, index in others.items() if index is not None}
-
-
-def no_caption_columns(path: object, seen: Sequence[str], chosen: ColumnSettings) -> InputError:
-    image = chosen.image_id or chosen.file or "image"
-    caption = first_few(_chosen_captions(chosen)) or "caption"
-    found = f" (found: {first_few((repr(name[:60]) for name in seen), 8)})" if seen else ""
-    return UnrecognisedError(
-        f"{path} has no columns '{image}' and '{caption}'{found}; "
-        "give it a header row with those names, or set `columns` under `data` in a study"
+def is_caption_header(cells: Sequence[str], chosen: ColumnSettings, role: Role) -> bool:
+    images = _headers(filter(None, [chosen.image_id, chosen.file])) or {*IDS, *FILES, *WEAK_IDS}
+    return not images.isdisjoint(map(header_key, cells)) and any(
+        is_caption_name(cell, chosen, role) for cell in cells
     )
 
 
-def _column(table: Table, chosen: str | None, names: Sequence[str]) -> int | None:
-    name = chosen or next((name for name in names if table.find(name)), None)
-    return None if name is None else table.index(name)
+def first_column(table: Table, *names: str) -> str | None:
+    """The header of the first of these columns that the table has."""
+    return next((table.header[table.index(name)] for name in names if table.find(name)), None)
 
 
-def _captions(table: Table) -> list[int]:
-    """The caption column, or a numbered family such as caption_1 to caption_5."""
-    families: dict[str, list[int]] = {}
-    for index, name in enumerate(table.header):
-        if (family := _unnumbered(header_key(name))) in PROSE:
-            families.setdefault(family, []).append(index)
-    best = [families[name] for name in _CAPTIONS if name in families] or list(families.values())
-    names = [table.header[index] for family in best for index in family]
-    if len(best) > 1 or len(set(map(header_key, names))) < len(names):
-        raise InputError(
-            f"{table.path}: any of the columns {first_few(names)} could hold the captions; "
-            "name just one of them 'caption', or set `columns` under `data` in a study"
+def image_column(table: Table) -> str | None:
+    return first_column(table, *IDS, *FILES, *WEAK_IDS)
+
+
+def find_columns(table: Table, chosen: ColumnSettings, role: Role) -> ColumnSettings:
+    """The user's choice of columns, then the layout's, then those with the usual headers."""
+    own = table.defaults
+    file = chosen.file or own.file or first_column(table, *FILES)
+    image_id = chosen.image_id or own.image_id or first_column(table, *IDS)
+    image_id = image_id or file or first_column(table, *WEAK_IDS)
+    captions = chosen.captions or own.captions or _captions(table, role)
+    if not (image_id and captions):
+        part = "caption" if image_id else "image_id"
+        raise NoColumnError(
+            f"{table.path} has no columns 'image' and 'caption' ({its_columns(table)}); "
+            f"choose with {role.option(part)}"
         )
-    return best[0] if best else []
+    return ColumnSettings(
+        image_id=image_id,
+        file=file,
+        caption=None if chosen.tokens else captions,
+        tokens=chosen.tokens,
+        split=chosen.split or first_column(table, "split", "subset", "partition"),
+        group=chosen.group or first_column(table, "group", "groupid"),
+    )
 
 
-def _chosen_captions(chosen: ColumnSettings) -> Sequence[str]:
-    return [chosen.caption] if isinstance(chosen.caption, str) else chosen.caption or []
+def _captions(table: Table, role: Role) -> tuple[str, ...]:
+    """The one column of captions, or one numbered family such as caption_1 to caption_5."""
+    caption, text, truth, output = (_named(table.header, kind) for kind in _KINDS)
+    if role.is_results:
+        found = [*(caption or text), *output] or truth
+    elif role == DATA:
+        found = caption or [*text, *truth]
+    else:
+        found = [*(caption or text), *truth] or output
+    if not found:
+        paths = nested_paths(table)
+        found = _named(paths, _CAPTION) or _named(paths, _TEXT)
+    keys = list(map(header_key, found))
+    if len({key.rstrip("0123456789") for key in keys}) > 1 or len(set(keys)) < len(keys):
+        raise InputError(
+            f"{table.path}: any of the columns {first_few(found)} could hold the captions; "
+            f"choose with {role.option('caption', *found[:2])}"
+        )
+    if unread := [name for name in text + truth * (not role.is_results) if name not in found]:
+        message = "%s: the captions are those under %s, not %s; to change that, write %s"
+        option = role.option("caption", unread[0])
+        log.warning(message, table.path, first_few(found), first_few(unread), option)
+    return tuple(found)
 
 
-def _unnumbered(key: str) -> str:
-    return key.rstrip("0123456789")
+def _named(paths: Iterable[str], kind: re.Pattern[str]) -> list[str]:
+    return [
+        path
+        for path in paths
+        if any(kind.fullmatch(header_key(name)) for name in (path, path.rpartition(".")[2]))
+    ]
+
+
+def _headers(paths: Iterable[str]) -> set[str]:
+    """A header may hold a dot, or be where a dotted path begins."""
+    return {header_key(name) for path in paths for name in (path, path.partition(".")[0])}

@@ -1,6 +1,6 @@
 """From the bytes of a user's file to text."""
 
-import codecs
+import json
 import logging
 import re
 import unicodedata
@@ -11,26 +11,18 @@ from capstudy.errors import InputError
 
 log = logging.getLogger(__name__)
 
-# UTF-32 comes first, because its little-endian mark begins with UTF-16's.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8",
-}
-# Stray byte-order marks, zero-width spaces and a terminal's colour codes.
-_INVISIBLE = re.compile("[\ufeff\u200b]|\x1b\\[[0-9;]*m")
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
+_COLOUR_CODES = re.compile("\x1b\\[[0-9;]*m")
+# The toolkit ends a word at each of these: controls, zero-width spaces and byte-order marks.
+_SEPARATORS = re.compile("[\x00-\x1f\x7f-\x9f\u200b\ufeff]")
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
 
-def read_bytes(path: Path) -> bytes:
-    """The contents of a file or a pipe, within the size limit."""
+def read_bytes(path: Path, first: int | None = None) -> bytes:
+    """The contents of a file or a pipe, within the size limit; or only its first bytes."""
     try:
-        limits.check_limit(path, path.stat().st_size, limits.FILE_BYTES, "bytes")
+        limits.check_limit(path, first or path.stat().st_size, limits.FILE_BYTES, "bytes")
         with path.open("rb") as file:
-            data = file.read(limits.FILE_BYTES + 1)
+            data = file.read(first or limits.FILE_BYTES + 1)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}; check the path") from error
     limits.check_limit(path, len(data), limits.FILE_BYTES, "bytes")
@@ -39,9 +31,10 @@ def read_bytes(path: Path) -> bytes:
 
 def decode(data: bytes, path: Path) -> str:
     """Decode UTF-8, UTF-16, UTF-32 or Windows-1252, with every line ending in LF."""
-    declared = _declared_encoding(data)
+    encoding = json.detect_encoding(data)
+    declared = encoding != "utf-8"
     try:
-        text = data.decode(declared or "utf-8")
+        text = data.decode(encoding)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         if b"\0" in data and not declared:
@@ -69,7 +62,7 @@ def split_lines(text: str, path: Path) -> list[str]:
 def clean_text(text: str) -> str:
     """One line with single spaces: any line break, tab or control character is a space."""
     if not (text.isascii() and text.isprintable()):
-        text = _CONTROLS.sub(" ", _INVISIBLE.sub("", storable(text)))
+        text = _SEPARATORS.sub(" ", _COLOUR_CODES.sub("", storable(text)))
         return " ".join(unicodedata.normalize("NFC", text).split())
     return " ".join(text.split()) if "  " in text else text.strip()
 
@@ -77,17 +70,6 @@ def clean_text(text: str) -> str:
 def storable(text: str) -> str:
     """Replace the halves of surrogate pairs that JSON and file names allow but UTF-8 does not."""
     return text if text.isascii() else _SURROGATES.sub("\ufffd", text)
-
-
-def _declared_encoding(data: bytes) -> str | None:
-    for mark, encoding in _MARKS.items():
-        if data.startswith(mark):
-            return encoding
-    # Without a mark, UTF-16 shows in the zero bytes of Latin letters.
-    even, odd = data[0:200:2].count(0), data[1:200:2].count(0)
-    if max(even, odd) > len(data[:200]) / 4 and min(even, odd) < max(even, odd) / 4:
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return None
 
 
 def _unify_line_ends(text: str) -> str:

@@ -1,43 +1,26 @@
 """Text tables: CSV, TSV, and those with semicolons or bars."""
 
 import csv
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from capstudy.data import limits
-from capstudy.data.readers.columns import PROSE
-from capstudy.data.readers.reader import InputFile, Reader
+from capstudy.data.readers.columns import is_caption_name
 from capstudy.data.readers.table import (
     HEADER_SEARCH_ROWS,
     HeaderTest,
     Table,
-    header_key,
     header_position,
     table_of_rows,
 )
+from capstudy.data.settings import ColumnSettings
 from capstudy.errors import InputError
 
 _DELIMITERS = "\t,;|"
 _MOST_COLUMNS = 16_384
-
-
-class Delimited(Reader):
-    """A text table whose header names an image column and a caption column."""
-
-    def recognises(self, file: InputFile) -> bool:
-        return _find_header(file.lines, file.is_header) is not None
-
-    def read(self, file: InputFile) -> Table:
-        chosen = file.columns.caption
-        prose = [header_key(chosen)] if isinstance(chosen, str) else PROSE
-        table = parse_delimited(file.lines, file.path, file.is_header, prose)
-        assert table is not None
-        if list(map(header_key, table.header)) != ["imagename", "commentnumber", "comment"]:
-            return table
-        # One line of Flickr30k's results.csv lacks the bar between the number and the caption.
-        rows = [r if r[2] else [r[0], *r[1].strip().partition(" ")[::2]] for r in table.rows]
-        return replace(table, rows=rows)
+_WORD = re.compile(r"\w")
+_ID = re.compile(r"(?=\S*\d)\S+|.+\.\w{3,4}")
 
 
 def _find_header(
@@ -57,11 +40,11 @@ def _find_header(
 
 
 def parse_delimited(
-    lines: Sequence[str], path: Path, is_header: HeaderTest | None, prose: Sequence[str] = ()
+    lines: Sequence[str], path: Path, is_header: HeaderTest | None, chosen: ColumnSettings
 ) -> Table | None:
     """The table in some lines, or None if no header is found.
 
-    A last column whose name is in `prose` may hold the delimiter without quotes.
+    A last column of captions may hold the delimiter without quotes.
     """
     if not (found := _find_header(lines, is_header)):
         return None
@@ -70,7 +53,7 @@ def parse_delimited(
     limits.check_limit(path, sum(line.count(delimiter) for line in lines), limits.CELLS, "cells")
     while header and not header[-1].strip():
         header.pop()
-    open_ended = header_key(header[-1]) in prose
+    open_ended = is_caption_name(header[-1], chosen)
 
     def fitted() -> Iterator[tuple[int, list[str]]]:
         for number, cells in _records(lines, header_line, delimiter, path):
@@ -106,6 +89,9 @@ def _records(
         done = 0
         try:
             for cells in reader:
+                if reader.line_num > done + 1:
+                    spanned = lines[start + done : start + reader.line_num]
+                    _refuse_swallowed_rows(f"{path}, line {start + done + 1}", spanned, delimiter)
                 yield start + done + 1, cells
                 done = reader.line_num
             return
@@ -124,6 +110,24 @@ def _records(
                     'close it, and write "" for one inside a quoted cell'
                 ) from error
             yield start, [_unquoted(cell) for cell in line.split(delimiter)]
+
+
+def _refuse_swallowed_rows(place: str, lines: Sequence[str], delimiter: str) -> None:
+    """A quoted cell may span lines, unless most of them would also do as rows of the table."""
+    first, *rest = (line.split(delimiter) for line in lines if line.strip())
+
+    def is_row(cells: Sequence[str]) -> bool:
+        # Prose seldom has tabs. It has commas, so there it takes an id below an id to show a row.
+        if delimiter == "\t" and len(cells) == len(first) and all(map(_WORD.search, cells)):
+            return True
+        pairs = zip(first, cells, strict=False)
+        return any(_ID.fullmatch(one.strip()) and _ID.fullmatch(two.strip()) for one, two in pairs)
+
+    if 2 * sum(len(cells) >= len(first) > 1 and is_row(cells) for cells in rest) > len(rest):
+        raise InputError(
+            f"{place}: a quotation mark opens a cell that runs on through what look like other "
+            f"rows ({len(rest)}); close or remove the mark, or give the captions as JSON"
+        )
 
 
 def _unquoted(cell: str) -> str:

@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from capstudy.data.readers.binary_tables import Parquet, Workbook, parse_workbook
-from capstudy.data.readers.delimited import parse_delimited
 from capstudy.data.readers.reader import InputFile
-from capstudy.data.readers.table import Table, UnrecognisedError, header_key, table_of_records
+from capstudy.data.readers.table import Table, UnrecognisedError, header_key
 from capstudy.store.atomic import StrPath
 
 
@@ -21,16 +19,7 @@ def read_rows(path: StrPath, columns: Sequence[str] = ()) -> Table:
     def has_columns(cells: Sequence[str]) -> bool:
         return wanted <= set(map(header_key, cells))
 
-    is_header = has_columns if wanted else None
-    table: Table | None
-    if Parquet().recognises(file):
-        table = Parquet().read(file)
-    elif Workbook().recognises(file):
-        table = parse_workbook(file.data, path, is_header)
-    elif file.json is not None:
-        table = table_of_records(path, file.json if isinstance(file.json, list) else [file.json])
-    else:
-        table = parse_delimited(file.lines, path, is_header)
+    table = file.table_under(has_columns if wanted else None)
     if table is None:
         naming = f" that names {', '.join(columns)}" if columns else ""
         raise UnrecognisedError(f"{path} has no header row{naming}; add one")

@@ -4,17 +4,19 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
 from capstudy.data import limits
 from capstudy.data.readers.decoding import storable
+from capstudy.data.settings import ColumnSettings
 from capstudy.errors import InputError, first_few
 
 HeaderTest = Callable[[Sequence[str]], bool]
 HEADER_SEARCH_ROWS = 50
+_NO_COLUMNS = ColumnSettings()
 
 
 class UnrecognisedError(InputError):
@@ -46,6 +48,17 @@ class Table:
     rows: Sequence[Sequence[Any]]
     numbers: Sequence[int]
     unit: str = "line"
+    # The columns that the file's layout prescribes. A user's choice goes before them.
+    defaults: ColumnSettings = _NO_COLUMNS
+    # The path from the top of a JSON document to the rows. A column's path may begin with it.
+    prefix: str = ""
+
+    def with_defaults(self, **columns: str | None) -> "Table":
+        return replace(self, defaults=self.defaults.model_copy(update=columns))
+
+    def with_column(self, name: str, cells: Iterable[Any]) -> "Table":
+        rows = [(*row, cell) for row, cell in zip(self.rows, cells, strict=True)]
+        return replace(self, header=[*self.header, name], rows=rows)
 
     def place(self, row: int) -> str:
         """The file and the line or row number, for the start of a message."""

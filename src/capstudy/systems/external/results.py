@@ -8,9 +8,13 @@ import pandas as pd
 from pydantic import BaseModel
 
 from capstudy.data.coco_sets import coco_set, is_karpathy_held_out
+from capstudy.data.dataset import OTHER_ID
 from capstudy.data.id_lists import read_id_list
 from capstudy.data.ids import match_ids, possibly_named
-from capstudy.data.results import read_results, refuse_twins
+from capstudy.data.readers.captions import read_captions
+from capstudy.data.readers.roles import DATA, OUTSIDE
+from capstudy.data.results import refuse_other_ids, refuse_twins, results_of
+from capstudy.data.sense import check_sense
 from capstudy.data.settings import DataSettings, SplitSettings
 from capstudy.errors import InputError, first_few
 from capstudy.store.fingerprint import fingerprint
@@ -53,7 +57,7 @@ def check_results(
     for system in systems:
         try:
             _refuse_overlap(system, data, split, test, _paths(images))
-            found[system.name] = _test_captions(system, test)
+            found[system.name] = _test_captions(system, images)
         except InputError as error:
             raise InputError(f"outside system {system.name}: {error}") from None
 
@@ -88,10 +92,21 @@ def _paths(images: pd.DataFrame) -> dict[str, str]:
     return dict(zip(images["image_id"], images["path"], strict=True))
 
 
-def _test_captions(system: Outside, test: Mapping[str, str]) -> tuple[dict[str, str], int]:
+def _test_captions(system: Outside, images: pd.DataFrame) -> tuple[dict[str, str], int]:
     """The captions of test images, under the study's ids, and how many others there were."""
     path = Path(system.results).expanduser()
-    results = read_results(path)
+    reading = read_captions(path, OUTSIDE, system.columns)
+    log.info("Read %s", reading.source)
+    results, test = results_of(reading), _paths(images[images["split"] == "test"])
+    known = images.set_index("image_id")
+    other_ids = {
+        name.removeprefix(OTHER_ID): {own: str(image) for image, own in known[name].items()}
+        for name in known.columns
+        if name.startswith(OTHER_ID)
+    }
+    if other_ids:
+        column = known["id_column"].iloc[0]
+        refuse_other_ids(path, results, set(known.index), column, other_ids, DATA)
     ids = match_ids(results, test)
     # Results may name an image by its file, where the study has an id for it.
     by_path = {test[image]: image for image in test.keys() - set(ids.values())}
@@ -106,6 +121,8 @@ def _test_captions(system: Outside, test: Mapping[str, str]) -> tuple[dict[str, 
             f"{first_few(test, 3)}."
         )
     captions = {image: results[given] for given, image in ids.items()}
+    references = known["references"][list(captions)].tolist() if "references" in known else []
+    check_sense(system.name, list(captions.values()), references, reading.unread)
     return dict(sorted(captions.items())), len(others)
 
 

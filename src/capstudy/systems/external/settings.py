@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field, field_validator
 
+from capstudy.data.settings import ColumnSettings
 from capstudy.errors import suggestion
 from capstudy.settings import Settings
 
@@ -22,6 +23,7 @@ class Outside(Settings):
     name: str
     results: Annotated[str, Field(min_length=1)]
     trained_on: TrainingSet | TrainingIds
+    columns: ColumnSettings = ColumnSettings()
 
     @field_validator("trained_on", mode="before")
     @classmethod

@@ -1,4 +1,4 @@
-"""Tables in xlsx workbooks and Parquet files. Their libraries are imported only when needed."""
+"""Tables in xlsx workbooks. openpyxl is imported only when it is needed."""
 
 import warnings
 import zipfile
@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from capstudy.data import limits
-from capstudy.data.readers.columns import no_caption_columns
-from capstudy.data.readers.reader import InputFile, Reader
 from capstudy.data.readers.table import (
     HEADER_SEARCH_ROWS,
     HeaderTest,
@@ -21,16 +19,6 @@ from capstudy.data.readers.table import (
     table_of_rows,
 )
 from capstudy.errors import InputError, first_few
-
-
-class Workbook(Reader):
-    def recognises(self, file: InputFile) -> bool:
-        return file.data.startswith(b"PK\x03\x04")
-
-    def read(self, file: InputFile) -> Table:
-        if table := parse_workbook(file.data, file.path, file.is_header):
-            return table
-        raise no_caption_columns(file.path, [], file.columns)
 
 
 def parse_workbook(data: bytes, path: Path, is_header: HeaderTest | None) -> Table | None:
@@ -87,45 +75,3 @@ def _shown(cell: Any) -> Any:
     if type(cell.value) is int and set(cell.number_format) == {"0"}:
         return str(cell.value).zfill(len(cell.number_format))
     return cell.value
-
-
-class Parquet(Reader):
-    def recognises(self, file: InputFile) -> bool:
-        return file.data.startswith(b"PAR1")
-
-    def read(self, file: InputFile) -> Table:
-        import pyarrow as pa
-        import pyarrow.parquet as pq
-
-        data, path = file.data, file.path
-        try:
-            about = pq.read_metadata(BytesIO(data))
-            groups = [about.row_group(at) for at in range(about.num_row_groups)]
-            unpacked = sum(group.total_byte_size for group in groups)
-            values = sum(g.column(at).num_values for g in groups for at in range(g.num_columns))
-            limits.check_limit(path, about.num_rows, limits.ROWS, "rows")
-            limits.check_limit(path, values, limits.CELLS, "cells")
-            limits.check_limit(path, unpacked, limits.FILE_BYTES, "bytes once unpacked")
-            # As dictionaries, a long text that is repeated on every row is held only once.
-            leaves = [about.schema.column(at).path for at in range(about.num_columns)]
-            table = pq.ParquetFile(BytesIO(data), read_dictionary=leaves).read(use_threads=False)
-            columns = [
-                [value for chunk in column.chunks for value in _values(chunk)]
-                for column in table.columns
-            ]
-        except (pa.ArrowException, OSError, ValueError) as error:
-            raise InputError(
-                f"{path} is not readable as Parquet; copy or write it again"
-            ) from error
-        rows = list(zip(*columns, strict=True))
-        return Table(path, table.column_names, rows, range(1, len(rows) + 1), "row")
-
-
-def _values(chunk: Any) -> list[Any]:
-    if hasattr(chunk, "value_lengths") and not hasattr(chunk, "keys"):  # a list, but not a map
-        items = iter(_values(chunk.flatten()))
-        return [list(islice(items, length or 0)) for length in chunk.value_lengths().to_pylist()]
-    if not hasattr(chunk, "dictionary"):
-        return chunk.to_pylist()
-    distinct = chunk.dictionary.to_pylist()
-    return [None if at is None else distinct[at] for at in chunk.indices.to_pylist()]

@@ -1,0 +1,34 @@
+"""Samples that are files with one name: an image, its caption as .txt, and perhaps a .json."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from capstudy.data.readers.decoding import decode
+from capstudy.data.readers.json_text import parse_json
+from capstudy.data.readers.reader import InputFile
+from capstudy.data.readers.table import Table, table_of_records
+from capstudy.errors import InputError
+
+TEXT_SUFFIXES = ("txt", "caption")
+
+
+def sample_field(suffix: str, data: bytes, path: Path) -> dict[str, Any]:
+    """What a .txt or a .json file adds to its sample's record."""
+    text = decode(data, path)
+    if suffix == "json":
+        return {"json": parse_json(text, path)}
+    return {"txt": text, "lines": [line for line in text.split("\n") if line.strip()]}
+
+
+def table_of_samples(file: InputFile, samples: Mapping[str, dict[str, Any]]) -> Table:
+    """The columns are `txt`, its `lines` as a list of captions, and `json`."""
+    table = table_of_records(file.path, list(samples.values()))
+    if file.columns.captions or not table.find("txt"):
+        return table
+    if name := next((name for name, own in samples.items() if own.get("lines", [])[1:]), None):
+        raise InputError(
+            f"{file.path}: the text of {name} has several lines, which could be one caption or "
+            f"a caption each; choose with {file.role.option('caption', 'txt', 'lines')}"
+        )
+    return table.with_defaults(caption="txt")

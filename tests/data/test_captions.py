@@ -10,7 +10,7 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from capstudy.data import limits
@@ -99,6 +99,9 @@ SAME_TABLE = {
     "quoted tokens": delimited(
         ";", rows=[(f"{image}#0", text) for image, text in ROWS], quoting=csv.QUOTE_ALL
     ).partition("\n")[2],
+    "tokens with colours and no-break spaces": "".join(
+        f"\x1b[32m{image}#en#0\xa0{text}\x1b[0m\n" for image, text in ROWS
+    ),
     "markdown fence": f"```csv\n{delimited()}```\n",
     "colour codes": delimited().replace("null", "\x1b[32mnull\x1b[0m"),
     "a column a caption": delimited(
@@ -230,6 +233,8 @@ FAULTS = {
     "line 2: expected an image and a caption": "a.jpg#0\ta\ndog\n",
     "line 3: the encoding is mixed": "image,caption\na,é\n".encode() + b"b,\xe9\n",
     "line 2, column 1: not valid JSON": '[{"image_id": 1, "caption": "a"},\n',
+    "line 1, column 1: not valid JSON": "// a comment\n[]",
+    "entry 2: nothing under 'id'": {"id": {"0": 7}, "caption": {"0": "a", "1": "b"}},
     "entry 2: nothing under 'image_id'": [RECORDS[0], {"caption": "a"}],
     "entry 1: 'image_id' must be a text or a number": [{"image_id": [1], "caption": "a"}],
     "entry 1: expected an object": ["a dog"],
@@ -288,6 +293,8 @@ def test_row_and_cell_limits(saved, monkeypatch, form, limit):
 
 @given(st.lists(st.text("ab ,;|\t\"'\n#"), min_size=1), st.sampled_from(",;|\t"))
 def test_whatever_the_csv_module_writes_is_read_back(tmp_path_factory, texts, delimiter):
+    # A cell with a line break and a tab can look like two rows with an open quote, and is refused.
+    assume(delimiter != "\t" or not any("\n" in text and "\t" in text for text in texts))
     path = tmp_path_factory.getbasetemp() / "written.csv"
     rows = [(f"{n}.jpg", text) for n, text in enumerate(texts)]
     path.write_text(delimited(delimiter, rows=rows))

@@ -97,7 +97,14 @@ def test_a_printed_record_is_its_caption(tmp_path, printer):
 
 
 @pytest.mark.parametrize(
-    "cell", ["['a dog', 'a c", "['a dog' ... 'a cat']", "['a man's dog']", "{'x': 'a', 'y': 'b'}"]
+    "cell",
+    [
+        "['a dog', 'a c",
+        "['a dog' ... 'a cat']",
+        "['a man's dog']",
+        "['a' 'b'] c",
+        "{'x': 'a', 'y': 'b'}",
+    ],
 )
 def test_a_printed_cell_that_is_unclear(tmp_path, caplog, cell):
     with pytest.raises(InputError, match="entry 1: 'value' holds a printed list or record"):

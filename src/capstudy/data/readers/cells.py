@@ -1,6 +1,7 @@
 """Takes the images and captions out of a table's cells."""
 
 import logging
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,6 +16,8 @@ from capstudy.errors import InputError, first_few
 
 log = logging.getLogger(__name__)
 
+# Prose may open with one quotation in brackets, and then go on.
+_QUOTATION = re.compile(r"""[\[{]['"][^'"]*['"][\]}].*\w""")
 _TEXT_KEYS = ("raw", "caption", "text", "generated_text")
 
 
@@ -54,18 +57,12 @@ class CaptionCells:
 
     def gather(self, paths: Sequence[str]) -> None:
         columns = {path: cells_at(self.table, path) for path in paths}
-        alone, longest = len(columns) == 1, limits.CAPTION_CHARACTERS
-        for row, cell in enumerate(columns[paths[0]]):
-            if (
-                alone
-                and type(cell) is str
-                and len(cell) <= longest
-                and not cell.startswith(OPENINGS)
-            ):
-                # Nearly every row of a large file is of this kind, and the rest is slow.
-                self.rows.append(row)
-                self.captions.append(clean_text(cell))
-                continue
+        alone, first = len(columns) == 1, columns[paths[0]]
+        if alone and set(map(type, first)) == {str} and _are_plain(first):
+            # Nearly every large file is of this kind, and the loop below is slow.
+            self.rows, self.captions = list(range(len(first))), list(map(clean_text, first))
+            return
+        for row in range(len(first)):
             found = [text for at, own in columns.items() for text in self._texts(own[row], row, at)]
             # With a column for each caption, a gap only means that the image has fewer.
             found = [text for text in found if text or alone] or [""]
@@ -87,8 +84,7 @@ class CaptionCells:
                     return self._texts(value, row, path)
                 except (_UnclearError, RecursionError):
                     pass
-            # Prose may open with a quotation in brackets, and then goes on after them.
-            if text[0] != "(" and (text[-1] in "]})" or not {"]", "}", ")"} & set(text)):
+            if text[0] != "(" and not _QUOTATION.match(text):
                 self._unparsed.append(row)
         if len(text) > limits.CAPTION_CHARACTERS:
             raise InputError(
@@ -145,6 +141,13 @@ class CaptionCells:
 
 class _UnclearError(InputError):
     """A list or record whose captions cannot be told."""
+
+
+def _are_plain(texts: list[str]) -> bool:
+    suspects = (text for text in texts if text.startswith(OPENINGS))
+    return max(map(len, texts)) <= limits.CAPTION_CHARACTERS and not any(
+        map(looks_printed, suspects)
+    )
 
 
 def _are_words(items: list[Any]) -> bool:

@@ -48,7 +48,8 @@ def decode(data: bytes, path: Path) -> str:
         text = data.decode("cp1252", "replace")
     if "\0" in text:
         raise _not_text(path)
-    return _unfenced(_unify_line_ends(text.lstrip("\ufeff").removesuffix("\x1a")))
+    text = _COLOUR_CODES.sub("", text.lstrip("\ufeff").removesuffix("\x1a"))
+    return _unfenced(_unify_line_ends(text))
 
 
 def split_lines(text: str, path: Path) -> list[str]:

@@ -11,7 +11,7 @@ from capstudy.data import limits
 from capstudy.errors import InputError
 
 # A title such as "[draft] captions" above a table is not JSON.
-_OPENING = re.compile(r'\s*(\{\s*["\'}/]|\[\s*([\[{"\'\]/]|-?\d+\s*[,\]]))')
+_OPENING = re.compile(r'\s*(//.*\s*[\[{]|\{\s*["\'}/]|\[\s*([\[{"\'\]/]|-?\d+\s*[,\]]))')
 _SPACE = re.compile(r"\s*")
 _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 # How a printed cell can begin, for a test that is quicker than the pattern.
-OPENINGS = ("[", "(", "{", "array(", "c(", " ")
+OPENINGS = ("[", "(", "{", "array(", "c(", " ", "\n")
 _OPENING = re.compile(r"""(?:array\(|c(?=\())?(?:[\[({]\s*)+(?:np\.str_\(|[ub])?['"]""")
 _STRING = r"""[ub]?(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 # NumPy prints no commas, and Python would join the neighbouring strings into one.

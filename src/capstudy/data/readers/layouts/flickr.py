@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 _LINE = re.compile(
     rf'"?(?P<image>{NAME})(?:#(?P<language>[A-Za-z][\w-]{{1,11}}))?#\d+"?'
-    r"(?:(?P<delimiter>[\t,;| ])(?P<caption>.*))?"
+    r"(?:(?P<delimiter>[\s,;|])(?P<caption>.*))?"
 )
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from capstudy.data import limits
 from capstudy.data.readers.columns import image_column, is_caption_name
 from capstudy.data.readers.json_records import descend
 from capstudy.data.readers.reader import InputFile, Reader
@@ -37,12 +38,13 @@ def _parts(file: InputFile) -> tuple[list[str], list[Any], list[Any]] | None:
     if kinds == {list} and len(set(map(len, columns))) == 1 and file.is_header(header):
         are_records = any(isinstance(own[0], dict) for own in columns if own)
         return None if are_records else (header, [], list(zip(*columns, strict=True)))
-    if kinds == {dict} and all(own.keys() == columns[0].keys() for own in columns):
-        index = list(columns[0])
+    if kinds == {dict} and all(own.keys() & columns[0].keys() for own in columns):
+        index = list(dict.fromkeys(key for own in columns for key in own))
         # A chosen path that goes on into the index, as results.rows.text does, is no column's.
         named = descend(document, file.columns.first_caption)[1].count(".") < 2 and any(
             is_caption_name(name, file.columns, file.role) for name in header
         )
-        if named or (index and all(map(str.isdecimal, index))):
-            return header, index, [[own[key] for own in columns] for key in index]
+        if named or all(map(str.isdecimal, index)):
+            limits.check_limit(file.path, len(index) * len(header), limits.CELLS, "cells")
+            return header, index, [[own.get(key) for own in columns] for key in index]
     return None

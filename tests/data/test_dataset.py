@@ -103,6 +103,29 @@ def test_clutter_is_ignored(root):
     assert problems(load(root)) == []
 
 
+def test_other_files_beside_the_captions_change_nothing(root):
+    before = load(root)
+    turns = [{"from": "gpt", "value": "Yes."}]
+    others = {
+        "images.tar.gz": "cut short",
+        "labels.json": {"00.jpg": {"label": "dog"}},
+        "labels.csv": "image,gt\n00.jpg,dog",
+        "results.csv": "image,generated\n00.jpg,a pup",
+        "chat.json": [{"image": "00.jpg", "conversations": turns * 2}],
+        "made.json": [{"image": "00.jpg", "conversations": turns}],
+    }
+    put(root, others)
+    assert load(root).captions.equals(before.captions)
+
+
+def test_flickr8k_cn_has_lists_of_its_own(tmp_path):
+    photographs(tmp_path, NAMES)
+    put(tmp_path, {"flickr8kenc.caption.txt": "".join(f"{n}#enc#0 Dogs run\n" for n in NAMES)})
+    for split in ("train", "val", "test"):
+        put(tmp_path, {f"flickr8k{split}.txt": "\n".join(n[:2] for n in NAMES if OWN[n] == split)})
+    assert splits(load(tmp_path)) == OWN
+
+
 def test_a_caption_file_with_photographs_elsewhere(root, tmp_path):
     (root / "images").rename(tmp_path / "elsewhere")
     with pytest.raises(InputError, match="holds no photographs"):

@@ -54,6 +54,19 @@ def test_json_has_the_toolkits_scores_and_all_that_was_asked(score, tmp_path):
     assert [float(row["cider_d"]) for row in rows[:3]] == pytest.approx(100 * each)
 
 
+def test_columns_are_chosen_and_the_output_says_how_files_were_read(score, tmp_path):
+    rows = [f"{n},{REFERENCES[n - 1][0]},{text}" for n, text in enumerate(GOOD, 1)]
+    (tmp_path / "both.csv").write_text("\n".join(["id,caption,prediction", *rows]))
+    assert "caption=prediction in --columns" in score("both.csv", check=False).stderr
+    options = ["--results-columns", "caption=prediction", "--references-columns", "caption=Caption"]
+    printed = score("both.csv", *options, "--metrics", "bleu").stdout
+    assert "both.csv: reader table, columns image_id=id,caption=prediction; 3 images" in printed
+    options = ["--columns", "caption=prediction", "--metrics", "bleu", "--format", "json"]
+    printed = json.loads(score("both.csv", "good.json", *options).stdout)
+    assert printed["systems"][0]["scores"] == printed["systems"][1]["scores"]
+    assert [own["captions"] for own in printed["inputs"]] == [3, 3, 4]
+
+
 def test_a_systems_name_stays_text(score, tmp_path):
     arguments = ["good.json", "=poor_50%.json", "--baseline", "good", "--format"]
     rows = list(csv.DictReader(io.StringIO(score(*arguments, "csv").stdout)))

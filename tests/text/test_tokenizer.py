@@ -13,6 +13,7 @@ from capstudy.text.vocabulary import END, UNKNOWN, Vocabulary
         ("(brown) [cat] {x}", "-lrb- brown -rrb- -lsb- cat -rsb- -lcb- x -rcb-"),
         ("The man's dogs' can't, cannot, gonna", "the man 's dogs ca n't can not gon na"),
         ('A "stop" sign on Main St. at 5:30 p.m.', "a stop sign on main st. at 5:30 p.m."),
+        ("C'est l'eau, c\u2019est-ce s'il", "c'est l'eau c\u2019est ce s il"),
         ("black-and-white and/or dog.a", "black-and-white and/or dog.a"),
         ("w/ 50% $5 #1 cat,a", "w / 50 % $ 5 # 1 cat a"),
         ("Wow!! really?!", "wow !! really ?!"),

@@ -2,10 +2,11 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from capstudy.data.folders import is_note, split_of_file
+from capstudy.data.ids import is_image
 from capstudy.data.readers.captions import read_captions
 from capstudy.data.readers.layouts.sidecars import sidecars
 from capstudy.data.readers.reading import Reading
@@ -16,8 +17,8 @@ from capstudy.errors import InputError, first_few
 
 log = logging.getLogger(__name__)
 
-_SHARDS = (".parquet", ".tar", ".tar.gz", ".tgz")
-_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".token", ".xlsx", *_SHARDS)
+_ARCHIVES = (".tar", ".tar.gz", ".tgz")
+_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".token", ".parquet", ".xlsx")
 _COCO = re.compile(r"captions_(?:train|val)(\d{4})\.json")
 # These come with other files that also read as captions, such as Flickr8k's lemmas.
 _WELL_KNOWN = [
@@ -25,7 +26,7 @@ _WELL_KNOWN = [
     re.compile(r"metadata\.(jsonl|csv|parquet)"),
 ]
 # These layouts are often made from a folder's own captions, or hold a system's answers.
-_SECONDARY = {"pandas", "llava", "llava-answers", "lmms-eval", "vlmevalkit", "webdataset"}
+_SECONDARY = {"pandas", "llava", "llava-answers", "lmms-eval", "vlmevalkit"}
 _DEEPEST_CAPTION_FILE = 2
 _MOST_CANDIDATES = 30
 
@@ -61,41 +62,40 @@ def well_known(root: Path, documents: Sequence[str], name: str) -> list[str]:
 def recognised(
     root: Path, files: Sequence[str], role: Role, chosen: ColumnSettings, reader: str | None
 ) -> dict[str, Reading]:
-    """The one set of files that reads as captions; or `.`, if they lie beside each image."""
-    beside = sidecars(files)
-    # img2dataset leaves 00000.parquet and 00000_stats.json beside 00000.tar or 00000/.
-    shards = {file.removesuffix(".tar") for file in files if file.endswith(".tar")}
-    shards |= {file.rpartition("/")[0] for file in beside}
-    present, only_text = set(files), bool(files) and all(own.endswith(".txt") for own in files)
-    skipped = {shard + end for shard in shards for end in (".parquet", "_stats.json")}
-    skipped |= {file for file, image in beside.items() if image in present}
-    candidates = [own for own in documents_among(files) if own not in skipped and not is_note(own)]
-    # Text with no image is a stray sidecar, unless a handful of such files might hold a table.
-    if len(set(map(_family, candidates))) > _MOST_CANDIDATES:
-        candidates = [file for file in candidates if file not in beside]
+    """The one set of files that reads as captions; or `.`, for a text file for each image."""
+    refusals: dict[str, UnrecognisedError] = {}
+
+    def readable(candidates: Sequence[str]) -> dict[str, Reading]:
+        found = {}
+        for file in candidates:
+            try:
+                found[file] = read_captions(root / file, role, chosen, reader)
+            except UnrecognisedError as refusal:
+                refusals[file] = refusal
+        return found
+
+    beside, archives = sidecars(files), [own for own in files if own.endswith(_ARCHIVES)]
+    only_text = bool(files) and all(file.endswith(".txt") for file in files)
+    candidates = _candidates(files, beside, archives)
     if len(set(map(_family, candidates))) > _MOST_CANDIDATES:
         if not only_text:
             raise _which_file(root, candidates)
         candidates = []
-    found, refusals = {}, {}
-    for file in candidates:
-        try:
-            found[file] = read_captions(root / file, role, chosen, reader)
-        except UnrecognisedError as refusal:
-            refusals[file] = refusal
-    main = {file: own for file, own in found.items() if own.source.reader not in _SECONDARY}
-    if not main and (beside or (only_text and not found)):
-        main = {".": read_captions(root, role, chosen, reader)}
-    if main := main or found:
-        _one_set(root, list(main))
-        unread = [file for file in found if file not in main]
-        unread += ["the text files beside the images"] * bool(beside and "." not in main)
+    tables = readable(candidates)
+    used = {file: own for file, own in tables.items() if own.source.reader not in _SECONDARY}
+    if not used and (beside or (only_text and not tables)):
+        used = {".": read_captions(root, role, chosen, reader)}
+    # Archives come last, because a folder often keeps the one that it was unpacked from.
+    if used := used or tables or readable(archives):
+        _one_set(root, list(used))
+        unread = [file for file in tables if file not in used]
+        unread += ["the text files beside the images"] * bool(beside and "." not in used)
         if unread:
             message = (
                 "%s: the captions are read from %s, not from %s; `captions` under `data` chooses"
             )
-            log.warning(message, root, first_few(main), first_few(unread))
-        return main
+            log.warning(message, root, first_few(used), first_few(unread))
+        return used
     if refusals:
         raise refusals[min(refusals, key=lambda file: "caption" not in file.lower())]
     raise InputError(
@@ -104,9 +104,23 @@ def recognised(
     )
 
 
+def _candidates(files: Sequence[str], beside: Mapping[str, str], archives: list[str]) -> list[str]:
+    """The documents that could be a table of captions."""
+    # img2dataset leaves 00000.parquet and 00000_stats.json beside 00000.tar or 00000/.
+    shards = {file.removesuffix(".tar") for file in archives}
+    shards |= {file.rpartition("/")[0] for file in beside}
+    numbered = (shard for shard in shards if shard.rpartition("/")[2].isdecimal())
+    skipped = {shard + end for shard in numbered for end in (".parquet", "_stats.json")}
+    # A text file with no image is a stray sidecar if there are many. One of a few may be a table.
+    strays = {file for file, image in beside.items() if not is_image(image)}
+    skipped |= beside.keys() - (strays if len(strays) < _MOST_CANDIDATES // 2 else set())
+    return [own for own in documents_among(files) if own not in skipped and not is_note(own)]
+
+
 def _family(file: str) -> str:
     """Shards of one table differ only in their numbers, and in a hash that Hugging Face may add."""
-    return re.sub(r"-[0-9a-f]{16}\b|\d+", "", file) if file.endswith(_SHARDS) else file
+    is_shard = file.endswith((".parquet", *_ARCHIVES))
+    return re.sub(r"-[0-9a-f]{16}\b|\d+", "", file) if is_shard else file
 
 
 def _one_set(root: Path, files: list[str]) -> list[str]:

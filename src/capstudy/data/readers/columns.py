@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from capstudy.data.readers.fields import NoColumnError, its_columns, nested_paths
 from capstudy.data.readers.roles import DATA, REFERENCES, Role
-from capstudy.data.readers.table import Table, header_key
+from capstudy.data.readers.table import Table, UnrecognisedError, header_key
 from capstudy.data.settings import ColumnSettings
 from capstudy.errors import InputError, first_few
 
@@ -23,21 +23,22 @@ WEAK_IDS = ("imgid", "id", "name")
 
 # The headers of captions, of other text, of what people wrote, and of what a system wrote.
 _CAPTION = re.compile(r"captions?\d*")
-_TEXT = re.compile(r"(comment|text|sentences?|raw|sentencesraw|description|captiontext|alttext)\d*")
-_TRUTH = re.compile(r"(ref|reference|gt|groundtruth|gold|true|annotation)s?(caption|text)?s?\d*")
+_TEXT = re.compile(r"(comment|text|sentences?|raw|sentencesraw|description|(caption|alt)text)\d*")
+_TRUTH = re.compile(r"(ref|reference|gt|groundtruth|gold|true)s?(caption|text)?s?\d*")
 _OUTPUT = re.compile(
     r"(model)?(pred|predicted|prediction|hyp|hypothesis|generated|generation|candidate|output"
     r"|response)s?(caption|text|sentence)?s?\d*"
 )
-_KINDS = (_CAPTION, _TEXT, _TRUTH, _OUTPUT)
+# A study's folder may hold labels and results beside its captions, so fewer headers count there.
+_IN_A_STUDY = re.compile(r"(ref|references?|prediction|hypothesis)\d*")
 
 
 def is_caption_name(header: str, chosen: ColumnSettings, role: Role = REFERENCES) -> bool:
     key = header_key(header)
     if chosen.captions:
         return key in _headers(chosen.captions)
-    # A study's folder may hold systems' results beside its captions.
-    return any(kind.fullmatch(key) for kind in _KINDS if kind is not _OUTPUT or role != DATA)
+    others = [_IN_A_STUDY] if role == DATA else [_TRUTH, _OUTPUT]
+    return any(kind.fullmatch(key) for kind in (_CAPTION, _TEXT, *others))
 
 
 def is_caption_header(cells: Sequence[str], chosen: ColumnSettings, role: Role) -> bool:
@@ -81,19 +82,21 @@ def find_columns(table: Table, chosen: ColumnSettings, role: Role) -> ColumnSett
 
 def _captions(table: Table, role: Role) -> tuple[str, ...]:
     """The one column of captions, or one numbered family such as caption_1 to caption_5."""
-    caption, text, truth, output = (_named(table.header, kind) for kind in _KINDS)
+    caption, text, truth, output = (
+        _named(table.header, kind) for kind in (_CAPTION, _TEXT, _TRUTH, _OUTPUT)
+    )
     if role.is_results:
         found = [*(caption or text), *output] or truth
     elif role == DATA:
-        found = caption or [*text, *truth]
+        found = caption or [*text, *_named(table.header, _IN_A_STUDY)]
     else:
         found = [*(caption or text), *truth] or output
-    if not found:
+    if nested := not found:
         paths = nested_paths(table)
         found = _named(paths, _CAPTION) or _named(paths, _TEXT)
     keys = list(map(header_key, found))
     if len({key.rstrip("0123456789") for key in keys}) > 1 or len(set(keys)) < len(keys):
-        raise InputError(
+        raise (UnrecognisedError if nested else InputError)(
             f"{table.path}: any of the columns {first_few(found)} could hold the captions; "
             f"choose with {role.option('caption', *found[:2])}"
         )

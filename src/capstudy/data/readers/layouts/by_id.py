@@ -1,13 +1,16 @@
 """JSON that maps each image to its captions, or to a record of them."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
-from capstudy.data.readers.columns import FILES, IDS, first_column, is_caption_name
+from capstudy.data.readers.columns import FILES, IDS, first_column
 from capstudy.data.readers.json_records import descend, record_lists
 from capstudy.data.readers.json_text import parse_json
 from capstudy.data.readers.reader import InputFile, Reader
 from capstudy.data.readers.table import Table, UnrecognisedError, table_of_records
+
+_LANGUAGE = re.compile(r"[a-z]{2}([-_][A-Za-z]{2,4})?")
 
 
 class ById(Reader):
@@ -24,9 +27,7 @@ class ById(Reader):
         kinds = {type(value) for _, value in pairs} - {type(None)}
         if kinds == {_Pairs}:
             table = table_of_records(file.path, [record or {} for _, record in pairs])
-            # A record with one field of text, such as a language, can be read in only one way.
-            alone = len(table.header) == 1 and isinstance(table.rows[0][0], str | list)
-            if alone and not is_caption_name(table.header[0], file.columns, file.role):
+            if len(table.header) == 1 and _LANGUAGE.fullmatch(table.header[0]):
                 table = table.with_defaults(caption=table.header[0])
             image_id = None if first_column(table, *IDS, *FILES) else "key"
             table = table.with_column("key", (key for key, _ in pairs))

@@ -6,8 +6,7 @@ from capstudy.data.readers.columns import FILES, IDS, first_column, is_caption_n
 from capstudy.data.readers.fields import cells_at
 from capstudy.data.readers.printed import parsed
 from capstudy.data.readers.reader import InputFile, TableReader
-from capstudy.data.readers.table import Table
-from capstudy.errors import InputError
+from capstudy.data.readers.table import Table, UnrecognisedError
 
 
 class Conversations(TableReader):
@@ -29,7 +28,7 @@ class Conversations(TableReader):
             found = _replies(turns if isinstance(turns, list) else [])
             if len(found) != 1:
                 paths = [f"{column}.{path}" for path in found][:2]
-                raise InputError(
+                raise UnrecognisedError(
                     f"{table.place(row)}: the assistant has {len(found)} turns, where a caption is "
                     f"one; choose with {file.role.option('caption', *paths)}"
                 )

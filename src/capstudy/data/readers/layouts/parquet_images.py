@@ -33,7 +33,9 @@ class ParquetImages(ShardReader):
                 f"write {file.role.option('image_id', ROW)}"
             )
         named = any(is_caption_name(name, file.columns, file.role) for name in table.header)
-        caption = None if named else first_column(table, "txt", "reference_strs")
+        caption = (
+            None if named else first_column(table, "txt", "reference_strs", "annotations_captions")
+        )
         return table.with_defaults(image_id=image_id, caption=caption)
 
     def images(self, file: InputFile) -> Iterator[tuple[int, str, bytes]]:

@@ -12,6 +12,12 @@ def detector_reads(split="{split}"):
     )
 
 
+def detector_words(wildcards):
+    """How many there are; and the function words, where they are not the English ones."""
+    count, function_words = study(wildcards).detector.words, study(wildcards).function_words
+    return count if function_words is None else [count, function_words]
+
+
 rule attribute_words:
     """The most frequent training words: what the detector looks for."""
     input:
@@ -22,7 +28,7 @@ rule attribute_words:
         paths.log("attribute_words"),
     localrule: True
     params:
-        words=setting("detector.words"),
+        words=detector_words,
         revision=revision("detector"),
     script:
         "../workflow/scripts/attribute_words.py"

@@ -29,7 +29,7 @@ def java_environment(wildcards):
 
 def spice_if_asked(references):
     """SPICE has a job of its own, against the table of that name under data/."""
-    return lambda wildcards: [paths.spice(references)] if study(wildcards).evaluation.spice else []
+    return lambda w: [paths.spice(references)] if "spice" in plan(w).computed_keys else []
 
 
 rule headline_captions:

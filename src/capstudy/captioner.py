@@ -101,7 +101,7 @@ class Captioner:
         detected: Sequence[dict[str, float] | None] = [None] * len(files)
         if words:
             detected = likeliest_words(
-                images.features("attributes"), images.attribute_words, _WORDS
+                images.features("attributes"), images.attribute_words, _WORDS, images.function_words
             )
         return dict(zip(files, zip(texts, detected, strict=True), strict=True))
 

@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING
 from capstudy.data.stored import read_split
 from capstudy.features.detector.labels import write_attributes
 from capstudy.job import job
+from capstudy.study.run import frozen_plan
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake.log[0]):
     train = read_split(snakemake.input.captions)
-    write_attributes(snakemake.output.words, train, snakemake.params.words)
+    study = frozen_plan(snakemake.wildcards.study).study
+    write_attributes(snakemake.output.words, train, study.detector.words, study.function_words)

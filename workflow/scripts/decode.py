@@ -31,6 +31,7 @@ with job(snakemake.log[0]):
         for beam in system.beams:
             search = system.settings.search.model_copy(update={"beam": beam})
             found = decode(decoder, vocabulary, corpus.arrays, search, device)
+            found["caption"] = found["caption"].map(system.language.write)
             tables.append(found.assign(split=split, beam=beam, image_id=corpus.image_ids))
     write_table(snakemake.output.decodes, pd.concat(tables), DECODES)
     write_record(snakemake.output.perplexity, perplexity, PERPLEXITY)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from capstudy.features.detector.calibration import CALIBRATION, detected_words
-from capstudy.features.detector.labels import read_attributes
+from capstudy.features.detector.labels import read_attributes, read_function_words
 from capstudy.features.stored import FEATURES, read_features
 from capstudy.job import job, log
 from capstudy.store.arrays import read_array, write_array
@@ -15,8 +15,11 @@ if TYPE_CHECKING:
 
 with job(snakemake.log[0]):
     words = read_attributes(snakemake.input.words)
+    function_words = read_function_words(snakemake.input.words)
     curves = read_array(snakemake.input.calibration, CALIBRATION)
     probabilities = read_features(snakemake.input.probabilities)
-    detected = detected_words(probabilities, curves, words, snakemake.params.precision)
+    detected = detected_words(
+        probabilities, curves, words, snakemake.params.precision, function_words
+    )
     log.info("%.1f words an image", detected.sum(1).mean())
     write_array(snakemake.output.features, detected.astype(np.float16), FEATURES)

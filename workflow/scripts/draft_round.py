@@ -10,6 +10,7 @@ from capstudy.human.sets import draw_up, sample
 from capstudy.job import job
 from capstudy.store.tables import read_table
 from capstudy.study.human import RoundSettings, Sampling
+from capstudy.study.run import frozen_plan
 from capstudy.systems.retrieval.stored import Neighbours
 
 if TYPE_CHECKING:
@@ -28,4 +29,5 @@ with job(snakemake.log[0]):
     results = zip(settings.systems or (), map(read_results, snakemake.input.captions), strict=True)
     captions = {system: {image: own[image] for image in sampled} for system, own in results}
     paths = read_table(snakemake.input.images, IMAGES).set_index("image_id")["path"].to_dict()
-    draw_up(folder, settings, sampling, captions, (test, val), paths).save(folder)
+    language = frozen_plan(snakemake.wildcards.study).study.language
+    draw_up(folder, settings, sampling, captions, (test, val), paths, language).save(folder)

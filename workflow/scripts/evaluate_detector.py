@@ -35,7 +35,10 @@ with job(snakemake.log[0]):
     scores = average_precision(models, used, test.counts, words)
     write_table(snakemake.output.scores, scores, AVERAGE_PRECISION)
 
-    columns, rows = choose_examples(scores, models["detector"], words, snakemake.params.seed)
+    function_words = plan.images("test").function_words
+    columns, rows = choose_examples(
+        scores, models["detector"], words, snakemake.params.seed, function_words
+    )
     images = read_images(snakemake.input.images, "test").loc[rows]
     # Only its preprocessing is needed, to show what the stored regions cover.
     backbone = detector.backbone or load_backbone(plan.study.detector_backbone.without_weights())

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from capstudy.data.results import write_results
 from capstudy.data.stored import read_split
 from capstudy.job import job
+from capstudy.study.run import frozen_plan
 from capstudy.systems.reranked.lists import read_lists
 from capstudy.systems.reranked.tuning import oracle_captions
 
@@ -16,4 +17,5 @@ with job(snakemake.log[0]):
     captions = oracle_captions(
         lambda: read_lists(snakemake.input.lists, {}), references, snakemake.params.tune_for
     )
-    write_results(snakemake.output.captions, dict(zip(references.image_ids, captions, strict=True)))
+    written = map(frozen_plan(snakemake.wildcards.study).study.language.write, captions)
+    write_results(snakemake.output.captions, dict(zip(references.image_ids, written, strict=True)))

@@ -31,6 +31,8 @@ with job(snakemake.log[0]):
         sizes={kind: rows.shape[-1] for kind, rows in train.arrays.items()},
         words=vocabulary.words,
     )
+    if system.base == "semantic-attention" and (own := plan.study.function_words) is not None:
+        config = config.model_copy(update={"function_words": own})
     identity, seconds = (snakemake.input, snakemake.params), plan.study.compute.checkpoint_seconds
     checkpoint = checkpoint_of(snakemake.output.weights, *identity, seconds)
     seed = int(snakemake.wildcards.seed)

@@ -29,12 +29,13 @@ def attention_maps(
     for row in sample_images(images.ids, _EXAMPLES, seed, "glances"):
         inputs = as_inputs(system.read_inputs(images), slice(row, row + 1), "cpu")
         image_id, weights = images.ids[row], []
+        tokens = system.language.unwrite(captions[image_id])
         for model, vocabulary in members:
             assert isinstance(model, RegionAttention)
-            caption = torch.tensor([vocabulary.encode(captions[image_id])])
+            caption = torch.tensor([vocabulary.encode(tokens)])
             own = model.unroll(model.encode(inputs), caption).weights[0, :-1]
             weights.append(own / own.sum(1, keepdim=True))
         picture = backbone.as_picture(backbone.preprocess(load_image(images.files[row])))
         mean = torch.stack(weights).mean(0).tolist()
-        records.append((image_id, captions[image_id], mean, picture))
+        records.append((image_id, tokens, mean, picture))
     return pd.DataFrame(records, columns=["image_id", "caption", "weights", "picture"])

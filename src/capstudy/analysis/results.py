@@ -15,7 +15,7 @@ from capstudy.data.results import read_results
 from capstudy.data.sampling import sample_images
 from capstudy.data.stored import SplitCaptions, read_images, read_split
 from capstudy.errors import InputError
-from capstudy.features.detector.labels import likeliest_words, read_attributes
+from capstudy.features.detector.labels import likeliest_words, read_attributes, read_function_words
 from capstudy.features.stored import read_features
 from capstudy.features.thumbnails import read_thumbnails
 from capstudy.store.atomic import StrPath
@@ -100,7 +100,9 @@ class Results:
     def attributes(self, count: int, rows: Any = slice(None)) -> list[dict[str, float]]:
         """Test images' likeliest words with their probabilities, function words aside."""
         words, chances = map(self.path, attribute_files(self.plan))
-        return likeliest_words(read_features(chances)[rows], read_attributes(words), count)
+        return likeliest_words(
+            read_features(chances)[rows], read_attributes(words), count, read_function_words(words)
+        )
 
     def statistics(self, file: str, with_plugins: bool = False) -> "Statistics":
         """Only a rule may import users' metrics. Drawing runs none of their code."""

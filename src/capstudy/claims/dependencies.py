@@ -12,6 +12,8 @@ def skip_reason(plan: Plan, claim: Claim) -> str:
     present = [*(system.name for system in plan.rows), *plan.study.swept]
     if absent := [name for name in claim.systems if name not in present]:
         return f"The study does not have {' or '.join(dict.fromkeys(absent))}."
+    if reason := plan.not_for_the_language.get(claim.metric):
+        return f"{reason}."
     if claim.metric not in (*MEASURES, *plan.computed_keys):
         return f"The study does not compute {plan.titles[claim.metric]}."
     for system, model, beam in sides(plan, claim):

@@ -19,7 +19,6 @@ from capstudy.store.atomic import StrPath
 from capstudy.study.claims import JUDGED, Claim
 from capstudy.systems.base import Component, StudySystem
 from capstudy.systems.stored import DECODE_SCORES, DECODES, PERPLEXITY
-from capstudy.text.tokenizer import tokenize_all
 
 ENOUGH_SEEDS = 3
 _PASSING = {"better": ["better"], "better_or_equal": ["better", "equal"]}
@@ -76,7 +75,8 @@ class EvidenceLoader:
         if claim.metric == "seen_in_training":
             decodes = (results.table(file, DECODES).query(at_beam) for file in files if members)
             captions = [own["caption"].tolist() for own in decodes] or [results.captions(system)]
-            seen = (seen_in(self._training, tokenize_all(own)) for own in captions)
+            tokens = map(self.plan.study.language.tokenize_all, captions)
+            seen = (seen_in(self._training, own) for own in tokens)
             return list(map(_counted, seen)), _percentage
         if not (measured := results.statistics(files[-1], with_plugins=True).measure(claim.metric)):
             return None

@@ -47,6 +47,9 @@ def score(
     metrics: Annotated[
         str, typer.Option(help="Names, or module:Class for your own, with commas between.")
     ] = ",".join(DEFAULT_METRICS),
+    language: Annotated[
+        str | None, typer.Option(help="The captions' language, such as de or zh. By default, en.")
+    ] = None,
     baseline: Annotated[
         str | None,
         typer.Option(help="The system, by name or file, that the others are tested against."),
@@ -117,6 +120,7 @@ def score(
         java=java,
         corenlp=corenlp,
         threads=threads,
+        language=language,
     )
     typer.echo(printout.FORMS[form](comparison), nl=False)
     if per_image:

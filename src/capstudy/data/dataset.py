@@ -20,7 +20,7 @@ from capstudy.data.splits import Splitter, limited
 from capstudy.errors import InputError, first_few
 from capstudy.store.fingerprint import file_digests
 from capstudy.store.paths import DATA_FOLDER
-from capstudy.text.tokenizer import tokenize_all
+from capstudy.text.language import Language, language_of
 
 OTHER_ID = "other id: "
 
@@ -76,7 +76,8 @@ def load_dataset(
     found = splitter.problems + _unpaired(catalogue, layout, paths, splits, data.allow_missing)
     splits = limited({image: splits[image] for image in splits if image in paths}, split)
 
-    captions, dropped = _tokenized({image: catalogue.captions[image] for image in sorted(splits)})
+    texts = {image: catalogue.captions[image] for image in sorted(splits)}
+    captions, dropped = _tokenized(texts, language_of(data.language))
     ids = list(dict.fromkeys(image for image, _, _ in captions))
     _refuse_empty_splits((splits[image] for image in ids), layout.root)
     digests = _digests(layout.image_root, [paths[image] for image in ids], digest_cache)
@@ -141,10 +142,10 @@ def _unpaired(
 
 
 def _tokenized(
-    captions: Mapping[str, list[str]],
+    captions: Mapping[str, list[str]], language: Language
 ) -> tuple[list[tuple[str, str, str]], list[Problem]]:
     """Rows of image, caption and tokens, without the captions that have no word."""
-    tokens = iter(tokenize_all([text for texts in captions.values() for text in texts]))
+    tokens = iter(language.tokenize_all([text for texts in captions.values() for text in texts]))
     rows: list[tuple[str, str, str]] = []
     dropped, wordless = [], {}
     for image, texts in captions.items():

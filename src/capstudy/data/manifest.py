@@ -14,6 +14,7 @@ from capstudy.data.stored import CAPTIONS, IMAGES, PROBLEMS
 from capstudy.store.fingerprint import fingerprint
 from capstudy.store.paths import DATA_FOLDER, SharedPaths, snapshot_table
 from capstudy.store.tables import write_table
+from capstudy.text.language import language_of
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,10 @@ def read_manifest(data: DataSettings, split: SplitSettings) -> tuple[DatasetMani
     cache = DATA_FOLDER / f"digests-{fingerprint(data.path)}.json"
     dataset = load_dataset(data, split, cache)
     images = _contents(dataset.images)
-    captions = {name: _contents(_captions_of(dataset, name)) for name in SPLITS}
+    # Two languages may give the same tokens, and still write and score them differently.
+    language = language_of(data.language)
+    label = {} if language.is_english else {"language": language.label}
+    captions = {name: _contents(_captions_of(dataset, name).assign(**label)) for name in SPLITS}
     problems = _contents(dataset.problems)
     snapshot = DATA_FOLDER / fingerprint(images, captions, problems)
     if not snapshot_table(snapshot, "images").exists():

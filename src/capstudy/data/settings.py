@@ -2,9 +2,11 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
+from capstudy.errors import InputError
 from capstudy.settings import Settings
+from capstudy.text.language import language_of
 
 SPLITS = ("train", "val", "test")
 
@@ -60,6 +62,27 @@ class DataSettings(Settings):
     allow_missing: bool = False
     skip_unreadable: bool = False
     scenes: SceneSettings | None = None
+    # A code such as de or zh, which chooses the tokenizer. With none, the captions must be English.
+    language: str | None = None
+    # The words that say nothing of an image. English has a list of its own.
+    function_words: tuple[str, ...] | None = None
+
+    @field_validator("language", mode="before")
+    @classmethod
+    def _known_language(cls, given: object) -> str | None:
+        # YAML reads Norwegian's code as false.
+        code = None if given is None else "no" if given is False else str(given)
+        try:
+            language_of(code)
+        except InputError as error:
+            raise ValueError(str(error)) from None
+        return code
+
+    @model_validator(mode="after")
+    def _english_scenes(self) -> Self:
+        if self.scenes and not language_of(self.language).is_english:
+            raise ValueError("synthetic scenes have English captions; leave out `language`")
+        return self
 
 
 class LimitSettings(Settings):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from capstudy.data.stored import image_paths, read_images
 from capstudy.features.detector.detections import Detections, content_detections
-from capstudy.features.detector.labels import read_attributes
+from capstudy.features.detector.labels import read_attributes, read_function_words
 from capstudy.features.stored import read_features
 from capstudy.store.paths import StudyPaths
 from capstudy.text.vocabulary import Vocabulary
@@ -36,9 +36,13 @@ class ImageSet(ABC):
     def attribute_words(self) -> list[str]:
         return read_attributes(self.paths.attribute_words())
 
+    @cached_property
+    def function_words(self) -> frozenset[str]:
+        return read_function_words(self.paths.attribute_words())
+
     def detections(self, vocabulary: Vocabulary) -> Detections:
         arrays = self.features("detected"), self.features("attributes")
-        return content_detections(*arrays, self.attribute_words, vocabulary)
+        return content_detections(*arrays, self.attribute_words, vocabulary, self.function_words)
 
 
 class StoredImages(ImageSet):

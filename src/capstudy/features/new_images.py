@@ -50,7 +50,9 @@ class NewImages(ImageSet):
         if name == "detected":
             curves = read_array(self.paths.calibration(), CALIBRATION)
             chances, precision = self.features("attributes"), settings.detector.precision
-            detected = detected_words(chances, curves, self.attribute_words, precision)
+            detected = detected_words(
+                chances, curves, self.attribute_words, precision, self.function_words
+            )
             return detected.astype(np.float16)
         grid = settings.attention_grid if name.endswith("-regions") else 0
         if name in FROZEN:

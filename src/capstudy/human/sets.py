@@ -10,17 +10,18 @@ from capstudy.data.stored import SplitCaptions
 from capstudy.human.rounds import HUMAN, Item, Key, Round, Secret
 from capstudy.store.fingerprint import fingerprint
 from capstudy.study.human import ProtocolName, RoundSettings, Sampling
-from capstudy.text.tokenizer import tokenize
+from capstudy.text.language import ENGLISH, Language
 
 _BRACKET = re.compile(r"-[lr][rsc]b-")
 _CLITIC = re.compile(r" (n't|'(?:s|re|m|ve|ll|d))(?!\S)")
 _MOST_CHECKS, _NONSENSE_WORDS = 40, 4
 
 
-def blind(caption: str) -> str:
+def blind(caption: str, language: Language = ENGLISH) -> str:
     """One form for people's and systems' captions: lower case, and no punctuation."""
-    tokens = (token.rstrip(".!?:;") for token in _BRACKET.sub("", tokenize(caption)).split())
-    return _CLITIC.sub(r"\1", " ".join(filter(None, tokens))) or "(no words)"
+    tokens = _BRACKET.sub("", language.tokenize(caption)).split()
+    words = " ".join(filter(None, (token.rstrip(".!?:;") for token in tokens)))
+    return language.write(_CLITIC.sub(r"\1", words)) or "(no words)"
 
 
 def sample(
@@ -41,6 +42,7 @@ def draw_up(
     captions: Mapping[str, Mapping[str, str]],
     splits: tuple[SplitCaptions, SplitCaptions],
     paths: Mapping[str, str],
+    language: Language = ENGLISH,
 ) -> Round:
     """`captions` has each system's for the sampled images. `splits` are test and validation.
 
@@ -54,7 +56,7 @@ def draw_up(
     for protocol in dict.fromkeys(settings.protocols):
         screens = chain(
             _real_screens(protocol, captions, test, seed),
-            _checks(protocol, len(captions), val, seed) if settings.checks else (),
+            _checks(protocol, len(captions), val, seed, language) if settings.checks else (),
         )
         items = []
         for texts, references, secret in screens:
@@ -64,8 +66,8 @@ def draw_up(
                 "i" + fingerprint(seed, folder.name, protocol, texts, secret.model_dump())[:12]
             )
             shown = {
-                "captions": list(map(blind, texts)),
-                "references": list(map(blind, references)),
+                "captions": [blind(text, language) for text in texts],
+                "references": [blind(text, language) for text in references],
             }
             items.append(Item(id=item_id, photograph=photograph, **shown))
             secrets[item_id], photographs[photograph] = secret, paths[secret.image_id]
@@ -110,12 +112,17 @@ def _real_screens(
 
 
 def _checks(
-    protocol: ProtocolName, systems: int, references: Mapping[str, list[str]], seed: int
+    protocol: ProtocolName,
+    systems: int,
+    references: Mapping[str, list[str]],
+    seed: int,
+    language: Language,
 ) -> Iterator[Screen]:
     """Each shows nonsense: words of other images' captions, each said twice."""
     images = list(references)
     chosen = [images[row] for row in sample_images(images, _MOST_CHECKS, seed, "checks")]
-    words = sorted({word for image in chosen for word in blind(references[image][0]).split()})
+    shown = (blind(references[image][0], language) for image in chosen)
+    words = sorted({word for text in shown for word in language.unwrite(text).split()})
     for number, image in enumerate(chosen):
         nonsense = [
             " ".join(

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from capstudy.errors import InputError
 from capstudy.registry import PluginError, Registry, source_digest
+from capstudy.text.language import Language
 
 if TYPE_CHECKING:
     from capstudy.metrics.metric import Metric
@@ -37,9 +38,15 @@ METRICS = Registry(
         "rouge_l": "capstudy.metrics.rouge:RougeL",
         "cider_d": "capstudy.metrics.cider:CiderD",
         "spice": "capstudy.metrics.spice:Spice",
+        "chrf": "capstudy.metrics.chrf:ChrF",
     },
 )
 DEFAULT_METRICS = ("bleu", "meteor", "rouge_l", "cider_d")
+# The metrics that are left blank in any other language, and why.
+ENGLISH_ONLY = {
+    "meteor": "METEOR's stems, synonyms and paraphrases are for English alone",
+    "spice": "SPICE's parser is for English alone",
+}
 SPICE_CATEGORIES = ("object", "attribute", "relation", "color", "cardinality", "size")
 # The titles stand here rather than in the classes, because importing those imports numba.
 BUILT_IN = {
@@ -50,11 +57,12 @@ BUILT_IN = {
         "rouge_l": {"rouge_l": "ROUGE-L"},
         "cider_d": {"cider_d": "CIDEr-D"},
         "spice": {"spice": "SPICE", **{f"spice_{own}": f"SPICE {own}" for own in SPICE_CATEGORIES}},
+        "chrf": {"chrf": "chrF"},
     }.items()
 }
 TITLES = {key: title for info in BUILT_IN.values() for key, title in info.titles.items()}
 # The scores that every full table has a column for. SPICE's categories are not among them.
-STANDARD_KEYS = tuple(key for key in TITLES if not key.startswith("spice_"))
+STANDARD_KEYS = tuple(key for key in TITLES if not key.startswith(("spice_", "chrf")))
 
 # The other columns of tables of scores, and the other measures that a claim can be about.
 _RESERVED = (
@@ -64,6 +72,12 @@ _RESERVED = (
 )
 # In a CSV file, each score has further columns with these endings.
 _ENDINGS = ("", "_low", "_high", "_delta", "_delta_low", "_delta_high", "_p")
+
+
+def with_stand_in(names: Iterable[NameOrClass], language: Language) -> list[NameOrClass]:
+    """In a language other than English, chrF stands in for METEOR, which is left blank."""
+    wanted = [names] if isinstance(names, str | type) else list(names)
+    return [*wanted, "chrf"] if "meteor" in wanted and not language.is_english else wanted
 
 
 def describe_metrics(names: Iterable[NameOrClass]) -> list[MetricInfo]:

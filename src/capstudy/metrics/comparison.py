@@ -17,7 +17,7 @@ from capstudy.metrics.resampling import RESAMPLES
 from capstudy.metrics.scoring import Scorer
 from capstudy.metrics.statistics import Difference, Statistics
 from capstudy.store.atomic import StrPath
-from capstudy.text.tokenizer import tokenize, tokenize_all
+from capstudy.text.language import Language, language_of
 
 log = logging.getLogger(__name__)
 
@@ -85,6 +85,7 @@ def compare(
     `{image id: file}`, for a metric that needs the images. The other options are those of
     `Scorer`.
     """
+    language = language_of(scorer_options.get("language"))
     if not systems:
         raise InputError("Give at least one system's results.")
     if baseline is not None and baseline not in systems:
@@ -97,7 +98,7 @@ def compare(
     results = {name: inputs.checked(name, captions) for name, captions in results.items()}
     results = {name: _matched(name, captions, by_image) for name, captions in results.items()}
     images = _common_images(results, by_image)
-    seen = None if training is None else _token_set(_by_image(training, inputs.captions))
+    seen = None if training is None else _token_set(_by_image(training, inputs.captions), language)
     documents = None if corpus is None else list(_by_image(corpus, inputs.captions).values())
     if paths is not None:
         files = _by_id(paths)
@@ -114,7 +115,7 @@ def compare(
         check_sense(name, captions[name], groups, inputs.unread(given))
 
     def summary(name: str, own: Statistics) -> System:
-        tokens = tokenize_all(captions[name])
+        tokens = language.tokenize_all(captions[name])
         other = None if baseline is None or baseline == name else statistics[baseline]
         return System(
             name,
@@ -179,7 +180,7 @@ def _common_images(results: Mapping[str, Mapping[str, str]], order: Iterable[str
     return images
 
 
-def _token_set(captions: Mapping[str, Sequence[str]]) -> set[str]:
+def _token_set(captions: Mapping[str, Sequence[str]], language: Language) -> set[str]:
     if any(isinstance(group, str) for group in captions.values()):
         raise InputError("Give each image's training captions as a list.")
-    return {tokenize(caption) for group in captions.values() for caption in group}
+    return {language.tokenize(caption) for group in captions.values() for caption in group}

@@ -15,7 +15,14 @@ from capstudy.data.image import Image
 from capstudy.data.limits import CAPTION_CHARACTERS
 from capstudy.data.readers.captions import is_blank
 from capstudy.errors import InputError, first_few
-from capstudy.metrics.catalogue import DEFAULT_METRICS, METRICS, NameOrClass, find_metrics
+from capstudy.metrics.catalogue import (
+    DEFAULT_METRICS,
+    ENGLISH_ONLY,
+    METRICS,
+    NameOrClass,
+    find_metrics,
+    with_stand_in,
+)
 from capstudy.metrics.java import Java
 from capstudy.metrics.metric import Floats
 from capstudy.metrics.official import OfficialScorers
@@ -23,7 +30,7 @@ from capstudy.metrics.plugin import Plugin
 from capstudy.metrics.references import CaptionsByImage, Options, References, TokenMetric
 from capstudy.metrics.statistics import Statistics
 from capstudy.store.atomic import StrPath
-from capstudy.text.tokenizer import tokenize_all
+from capstudy.text.language import Language, language_of
 
 log = logging.getLogger(__name__)
 
@@ -40,8 +47,8 @@ class Scorer:
 
     Args:
         references: the captions of each image.
-        metrics: any of bleu, meteor, rouge_l, cider_d and spice, or a user's `Metric`, as its
-            class, its entry point's name or `module:Class`.
+        metrics: any of bleu, meteor, rouge_l, cider_d, spice and chrf, or a user's `Metric`, as
+            its class, its entry point's name or `module:Class`.
         official: run the COCO toolkit's own tokenizer and scorers, which need Java.
         ids: the images' names. By default they are numbered from 0.
         paths: the images' files, for a metric that needs them.
@@ -49,6 +56,7 @@ class Scorer:
         java: Java's executable or home, for `official` and SPICE. By default the one on PATH.
         corenlp: the folder with CoreNLP 3.6.0's jars, for SPICE. By default they are fetched once.
         threads: for METEOR and SPICE.
+        language: the captions' language, such as de or zh, which chooses the tokenizer.
     """
 
     def __init__(
@@ -62,9 +70,11 @@ class Scorer:
         java: StrPath | None = None,
         corenlp: StrPath | None = None,
         threads: int = 1,
+        language: str | None = None,
         paths: Sequence[StrPath] | None = None,
     ) -> None:
-        wanted = find_metrics(metrics)
+        self._language = language_of(language)
+        wanted = find_metrics(with_stand_in(metrics, self._language))
         if not len(references):
             raise InputError("There are no references to score against.")
         if corpus is not None and (official or len(corpus) < 2):
@@ -91,6 +101,9 @@ class Scorer:
         self.missing: dict[str, str] = {}
         if len(tokens) == 1 and documents is None:
             self.missing = {info.name: _ONE_IMAGE for info, _ in wanted if info.name == "cider_d"}
+        if not self._language.is_english:
+            names = (info.name for info, _ in wanted)
+            self.missing |= {name: ENGLISH_ONLY[name] for name in names if name in ENGLISH_ONLY}
         wanted = [(info, metric) for info, metric in wanted if info.name not in self.missing]
         self._names = [info.name for info, _ in wanted]
         self._official = [name for name in self._names if official and name in DEFAULT_METRICS]
@@ -99,7 +112,7 @@ class Scorer:
         self._raw = list(map(tuple, map(compress, references, tokens))) if self._plugins else []
         self._prepare()
         labels = (info.label for info, _ in wanted)
-        self.signature = _signature(self._tokens, documents, labels, official)
+        self.signature = _signature(self._tokens, documents, labels, official, self._language)
 
     def statistics(self, captions: Sequence[str], name: str = "") -> Statistics:
         """Score one raw caption an image, in the references' order. Messages begin with `name`."""
@@ -181,7 +194,9 @@ class Scorer:
                         f"{CAPTION_CHARACTERS:,} characters."
                     )
         texts = [text if text[:1].isalnum() or not is_blank(text) else "" for text in captions]
-        return self._toolkit.tokenize(texts) if self._toolkit else tokenize_all(texts)
+        if self._toolkit and self._language.is_english:
+            return self._toolkit.tokenize(texts)
+        return self._language.tokenize_all(texts)
 
     def _tokenize_groups(self, groups: CaptionsByImage, ids: Sequence[object]) -> list[list[str]]:
         if any(isinstance(group, str) for group in groups):
@@ -207,13 +222,14 @@ def _signature(
     corpus: CaptionsByImage | None,
     metrics: Iterable[str],
     official: bool,
+    language: Language,
 ) -> str:
     """How scores were made. Two scores are comparable when their signatures are equal."""
     counts = sorted(set(map(len, references)))
     fields = {
         "capstudy": __version__,
         "scorer": "pycocoevalcap-1.2" if official else "built-in",
-        "tokenizer": "corenlp-3.4.1" if official else "ptb",
+        "tokenizer": "corenlp-3.4.1" if official and language.is_english else language.label,
         "images": len(references),
         "references": counts[0] if len(counts) == 1 else f"{counts[0]}-{counts[-1]}",
         "digest": _digest(references),

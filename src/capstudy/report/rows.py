@@ -50,6 +50,8 @@ def score_cells(results: Results, file: str, keys: Iterable[str]) -> dict[str, C
 
     def reason(key: str) -> str:
         metric = next(name for name, own in BUILT_IN.items() if key in own.titles)
+        if metric in results.plan.not_for_the_language:
+            return f"Not computed: {results.plan.not_for_the_language[metric]}."
         if metric in statistics.arrays:
             return "No reference has a tuple of this kind."
         remedy = (
@@ -68,7 +70,7 @@ def score_columns(plan: Plan, keys: Sequence[str] = STANDARD_KEYS) -> list[Colum
     spice = plan.study.evaluation.spice
     columns = [
         Column(key, None) if key == "spice" and not spice else score_column(plan, key)
-        for key in (*keys, *plan.plugin_keys)
+        for key in (*keys, *plan.further_keys)
     ]
     categories = SPICE_CATEGORIES if spice and "spice" in keys else ()
     return [SYSTEM, *columns, *(Column(f"spice_{name}", None) for name in categories)]
@@ -122,4 +124,6 @@ def score_notes(results: Results) -> list[str]:
     kept, evaluation = results.study.evaluation.references, results.study.evaluation
     references = f"{kept} seeded references each" if kept else "all their references"
     scorer = ", by the COCO toolkit's own scorers" if evaluation.scorer == "official" else ""
-    return [f"Test split, against {references}{scorer}. Scores are times 100.", INTERVALS]
+    language = results.study.language
+    tokens = "" if language.is_english else f" The tokenizer is {language.label}."
+    return [f"Test split, against {references}{scorer}. Scores are times 100.{tokens}", INTERVALS]

@@ -87,7 +87,7 @@ def stated_claims(
 ) -> dict[str, Claim]:
     """config/claims.yaml, with a study's `own` laid over it. `keys` are of its users' metrics."""
     path, claims = config_file("claims.yaml"), {}
-    measures = [*STANDARD_KEYS, *keys, *MEASURES]
+    measures = [*STANDARD_KEYS, "chrf", *keys, *MEASURES]
     for name, block in merged(read_yaml(path), own).items():
         if block is None:
             continue

@@ -10,6 +10,7 @@ from capstudy.study.evaluation import Evaluation, Overlap
 from capstudy.study.human import HumanSettings, Sampling
 from capstudy.study.submission import SubmissionSettings
 from capstudy.systems.settings import SystemSettings
+from capstudy.text.language import Language, language_of
 from capstudy.training.settings import Compute
 
 
@@ -28,6 +29,18 @@ class Study(SystemSettings):
     # These are laid over config/claims.yaml. Null takes one away.
     claims: dict[str, dict[str, Any] | None] = Field(default_factory=dict)
     compute: Compute = Compute()
+
+    @property
+    def language(self) -> Language:
+        return language_of(self.data.language)
+
+    @property
+    def function_words(self) -> list[str] | None:
+        """As tokens. None stands for the English list; another language has only the user's."""
+        if self.data.function_words is None and self.language.is_english:
+            return None
+        tokens = self.language.tokenize_all(self.data.function_words or ())
+        return sorted(set(" ".join(tokens).split()))
 
     @property
     def judged_sample(self) -> Sampling:

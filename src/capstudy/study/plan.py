@@ -21,7 +21,7 @@ from capstudy.errors import InputError
 from capstudy.features.image_sets import StoredImages
 from capstudy.features.packs import shard_count
 from capstudy.features.settings import BackboneSettings
-from capstudy.metrics.catalogue import BUILT_IN, TITLES, MetricInfo
+from capstudy.metrics.catalogue import BUILT_IN, ENGLISH_ONLY, TITLES, MetricInfo, with_stand_in
 from capstudy.store.paths import RESULTS, StudyPaths, snapshot_table
 from capstudy.store.tables import read_table
 from capstudy.study.claims import MEASURES, Claim
@@ -120,11 +120,23 @@ class Plan(BaseModel, frozen=True, serialize_by_alias=True):
         return [key for metric in self.metric_plugins for key in metric.titles]
 
     @property
+    def further_keys(self) -> list[str]:
+        """The scores that tables show after the standard ones."""
+        return [*(["chrf"] if "chrf" in self.computed_keys else []), *self.plugin_keys]
+
+    @property
     def computed_keys(self) -> list[str]:
         evaluation = self.study.evaluation
-        built_in = (BUILT_IN[name] for name in evaluation.metrics if name in BUILT_IN)
+        names = with_stand_in(evaluation.metrics, self.study.language)
+        built_in = (BUILT_IN[str(name)] for name in dict.fromkeys(names) if name in BUILT_IN)
         keys = [key for metric in built_in for key in metric.titles]
-        return [*keys, *self.plugin_keys, *(["spice"] if evaluation.spice else [])]
+        keys += [*self.plugin_keys, *(["spice"] if evaluation.spice else [])]
+        return [key for key in keys if key not in self.not_for_the_language]
+
+    @property
+    def not_for_the_language(self) -> dict[str, str]:
+        """The metrics that cannot score this study's language, and why."""
+        return {} if self.study.language.is_english else ENGLISH_ONLY
 
     @property
     def titles(self) -> dict[str, str]:
@@ -145,6 +157,7 @@ class Plan(BaseModel, frozen=True, serialize_by_alias=True):
             ids=table.image_ids,
             paths=[files[image].absolute() for image in table.image_ids],
             java=own.java,
+            language=self.study.data.language,
         )
 
     def images(self, split: str, shard: int | None = None) -> StoredImages:
@@ -209,7 +222,7 @@ def make_plan(
         extractions=choose_extractions(resolved.systems, images["digest"].tolist(), packs),
         remembered_data=data,
         outside=check_results(study.outside, images, study.data, study.split),
-        ratings=find_ratings(found.root),
+        ratings=find_ratings(found.root) if study.language.is_english else None,
         submission=image_folders(study.submission, found.root) if study.submission else {},
         claims=resolved.claims,
         plugins=resolved.plugins,

@@ -71,6 +71,7 @@ class Component:
 
     def __init__(self, name: str, systems: "Systems") -> None:
         self.name, self.paths, self.style = name, systems.paths, self.style_of(name)
+        self.language = systems.study.language
 
     @classmethod
     def named(cls, name: str, systems: "Systems") -> Self | None:

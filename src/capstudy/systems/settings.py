@@ -10,6 +10,7 @@ from capstudy.systems.maxent.settings import MaxEntBlocks
 from capstudy.systems.neural.settings import NeuralBlocks
 from capstudy.systems.reranked.settings import RerankingBlocks
 from capstudy.systems.retrieval.settings import RetrievalBlocks
+from capstudy.text.language import ENGLISH, Language
 
 
 class SystemSettings(
@@ -18,6 +19,11 @@ class SystemSettings(
     systems: Annotated[tuple[str, ...], Field(min_length=1)]
     variants: dict[str, dict[str, Any]] = Field(default_factory=dict)
     seed: NonNegativeInt = 0
+
+    @property
+    def language(self) -> Language:
+        """The language in which the systems write."""
+        return ENGLISH
 
     def variant(self, name: str) -> tuple[str, dict[str, Any]]:
         """The system that a name is a variant of, and the settings that it gives of its own."""

@@ -28,7 +28,7 @@ _ELIDED = {
 
 # Soft hyphens, direction marks and variation selectors change a word's look, not its spelling.
 # A zero-width space separates words, and the two joiners are part of Persian and Sinhala spelling.
-_INVISIBLE = r"[\p{Default_Ignorable_Code_Point}--[\u200b-\u200d]]"
+_INVISIBLE = r"[\p{Default_Ignorable_Code_Point}\p{Me}--[\u200b-\u200d]]"
 _WORD = r"[\p{L}\p{N}](?:[\u200c\u200d]*[\p{L}\p{M}\p{N}])*"
 _LATIN_OR_DIGIT = r"[\p{Latin}\p{Nd}]"
 _CHARACTER = rf"(?:{_LATIN_OR_DIGIT}\p{{M}}*)+|[\p{{L}}\p{{N}}]\p{{M}}*"
@@ -71,7 +71,10 @@ class Language:
         if self.method != "jieba":
             return tokens
         # Punctuation goes first, so that a model's caption and a person's are cut alike.
-        return " ".join(" ".join(_jieba()(self.write(tokens))).split())
+        return " ".join(
+            " ".join(_jieba()(run)) if pattern(r"\p{Han}").match(run) else run
+            for run in pattern(r"\p{Han}+|[^\p{Han} ]+").findall(self.write(tokens))
+        )
 
     def tokenize_all(self, captions: Sequence[str]) -> list[str]:
         return list(map(english.tokenize if self.is_english else self.tokenize, captions))
@@ -82,6 +85,10 @@ class Language:
             return pattern(_NEEDLESS_SPACE).sub("", tokens)
         elided = _ELIDED.get(self._primary)
         return elided.sub(r"\1'", tokens) if elided else tokens
+
+    def unwrite(self, written: str) -> str:
+        """The tokens from which `write` made a model's caption."""
+        return written if self.is_english else self.tokenize(written)
 
     @property
     def _primary(self) -> str:

@@ -12,7 +12,7 @@ _UNSPACED = (
 )
 # Segmented text has few words of this many letters: five Han characters, or ten of another script.
 _PHRASE = rf"\p{{Han}}{{5}}|(?:{_UNSPACED}\p{{M}}*){{10}}"
-_LETTER = r"[[\p{L}\p{M}]--\p{ASCII}--\p{Default_Ignorable_Code_Point}]"
+_LETTER = r"[[\p{L}\p{Mn}\p{Mc}]--\p{ASCII}--\p{Default_Ignorable_Code_Point}]"
 
 _NO_SPACES = "have no spaces between their words, so that whole phrases become single tokens"
 _LOST_LETTERS = "lose letters or vowel signs in the English tokenizer"

@@ -1,11 +1,11 @@
 """From probabilities to detected words, by precision on the validation split (Fang et al.)."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from capstudy.features.detector.labels import FUNCTION_WORDS
+from capstudy.features.detector.labels import FUNCTION_WORDS, content_columns
 from capstudy.store.format import Format
 
 # (words, 2, validation images): rising probabilities, and the precision that each stands for.
@@ -56,13 +56,14 @@ def detected_words(
     curves: NDArray[np.float32],
     words: Sequence[str],
     threshold: float,
+    function_words: Collection[str] = FUNCTION_WORDS,
 ) -> NDArray[np.bool_]:
     """(images, words): those at the threshold's precision, and at least three content words."""
     precision = np.empty(probabilities.shape, np.float32)
     for word, (scores, precisions) in enumerate(curves):
         precision[:, word] = np.interp(probabilities[:, word], scores, precisions)
     detected = precision >= threshold
-    content = np.flatnonzero([word not in FUNCTION_WORDS for word in words])
+    content = content_columns(words, function_words)
     for image in np.flatnonzero(detected[:, content].sum(1) < MINIMUM_CONTENT_WORDS):
         ranking = np.lexsort((-probabilities[image, content], -precision[image, content]))
         detected[image, content[ranking[:MINIMUM_CONTENT_WORDS]]] = True

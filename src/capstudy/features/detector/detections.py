@@ -30,9 +30,11 @@ def content_detections(
     probabilities: NDArray[Any],
     attributes: Sequence[str],
     vocabulary: Vocabulary,
+    function_words: frozenset[str] = FUNCTION_WORDS,
 ) -> Detections:
     """Both arrays are (images, attributes). A word that the vocabulary lacks is left out."""
-    ids = np.array([0 if w in CLOSED_CLASS else vocabulary.ids.get(w, 0) for w in attributes])
+    closed = CLOSED_CLASS if function_words == FUNCTION_WORDS else function_words
+    ids = np.array([0 if w in closed else vocabulary.ids.get(w, 0) for w in attributes])
     images, columns = np.nonzero((detected > 0) & (ids > 0))
     chances = np.maximum(probabilities[images, columns], _SMALLEST_PROBABILITY)
     return Detections(

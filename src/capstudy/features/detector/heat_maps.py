@@ -1,6 +1,6 @@
 """Where in an image a word fires."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from capstudy.data.sampling import shuffled
 from capstudy.features.backbones.base import Backbone
 from capstudy.features.detector.bags import Bags
-from capstudy.features.detector.labels import FUNCTION_WORDS
 from capstudy.features.detector.model import WordDetector, noisy_or
 from capstudy.features.images import load_image
 
@@ -19,10 +18,14 @@ WORDS, IMAGES_A_WORD, _CANDIDATES = 6, 3, 30
 
 
 def choose_examples(
-    scores: pd.DataFrame, probabilities: NDArray[np.float32], words: list[str], seed: int
+    scores: pd.DataFrame,
+    probabilities: NDArray[np.float32],
+    words: list[str],
+    seed: int,
+    function_words: Collection[str],
 ) -> tuple[list[int], list[int]]:
     """Columns and rows: seeded words among those furthest above chance, and their top images."""
-    ap = scores[~scores["word"].isin(FUNCTION_WORDS)].pivot(
+    ap = scores[~scores["word"].isin(function_words)].pivot(
         index="word", columns="model", values="ap"
     )
     # A word that two or three images use can be perfect by luck.

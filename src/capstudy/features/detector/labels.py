@@ -1,6 +1,6 @@
 """The detector's words, and which of them each image's captions use."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,21 +19,35 @@ FUNCTION_WORDS = frozenset(
 )
 
 
-def write_attributes(path: StrPath, train: SplitCaptions, count: int) -> None:
+def write_attributes(
+    path: StrPath, train: SplitCaptions, count: int, function_words: list[str] | None = None
+) -> None:
     """The most frequent training words, unstemmed and with function words among them."""
     words = [word for word, _ in by_frequency(train.tokens)[:count]]
-    write_record(path, {"words": words}, ATTRIBUTES)
+    own = {} if function_words is None else {"function_words": function_words}
+    write_record(path, {"words": words, **own}, ATTRIBUTES)
 
 
 def read_attributes(path: StrPath) -> list[str]:
     return read_record(path, ATTRIBUTES)["words"]
 
 
+def read_function_words(path: StrPath) -> frozenset[str]:
+    return frozenset(read_record(path, ATTRIBUTES).get("function_words", FUNCTION_WORDS))
+
+
+def content_columns(words: Sequence[str], function_words: Collection[str]) -> NDArray[np.intp]:
+    return np.flatnonzero([word not in function_words for word in words])
+
+
 def likeliest_words(
-    probabilities: NDArray[np.floating], words: Sequence[str], count: int
+    probabilities: NDArray[np.floating],
+    words: Sequence[str],
+    count: int,
+    function_words: Collection[str],
 ) -> list[dict[str, float]]:
     """For each image, likeliest first and without the function words."""
-    content = np.flatnonzero([word not in FUNCTION_WORDS for word in words])
+    content = content_columns(words, function_words)
     return [
         {words[word]: float(own[word]) for word in content[np.argsort(-own[content])[:count]]}
         for own in probabilities

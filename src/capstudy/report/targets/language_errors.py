@@ -8,6 +8,7 @@ from capstudy.report.table import Cell, Column, Detail, Name, Row, Table
 from capstudy.study.plan import Plan
 from capstudy.text.tokenizer import tokenize_all
 
+TITLE = "Language errors, by pattern"
 SETTINGS = ("seed",)
 
 
@@ -16,6 +17,8 @@ def reads(plan: Plan) -> list[str]:
 
 
 def table(results: Results) -> Table:
+    if not results.study.language.is_english:
+        return Table.empty(TITLE, "The patterns are for English alone.")
     order = results.examples(len(results.test_ids), "language errors")
 
     def count(tokens: list[str]) -> tuple[dict[str, Cell], list[Detail]]:
@@ -44,7 +47,7 @@ def table(results: Results) -> Table:
         ),
     ]
     return Table(
-        "Language errors, by pattern",
+        TITLE,
         [SYSTEM, *columns, Column("example", "Example", wraps=True)],
         rows,
         notes,

@@ -15,6 +15,8 @@ def reads(plan: Plan) -> list[str]:
 
 
 def table(results: Results) -> Table:
+    if not results.study.language.is_english:
+        return Table.empty(TITLE, "The expert ratings are of English captions.")
     if not results.plan.ratings:
         return Table.empty(
             TITLE, f"This data set has no expert ratings (Flickr8k's {EXPERT_RATINGS})."

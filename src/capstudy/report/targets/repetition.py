@@ -5,7 +5,6 @@ from capstudy.analysis.results import Results, caption_files
 from capstudy.report.rows import SYSTEM, share, system_row
 from capstudy.report.table import Cell, Column, Name, Row, Table
 from capstudy.study.plan import Plan
-from capstudy.text.tokenizer import tokenize_all
 
 SETTINGS = ("seed",)
 
@@ -26,7 +25,8 @@ def table(results: Results) -> Table:
         Row({"system": Name("human", "Human"), **human}, ["One seeded reference of each image."])
     ]
     for system in results.plan.rows:
-        rows.append(system_row(system, cells(tokenize_all(results.captions(system)))))
+        tokens = results.study.language.tokenize_all(results.captions(system))
+        rows.append(system_row(system, cells(tokens)))
     columns = [
         SYSTEM,
         Column("unique", "Unique captions, %"),

@@ -27,6 +27,8 @@ class ModelConfig(BaseModel, frozen=True):
     network: Network
     sizes: dict[str, int]
     words: list[str]
+    # For attention over attributes, where they are not the English ones.
+    function_words: list[str] | None = None
 
     def build(self, plugin: Plugin | None = None) -> Decoder:
         """A user's class comes from the study alone: a stored file never decides what is run."""
@@ -35,7 +37,8 @@ class ModelConfig(BaseModel, frozen=True):
             return CustomDecoder(plugin, vocabulary, self.sizes)
         own = ARCHITECTURES[self.system]
         network = pkgutil.resolve_name(f"{__package__}.{own.network}")
-        return network(self.network, vocabulary, self.sizes, *filter(None, [own.wiring]))
+        options = {} if self.function_words is None else {"function_words": self.function_words}
+        return network(self.network, vocabulary, self.sizes, *filter(None, [own.wiring]), **options)
 
     @classmethod
     def load(cls, path: StrPath) -> Self:

@@ -1,6 +1,6 @@
 """Attention over an image's likeliest attributes (You et al. 2016, "ATT")."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import torch
 from torch import Tensor, nn
@@ -24,11 +24,17 @@ class SemanticAttention(Recurrent):
 
     eligible: Tensor
 
-    def __init__(self, network: Network, vocabulary: Vocabulary, sizes: Mapping[str, int]) -> None:
+    def __init__(
+        self,
+        network: Network,
+        vocabulary: Vocabulary,
+        sizes: Mapping[str, int],
+        function_words: Collection[str] = FUNCTION_WORDS,
+    ) -> None:
         super().__init__(network, vocabulary, {"image": sizes["image"]})
         width, hidden, self.settings = network.embedding, network.hidden, network.attention
         known = vocabulary.words[: sizes["attributes"]]
-        content = [column for column, word in enumerate(known) if word not in FUNCTION_WORDS]
+        content = [column for column, word in enumerate(known) if word not in function_words]
         self.register_buffer("eligible", torch.tensor(content or [0]))
         self.project = nn.Linear(sizes["image"], width)
         self.input_key = nn.Linear(width, width, bias=False)

@@ -155,7 +155,7 @@ class NeuralSystem(StudySystem, LanguageModel, Rescorer):
         from capstudy.systems.neural.decoding import decode
 
         found = decode(*self.load(), self.read_inputs(images), self.settings.search, device)
-        return found["caption"].tolist()
+        return list(map(self.language.write, found["caption"]))
 
     def n_best_lists(self, images: ImageSet, device: str) -> Iterator[pd.DataFrame]:
         from capstudy.systems.neural.decoding import neural_lists

@@ -59,7 +59,8 @@ class RerankedSystem(StudySystem):
         return self.model.n_best.plain()
 
     def pick(self, lists: Iterator[pd.DataFrame]) -> dict[str, str]:
-        return pick(lists, read_record(self.paths.mert_weights(self.name), WEIGHTS)["weights"])
+        picks = pick(lists, read_record(self.paths.mert_weights(self.name), WEIGHTS)["weights"])
+        return {image: self.language.write(tokens) for image, tokens in picks.items()}
 
     def caption(self, images: ImageSet, device: str) -> list[str]:
         scores = {f"score:{own.name}": own.rescorer(images, device) for own in self.rescorers}

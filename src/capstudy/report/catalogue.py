@@ -44,7 +44,8 @@ def shown(name: str, plan: Plan) -> dict[str, Any]:
 
 
 def _origin(plan: Plan) -> Origin:
-    return Origin(plan.name, [*plan.labels(), *(["stale results"] if plan.staleness else [])])
+    labels = [*plan.labels(), *(["stale results"] if plan.staleness else [])]
+    return Origin(plan.name, labels, plan.study.language.code)
 
 
 def save_table(plan: Plan, name: str, table: Table) -> None:

@@ -6,10 +6,12 @@ matplotlib is imported on first use, so a target's table does not pay for its fi
 import logging
 import math
 import textwrap
+import unicodedata
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +20,7 @@ import pandas as pd
 from capstudy.report.table_formats import Origin
 from capstudy.store.atomic import atomic, write_text
 from capstudy.store.escaping import csv_text, plain
+from capstudy.text.scripts import script_runs
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -36,7 +39,7 @@ BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY = (
     "#CC79A7",
     "#56B4E9",
 )
-_FALLBACK_FONTS = ("Noto Sans", "Noto Sans CJK JP", "Arial Unicode MS", "Noto Emoji", "Symbola")
+_FALLBACK_FONTS = ("Noto Sans", "Arial Unicode MS", "Noto Emoji", "Symbola")
 _STYLE: dict[Any, Any] = {
     "font.size": 8,
     "text.color": INK,
@@ -125,7 +128,47 @@ def legend_below(figure: "Figure", columns: int = 5) -> None:
 def wrapped(text: str, inches: float, points: float, lines: int | None = None) -> str:
     """Broken into lines about that wide, at that font size."""
     width = max(10, int(inches * 72 / (points * _CHARACTER_WIDTH)))
-    return textwrap.fill(plain(text), width, max_lines=lines, placeholder=" \u2026")
+    # A Chinese character is as wide as two letters, so a filler follows it while lines are cut.
+    filled = "".join(
+        own + "\0" * (unicodedata.east_asian_width(own) in "WF") for own in plain(text)
+    )
+    return textwrap.fill(filled, width, max_lines=lines, placeholder=" \u2026").replace("\0", "")
+
+
+def _add_fonts(figure: "Figure", language: str) -> list[str]:
+    """Give each text the fonts of its scripts. Returns those that are needed and not installed."""
+    from matplotlib.font_manager import FontProperties, findfont, get_font
+    from matplotlib.text import Text
+
+    def lacks(font: str, run: str) -> bool:
+        glyphs = get_font(findfont(FontProperties([font])))
+        return not all(glyphs.get_char_index(ord(character)) for character in run)
+
+    lacking = set()
+    for text in figure.findobj(Text):
+        fonts = list(text.get_fontfamily())
+        for script, run in script_runs(text.get_text(), language):
+            if script and script.font not in fonts and lacks(fonts[0], run):
+                if _is_installed(script.font):
+                    fonts.insert(1, script.font)
+                elif all(lacks(font, run) for font in fonts):
+                    lacking.add(script.font)
+        text.set_fontfamily(fonts)
+    return sorted(lacking)
+
+
+@cache
+def _is_installed(font: str) -> bool:
+    """matplotlib lists the fonts once and for all, so one that came later is looked for here."""
+    from matplotlib.font_manager import findSystemFonts, fontManager
+
+    if font not in fontManager.get_font_names():
+        listed = {entry.fname for entry in fontManager.ttflist}
+        for file in findSystemFonts():
+            if file not in listed and Path(file).name.startswith("NotoSans"):
+                with suppress(OSError, RuntimeError):
+                    fontManager.addfont(file)
+    return font in fontManager.get_font_names()
 
 
 def save(chart: Chart, origin: Origin, data_file: str) -> None:
@@ -138,7 +181,13 @@ def save(chart: Chart, origin: Origin, data_file: str) -> None:
     inches = Affine2D().scale(1 / width, 1 / top) + figure.transFigure
     source = wrapped(str(origin), width, 7.5)
     above = top + 0.08 + 0.13 * len(source.splitlines())
-    notes = wrapped(" ".join(chart.notes), width, 6.8)
+    remarks = list(chart.notes)
+    if lacking := _add_fonts(figure, origin.language):
+        remarks.append(
+            f"To see all the text, install the font {' and '.join(lacking)}, and redraw."
+        )
+        log.warning("%s: %s", chart.title, remarks[-1])
+    notes = wrapped(" ".join(remarks), width, 6.8)
     figure.text(0.04, above, plain(chart.title), transform=inches, size=10, weight="bold")
     figure.text(0.04, top + 0.04, source, transform=inches, size=7.5, color=MUTED, va="bottom")
     figure.text(0.04, -0.04, notes, transform=inches, size=6.8, color=MUTED, va="top")

@@ -1,12 +1,14 @@
 """A table as CSV for programs, and as Markdown and LaTeX for readers."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
 from string import ascii_lowercase
 
+from capstudy.report.latex_text import font_commands, latex_text
 from capstudy.report.table import Blank, Cell, Column, Name, Number, Row, Table, as_number
-from capstudy.store.escaping import csv_text, latex, markdown
+from capstudy.store.escaping import csv_text, markdown
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,7 @@ class Origin:
 
     study: str
     labels: Sequence[str] = ()
+    language: str = "en"
 
     def __str__(self) -> str:
         return f"Study {self.study}" + (f" ({'; '.join(self.labels)})" if self.labels else "")
@@ -155,28 +158,33 @@ _SHRINK = r"""\ifdefined\resizebox
 
 def as_latex(table: Table, origin: Origin | None) -> str:
     r"""A float to \input. It needs booktabs, and uses graphicx if that is loaded."""
-    page = Page(table)
+    page, latex = Page(table), partial(latex_text, language=origin.language if origin else "")
     notes = [
         *map(latex, table.notes),
         *(rf"\textsuperscript{{{mark}}}\,{latex(note)}" for note, mark in page.marks.items()),
     ]
+    tabular = [r"\sbox0{%", *_tabular(page, latex), "}", _SHRINK] if table.rows else []
+    caption = latex(f"{table.title}. {origin}" if origin else table.title)
+    commands, font_note = font_commands("".join([caption, *tabular, *notes]))
     lines = [
         r"% Needs \usepackage{booktabs,graphicx}.",
         r"\begin{table}[!htbp]",
+        *commands,
         r"\centering\small",
-        rf"\caption{{{latex(f'{table.title}. {origin}' if origin else table.title)}.}}",
+        rf"\caption{{{caption}.}}",
         r"\smallskip",
-        *([r"\sbox0{%", *_tabular(page), "}", _SHRINK] if table.rows else []),
+        *tabular,
         r"\par\smallskip",
         r"\begin{minipage}{\linewidth}\footnotesize",
         *notes,
+        *font_note,
         r"\end{minipage}",
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"
 
 
-def _tabular(page: Page) -> Iterator[str]:
+def _tabular(page: Page, latex: Callable[[str], str]) -> Iterator[str]:
     def cell(printed: Printed, numeric: bool) -> str:
         text = rf"\textbf{{{latex(printed.text)}}}" if printed.bold else latex(printed.text)
         marks = rf"\textsuperscript{{{printed.marks}}}" if printed.marks else ""

@@ -85,8 +85,8 @@ def markdown(text: str) -> str:
 def latex(text: str) -> str:
     """For any engine, with no package.
 
-    XeLaTeX and LuaLaTeX are given other scripts as they are. pdfLaTeX would stop at them, so it
-    prints their code points.
+    XeLaTeX and LuaLaTeX are given other characters as they are. pdfLaTeX would stop at them, so
+    it prints their code points.
     """
     parts = []
     for character in unicodedata.normalize("NFC", plain(text)):

@@ -80,7 +80,7 @@ function drawTask({ item, protocol }) {
   const cards = item.captions.map((text, index) => {
     const card = make("div", "", protocol.each_caption && index === current ? "caption current" : "caption");
     if (!protocol.each_caption && item.captions.length > 1) card.append(make("h2", ["First", "Second"][index]));
-    card.append(make("p", text), protocol.each_caption ? buttons(index) : "");
+    card.append(Object.assign(make("p", text), { dir: "auto" }), protocol.each_caption ? buttons(index) : "");
     return card;
   });
   byId("captions").replaceChildren(...cards, protocol.each_caption ? "" : buttons(0));

@@ -50,12 +50,13 @@ def figure(results: Results) -> Chart:
             word, *rest = caption.removeprefix(prefix).split() or [_END]
             marked = " ".join([f"[{'end' if word == _END else word}]", *rest])
             style = results.plan.systems[system].style
-            heading = f"{style.title}: {prefix} {marked}"
+            written = results.study.language.write(f"{prefix} {marked}".strip())
+            heading = f"{style.title}: {written}"
             _bars(
                 axes,
                 bars[system],
                 style.colour,
-                wrapped(" ".join(heading.split()), 1.55, 6.5, 4),
+                wrapped(heading, 1.55, 6.5, 4),
                 word,
             )
         records += [

@@ -51,6 +51,8 @@ function finder(data) {
 
 function card(data, row, compared, binNames) {
   const heading = (text) => element("h4", {}, text);
+  // The language chooses among the forms of Chinese characters.
+  const written = { dir: "auto", lang: document.getElementById("cards").dataset.language };
   const picture = (split, number, properties) =>
     element("img", { src: `files/${split}/${number}.jpg`, ...properties });
   const neighbours = data.neighbours[row].map((number, place) =>
@@ -67,7 +69,7 @@ function card(data, row, compared, binNames) {
       "div",
       { className: compared.includes(String(number)) ? "said compared" : "said" },
       element("span", { className: "system" }, system.name),
-      element("span", { className: "caption" }, data.texts[system.captions[row]]),
+      element("span", { className: "caption", ...written }, data.texts[system.captions[row]]),
       element("span", { className: "score" }, system.scores[row].toFixed(1)),
     );
     line.style.borderColor = system.colour;
@@ -82,7 +84,7 @@ function card(data, row, compared, binNames) {
     element("small", {}, `Overlap: ${binNames[data.bins[row]]}`),
     heading("Nearest training images, with their cosines"),
     element("div", { className: "neighbours" }, ...neighbours),
-    ...(words.length ? [heading("Detected words"), element("p", {}, words.join(", "))] : []),
+    ...(words.length ? [heading("Detected words"), element("p", written, words.join(", "))] : []),
   );
   const text = element(
     "div",
@@ -90,7 +92,7 @@ function card(data, row, compared, binNames) {
     heading(`Captions, with their ${data.metric}`),
     ...captions,
     heading("References"),
-    element("ul", {}, ...references),
+    element("ul", written, ...references),
   );
   return element("div", { className: "card" }, image, text);
 }

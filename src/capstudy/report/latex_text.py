@@ -1,0 +1,71 @@
+r"""Users' text in LaTeX, in any script, for any engine and with no package.
+
+XeLaTeX and LuaLaTeX set each script in its Noto font, or print the name of the font that they lack.
+pdfLaTeX cannot load such fonts, so it prints code points, under a note that says what to do.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from capstudy.store.escaping import latex, plain
+from capstudy.text.scripts import script_runs
+
+# Numbers and Latin words run from left to right, also within Arabic or Hebrew.
+_LEFT_TO_RIGHT = re.compile(r"([A-Za-z\d](?:[ -~\d]*[A-Za-z\d])?)")
+_FONT = re.compile(r"\\capstudyfont\{([^}]*)\}")
+_DEFINITIONS = r"""\ifdefined\Umathchar
+  \def\capstudyfont#1#2#3#4{{\suppressfontnotfounderror=1
+    \font\noto="#1:script=#2\ifdefined\directlua;mode=harf\fi" at \csname f@size\endcsname pt
+    \ifx\noto\nullfont [install #1]\else\noto#3\fi}}
+\else
+  \def\capstudyfont#1#2#3#4{#4}
+\fi
+\ifdefined\directlua
+  \def\capstudyrtl#1{\leavevmode{\textdir TRT #1}}\def\capstudyltr#1{{\textdir TLT #1}}
+\else\ifdefined\XeTeXversion
+  \global\TeXXeTstate=1
+  \def\capstudyrtl#1{\leavevmode\beginR#1\endR}\def\capstudyltr#1{\beginL#1\endL}
+\else
+  \def\capstudyrtl#1{#1}\def\capstudyltr#1{#1}
+\fi\fi"""
+
+
+def latex_text(text: str, language: str = "") -> str:
+    """It may use the commands that `font_commands` defines."""
+    text = unicodedata.normalize("NFC", plain(text))
+    places = [at for at, own in enumerate(text) if unicodedata.bidirectional(own) in ("R", "AL")]
+    if not places:
+        return "".join(_in_fonts(text, language))
+    # A caption that opens in such a script runs from right to left as a whole.
+    is_whole = not any(character.isalpha() for character in text[: places[0]])
+    start, end = (0, len(text)) if is_whole else (places[0], places[-1] + 1)
+    while end < len(text) and unicodedata.combining(text[end]):
+        end += 1
+    before, *parts, after = (
+        "".join(_in_fonts(part, language))
+        for part in (text[:start], *_LEFT_TO_RIGHT.split(text[start:end]), text[end:])
+    )
+    inner = (rf"\capstudyltr{{{part}}}" if at % 2 else part for at, part in enumerate(parts))
+    return rf"{before}\capstudyrtl{{{''.join(inner)}}}{after}"
+
+
+def font_commands(source: str) -> tuple[list[str], list[str]]:
+    """The lines that must come before this source, and the note for pdfLaTeX; or nothing."""
+    if not (fonts := sorted(set(_FONT.findall(source)))):
+        return [], []
+    note = f"To see the text in place of its code points, use XeLaTeX with {', '.join(fonts)}."
+    return [_DEFINITIONS], [rf"\ifdefined\Umathchar\else {note}\fi"]
+
+
+def _in_fonts(text: str, language: str) -> Iterator[str]:
+    for script, run in script_runs(text, language):
+        if not script:
+            yield latex(run)
+            continue
+        # A line may break between Han characters, but not before a comma or a full stop.
+        letters = (
+            re.sub(r"(?<=.)(?=\w)", r"\\hskip0pt plus.1em\\relax ", run) if script.is_cjk else run
+        )
+        codes = "".join(rf"[U+{ord(character):04X}]\allowbreak" for character in run)
+        yield rf"\capstudyfont{{{script.font}}}{{{script.code.lower()}}}{{{letters}}}{{{codes}}}"

@@ -95,3 +95,10 @@ def test_agreement_with_the_experts_is_that_of_the_official_scorers(real_data):
     assert all(
         low < found.tau_c[key] < high < low + 5 for key, (low, high) in found.intervals.items()
     )
+
+
+def test_long_captions_that_loop_score_as_in_the_meteor_jar(java):
+    loops = ["a ", "a lot of dogs next to ", "many dog beside a ", "a dog runs on a sofa "]
+    texts = [" ".join((loop * 200).split()[:length]) for loop in loops for length in (70, 200)]
+    pairs = [(texts[n], texts[(n + step) % len(texts)]) for n in range(8) for step in (1, 3)]
+    assert_equal_scores("meteor", [[pair[0]] for pair in pairs], [pair[1] for pair in pairs])

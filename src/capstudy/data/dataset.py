@@ -77,6 +77,8 @@ def load_dataset(
     splits = limited({image: splits[image] for image in splits if image in paths}, split)
 
     texts = {image: catalogue.captions[image] for image in sorted(splits)}
+    written = [text for own in texts.values() for text in own]
+    check_sense(str(layout.root), written, language=data.language, for_training=True)
     captions, dropped = _tokenized(texts, language_of(data.language))
     ids = list(dict.fromkeys(image for image, _, _ in captions))
     _refuse_empty_splits((splits[image] for image in ids), layout.root)
@@ -85,7 +87,6 @@ def load_dataset(
     found += _across_splits(problems.SHARED_IMAGE, dict(zip(ids, digests, strict=True)), splits)
     found += _across_splits(problems.SHARED_GROUP, catalogue.groups, splits)
     warn_of(found)
-    check_sense(str(layout.root), [text for _, text, _ in captions])
     images = [
         (image, paths[image], splits[image], digest)
         for image, digest in zip(ids, digests, strict=True)

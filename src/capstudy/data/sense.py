@@ -5,8 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from capstudy.errors import first_few
-from capstudy.text.tokenizer import tokenize
+from capstudy.errors import InputError, first_few
+from capstudy.text.language import language_of
+from capstudy.text.misfit import tokenizer_misfit
 
 log = logging.getLogger(__name__)
 
@@ -23,17 +24,25 @@ def check_sense(
     captions: Sequence[str],
     references: Sequence[Sequence[str]] = (),
     unread: Sequence[str] = (),
+    language: str | None = None,
+    for_training: bool = False,
 ) -> None:
     """Warn of each sign that something other than plain captions was read.
 
     For a system's results, `references` are those of each caption, and `unread` are the other
-    columns of its file.
+    columns of its file. Captions for training are refused if the tokenizer would spoil them,
+    unless `language` asks for that very tokenizer.
     """
     step = max(1, len(captions) // _SAMPLE)
     sample = [caption for caption in captions[::step] if isinstance(caption, str)]
     if len(sample) < len(captions[::step]) or not sample:
         return
-    for doubt in _doubts(sample, references[::step], unread, tokenize):
+    chosen = language_of(language)
+    if misfit := tokenizer_misfit(sample, language):
+        if for_training and not (language and (chosen.is_english or ":" in language)):
+            raise InputError(f"{name}: {misfit}")
+        log.warning("%s: %s", name, misfit)
+    for doubt in _doubts(sample, references[::step], unread, chosen.tokenize):
         log.warning("%s: %s", name, doubt)
 
 

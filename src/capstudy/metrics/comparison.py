@@ -85,7 +85,8 @@ def compare(
     `{image id: file}`, for a metric that needs the images. The other options are those of
     `Scorer`.
     """
-    language = language_of(scorer_options.get("language"))
+    code = scorer_options.get("language")
+    language = language_of(code)
     if not systems:
         raise InputError("Give at least one system's results.")
     if baseline is not None and baseline not in systems:
@@ -110,9 +111,9 @@ def compare(
     scorer = Scorer(groups, metrics, ids=images, corpus=documents, **scorer_options)
     captions = {name: [results[name][image] for image in images] for name in systems}
     statistics = {name: scorer.statistics(captions[name], name) for name in systems}
-    check_sense("The references", [caption for group in groups for caption in group])
+    check_sense("The references", [caption for group in groups for caption in group], language=code)
     for name, given in systems.items():
-        check_sense(name, captions[name], groups, inputs.unread(given))
+        check_sense(name, captions[name], groups, inputs.unread(given), code)
 
     def summary(name: str, own: Statistics) -> System:
         tokens = language.tokenize_all(captions[name])

@@ -57,7 +57,7 @@ def check_results(
     for system in systems:
         try:
             _refuse_overlap(system, data, split, test, _paths(images))
-            found[system.name] = _test_captions(system, images)
+            found[system.name] = _test_captions(system, images, data.language)
         except InputError as error:
             raise InputError(f"outside system {system.name}: {error}") from None
 
@@ -92,7 +92,9 @@ def _paths(images: pd.DataFrame) -> dict[str, str]:
     return dict(zip(images["image_id"], images["path"], strict=True))
 
 
-def _test_captions(system: Outside, images: pd.DataFrame) -> tuple[dict[str, str], int]:
+def _test_captions(
+    system: Outside, images: pd.DataFrame, language: str | None
+) -> tuple[dict[str, str], int]:
     """The captions of test images, under the study's ids, and how many others there were."""
     path = Path(system.results).expanduser()
     reading = read_captions(path, OUTSIDE, system.columns)
@@ -122,7 +124,7 @@ def _test_captions(system: Outside, images: pd.DataFrame) -> tuple[dict[str, str
         )
     captions = {image: results[given] for given, image in ids.items()}
     references = known["references"][list(captions)].tolist() if "references" in known else []
-    check_sense(system.name, list(captions.values()), references, reading.unread)
+    check_sense(system.name, list(captions.values()), references, reading.unread, language)
     return dict(sorted(captions.items())), len(others)
 
 

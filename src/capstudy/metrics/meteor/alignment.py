@@ -48,6 +48,9 @@ _NONE = -1
 # Columns of a path: its cost, where its open chunk ends in the hypothesis, the next free position
 # in the reference, and from there on a bit for each hypothesis word that it has used.
 _COST, _CHUNK_END, _NEXT_FREE, _USED = range(4)
+# Columns of a block: consecutive candidates that start in one stretch of 64 hypothesis words, with
+# a bit for each start, the most words that one of them covers, and the sum of their distances.
+_FIRST, _END, _STRETCH, _STARTS, _MOST, _DISTANCE = range(6)
 
 Ints = NDArray[np.int64]
 
@@ -76,9 +79,9 @@ def best_statistics(
     phrases = np.empty((2, longest * LONGEST_PHRASE, 3), np.int64)
     present = np.zeros(len(trie.rows), np.bool_)
     proposed = np.empty((1024, 5), np.int64)
-    candidates = np.empty_like(proposed)
+    candidates, blocks = np.empty_like(proposed), np.empty((len(proposed), 6), np.int64)
     firsts, touches = np.empty(longest + 2, np.int64), np.empty((2, longest), np.int64)
-    paths = np.empty((2, BEAM, _USED + longest // 64 + 1), np.int64)
+    paths = np.empty((2, BEAM, _USED + longest // 64 + 2), np.int64)
     costs, history = np.empty(BEAM, np.int64), np.empty((longest, BEAM), np.int64)
 
     for h in range(len(images)):
@@ -96,9 +99,10 @@ def best_statistics(
                 if size <= len(proposed):
                     break
                 proposed, candidates = np.empty((size, 5), np.int64), np.empty((size, 5), np.int64)
+                blocks = np.empty((size, 6), np.int64)
             _arrange(proposed[:size], len(reference), candidates, firsts, touches)
             rank, chunks = _search(
-                len(reference), candidates, firsts, touches, paths, costs, history
+                len(reference), candidates, firsts, touches, paths, costs, history, blocks
             )
             _tally(hypothesis, reference, known.is_function, candidates, history, rank, counts)
             counts[CHUNKS] = chunks
@@ -228,11 +232,15 @@ def _search(
     paths: Ints,
     costs: Ints,
     history: Ints,
+    blocks: Ints,
 ) -> tuple[int, int]:
     """Walk the reference from left to right. Returns the best path's final rank and its chunks.
 
     `history[j, rank]` is that path's step at position j: `candidate * BEAM + its parent's rank`,
     with the candidate -1 where it took none.
+
+    Words that repeat give each position hundreds of candidates. A path passes over a whole block
+    of them if it has used all their words, or has used none and none could enter the beam.
     """
 
     def offer(j: int, kept: int, cost: int, step: int) -> int:
@@ -253,32 +261,58 @@ def _search(
                 others += touches[side, candidates[c, 2 * side + _START] + offset] - 1
         return others == 0
 
+    def covered(c: int) -> int:
+        """An inexact match covers half its words, rounded down, on each side."""
+        halves = candidates[c, _HYPOTHESIS_SIZE] // 2 + candidates[c, _REFERENCE_SIZE] // 2
+        return 2 if candidates[c, _STAGE] == EXACT else halves
+
+    def make_blocks(j: int) -> int:
+        count = 0
+        for c in range(firsts[j], firsts[j + 1]):
+            start = candidates[c, _HYPOTHESIS_START]
+            if not count or blocks[count - 1, _STRETCH] != start >> 6:
+                blocks[count, _STRETCH], blocks[count, _FIRST] = start >> 6, c
+                blocks[count, _STARTS] = blocks[count, _MOST] = blocks[count, _DISTANCE] = 0
+                count += 1
+            blocks[count - 1, _END] = c + 1
+            blocks[count - 1, _STARTS] |= 1 << (start & 63)
+            blocks[count - 1, _MOST] = max(blocks[count - 1, _MOST], covered(c))
+            blocks[count - 1, _DISTANCE] += abs(j - start)
+        return count
+
     paths[0, 0, :] = 0
     paths[0, 0, _CHUNK_END] = _NONE
     live = 1
     for j in range(length):
         old, new, kept = j & 1, 1 - (j & 1), 0
         fixed = firsts[j + 1] - firsts[j] == 1 and is_uncontested(firsts[j])
+        count = make_blocks(j)
         for rank in range(live):
             cost, chunk_end = paths[old, rank, _COST], paths[old, rank, _CHUNK_END]
             if paths[old, rank, _NEXT_FREE] > j:
                 kept = offer(j, kept, cost, _NONE * BEAM + rank)
                 continue
-            for c in range(firsts[j], firsts[j + 1]):
-                start, size = candidates[c, _HYPOTHESIS_START], candidates[c, _HYPOTHESIS_SIZE]
-                used = 0
-                for i in range(start, start + size):
-                    used |= paths[old, rank, _USED + (i >> 6)] >> (i & 63) & 1
-                if used:
+            for b in range(count):
+                column = _USED + blocks[b, _STRETCH]
+                if not blocks[b, _STARTS] & ~paths[old, rank, column]:
                     continue
-                # An inexact match covers half its words, rounded down, on each side.
-                exact = candidates[c, _STAGE] == EXACT
-                covered = 2 if exact else size // 2 + candidates[c, _REFERENCE_SIZE] // 2
-                jumps = chunk_end != _NONE and chunk_end != start
-                child = cost + covered * _COVERED_WORD + jumps * _CHUNK
-                kept = offer(j, kept, child + fixed * abs(j - start), c * BEAM + rank)
-                # Meteor charges a branch's distance to the parent, and so to the later branches.
-                cost += abs(j - start)
+                if kept == BEAM and not paths[old, rank, column] | paths[old, rank, column + 1]:
+                    jumps = chunk_end != _NONE and chunk_end >> 6 != blocks[b, _STRETCH]
+                    if cost + blocks[b, _MOST] * _COVERED_WORD + jumps * _CHUNK >= costs[BEAM - 1]:
+                        cost += blocks[b, _DISTANCE]
+                        continue
+                for c in range(blocks[b, _FIRST], blocks[b, _END]):
+                    start, size = candidates[c, _HYPOTHESIS_START], candidates[c, _HYPOTHESIS_SIZE]
+                    used = 0
+                    for i in range(start, start + size):
+                        used |= paths[old, rank, _USED + (i >> 6)] >> (i & 63) & 1
+                    if used:
+                        continue
+                    jumps = chunk_end != _NONE and chunk_end != start
+                    child = cost + covered(c) * _COVERED_WORD + jumps * _CHUNK
+                    kept = offer(j, kept, child + fixed * abs(j - start), c * BEAM + rank)
+                    # Meteor charges a branch's distance to the parent, and so to later branches.
+                    cost += abs(j - start)
             if not fixed:
                 kept = offer(j, kept, cost + (chunk_end != _NONE) * _CHUNK, _NONE * BEAM + rank)
 

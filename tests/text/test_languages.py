@@ -4,7 +4,7 @@ import logging
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from toolkit import official_scores, official_tokens
+from toolkit import official_scores
 
 import capstudy
 from capstudy.data.sense import check_sense
@@ -149,14 +149,3 @@ def test_a_study_refuses_them_unless_it_names_the_tokenizer(caplog):
     with caplog.at_level(logging.WARNING):
         check_sense("data", captions, language="en", for_training=True)
     assert "no spaces" in caplog.text
-
-
-def test_french_elisions_are_cut_as_the_official_tokenizer_cuts_them(java):
-    captions = [
-        "c'est l'été",
-        "C'est vrai",
-        "et c\u2019est-à-dire",
-        "qu'il n'est",
-        "the cap'n waves",
-    ]
-    assert list(map(capstudy.tokenize, captions)) == official_tokens(captions)

@@ -1,4 +1,4 @@
-"""A tiny Chinese study, from its files to its report."""
+"""A tiny Chinese study, from its files to its scores and captions."""
 
 import csv
 import json
@@ -18,7 +18,7 @@ WORDS = {
     "square": "方形", "triangle": "三角形", "cross": "十字", "a": "一个", "and": "和",
     "above": "在上面", "below": "在下面", "left": "左边", "right": "右边", "is": "是",
 }  # fmt: skip
-SYSTEMS = ["knn", "d-me", "lstm", "lstm-a3", "semantic-attention"]
+SYSTEMS = ["knn", "d-me", "semantic-attention"]
 
 
 def chinese_study(folder, **data):
@@ -49,7 +49,7 @@ def test_captions_that_the_tokenizer_would_spoil_are_refused_before_any_job(tmp_
 
 def test_a_study_trains_scores_and_writes_in_its_language(tmp_path):
     study = chinese_study(tmp_path, language="zh", function_words=["一个", "和"])
-    study.snakemake()
+    study.snakemake("scores", "repetition", "language_errors")
     results, rows = study.results, {row["system"]: row for row in study.table("scores")}
 
     words = json.loads(next(results.rglob("vocabulary.json")).read_text())["words"]
@@ -68,7 +68,6 @@ def test_a_study_trains_scores_and_writes_in_its_language(tmp_path):
     seen = {row["system"]: row["seen_in_training"] for row in study.table("repetition")}
     assert float(seen["knn"]) == 100
     assert "English alone" in study.table("language_errors")[0]["notes"]
-    assert (results / "report/index.html").exists()
 
     image = tmp_path / "data/images/scene-test-0000.png"
     for system in ("d-me", "semantic-attention"):

@@ -5,15 +5,15 @@ import subprocess
 from prerequisites import need_programs
 
 
-def typeset(tables, folder):
+def typeset(tables, folder, engine="pdflatex"):
     """The text of the PDF."""
-    need_programs("pdflatex", "pdftotext")
+    need_programs(engine, "pdftotext")
     preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
     (folder / "paper.tex").write_text(
         "\n".join([preamble, "\\clearpage\n".join(tables), r"\end{document}"])
     )
     command = [
-        "pdflatex",
+        engine,
         "-halt-on-error",
         "-no-shell-escape",
         "-interaction=nonstopmode",

@@ -137,6 +137,7 @@ def wrapped(text: str, inches: float, points: float, lines: int | None = None) -
 
 def _add_fonts(figure: "Figure", language: str) -> list[str]:
     """Give each text the fonts of its scripts. Returns those that are needed and not installed."""
+    from matplotlib import rcParams
     from matplotlib.font_manager import FontProperties, findfont, get_font
     from matplotlib.text import Text
 
@@ -151,6 +152,8 @@ def _add_fonts(figure: "Figure", language: str) -> list[str]:
             if script and script.font not in fonts and lacks(fonts[0], run):
                 if _is_installed(script.font):
                     fonts.insert(1, script.font)
+                    if script.is_cjk:  # It has no TrueType outlines, and the PDF would be invalid.
+                        rcParams["pdf.fonttype"] = 3
                 elif all(lacks(font, run) for font in fonts):
                     lacking.add(script.font)
         text.set_fontfamily(fonts)

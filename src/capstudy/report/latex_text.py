@@ -1,7 +1,7 @@
 r"""Users' text in LaTeX, in any script, for any engine and with no package.
 
-XeLaTeX and LuaLaTeX set each script in its Noto font, or print the name of the font that they lack.
-pdfLaTeX cannot load such fonts, so it prints code points, under a note that says what to do.
+XeLaTeX sets each script in its Noto font, or prints the name of the font that it lacks. LuaLaTeX
+uses the document's font and pdfLaTeX prints code points, both with a note that says what to do.
 """
 
 import re
@@ -14,21 +14,17 @@ from capstudy.text.scripts import script_runs
 # Numbers and Latin words run from left to right, also within Arabic or Hebrew.
 _LEFT_TO_RIGHT = re.compile(r"([A-Za-z\d](?:[ -~\d]*[A-Za-z\d])?)")
 _FONT = re.compile(r"\\capstudyfont\{([^}]*)\}")
-_DEFINITIONS = r"""\ifdefined\Umathchar
+# The arguments of \capstudyfont are the font, the script, the text, and its code points.
+_DEFINITIONS = r"""\ifdefined\XeTeXversion
   \def\capstudyfont#1#2#3#4{{\suppressfontnotfounderror=1
-    \font\noto="#1:script=#2\ifdefined\directlua;mode=harf\fi" at \csname f@size\endcsname pt
+    \font\noto="#1:script=#2" at \csname f@size\endcsname pt
     \ifx\noto\nullfont [install #1]\else\noto#3\fi}}
-\else
-  \def\capstudyfont#1#2#3#4{#4}
-\fi
-\ifdefined\directlua
-  \def\capstudyrtl#1{\leavevmode{\textdir TRT #1}}\def\capstudyltr#1{{\textdir TLT #1}}
-\else\ifdefined\XeTeXversion
   \global\TeXXeTstate=1
   \def\capstudyrtl#1{\leavevmode\beginR#1\endR}\def\capstudyltr#1{\beginL#1\endL}
 \else
+  \def\capstudyfont#1#2#3#4{\ifdefined\Umathchar#3\else#4\fi}
   \def\capstudyrtl#1{#1}\def\capstudyltr#1{#1}
-\fi\fi"""
+\fi"""
 
 
 def latex_text(text: str, language: str = "") -> str:
@@ -51,11 +47,11 @@ def latex_text(text: str, language: str = "") -> str:
 
 
 def font_commands(source: str) -> tuple[list[str], list[str]]:
-    """The lines that must come before this source, and the note for pdfLaTeX; or nothing."""
+    """The lines that must come before this source, and the note for other engines; or nothing."""
     if not (fonts := sorted(set(_FONT.findall(source)))):
         return [], []
-    note = f"To see the text in place of its code points, use XeLaTeX with {', '.join(fonts)}."
-    return [_DEFINITIONS], [rf"\ifdefined\Umathchar\else {note}\fi"]
+    note = f"To set every script properly, use XeLaTeX with {', '.join(fonts)}."
+    return [_DEFINITIONS], [rf"\ifdefined\XeTeXversion\else {note}\fi"]
 
 
 def _in_fonts(text: str, language: str) -> Iterator[str]:

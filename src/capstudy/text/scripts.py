@@ -1,5 +1,6 @@
 """Which font draws which part of a text. Each script has a font of its own in the Noto family."""
 
+import unicodedata
 from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
@@ -36,7 +37,8 @@ def _codes(text: str) -> Iterator[str | None]:
     code = None
     for character in text:
         possible = script_extension(character)
-        if possible & _CJK and not possible & _NO_FONT_OF_THEIR_OWN:
+        is_full_width = unicodedata.east_asian_width(character) == "F"
+        if is_full_width or (possible & _CJK and not possible & _NO_FONT_OF_THEIR_OWN):
             code = "Hani"
         # A joiner, a mark or a comma that several scripts share stays with the letter before it.
         elif character.isascii() or not (code in possible or "Zinh" in possible):

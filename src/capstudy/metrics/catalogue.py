@@ -76,7 +76,7 @@ _ENDINGS = ("", "_low", "_high", "_delta", "_delta_low", "_delta_high", "_p")
 
 def with_stand_in(names: Iterable[NameOrClass], language: Language) -> list[NameOrClass]:
     """In a language other than English, chrF stands in for METEOR, which is left blank."""
-    wanted = [names] if isinstance(names, str | type) else list(names)
+    wanted: list[NameOrClass] = [names] if isinstance(names, str | type) else list(names)
     return [*wanted, "chrf"] if "meteor" in wanted and not language.is_english else wanted
 
 

@@ -111,7 +111,7 @@ class CaptionCells:
         if not keys and isinstance(record.get("tokens"), list):
             return self._texts(" ".join(map(cell_text, record["tokens"])), row, path)
         # A record with one field, such as a language, can be read in only one way.
-        key, *others = keys or list(record) or [None]
+        key, *others = keys or list(record) or [""]
         if others:
             fields = (f"{path}.{own}" for own in (key, others[0]))
             raise _UnclearError(

@@ -23,7 +23,7 @@ class Conversations(TableReader):
         if file.columns.captions or any(named):
             return table
         column = "conversations" if table.find("conversations") else "messages"
-        replies = []
+        replies: list[Any] = []
         for row, turns in enumerate(map(parsed, cells_at(table, column))):
             found = _replies(turns if isinstance(turns, list) else [])
             if len(found) != 1:

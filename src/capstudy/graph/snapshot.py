@@ -54,7 +54,7 @@ def save_snapshot(study: "StudyJobs") -> None:
     save_plan(study.plan)
     _, targets, systems = Snapshot.of(study)
     record = {"jobs": list(map(asdict, jobs)), "targets": targets, "systems": systems}
-    sources = {source: _last_change(source) for source in _sources(study)}
+    sources = {source: _last_change(source) for source in dict.fromkeys(_sources(study))}
     write_record(paths.graph(), {"capstudy": __version__, **record, "sources": sources}, GRAPH)
 
 
@@ -88,7 +88,7 @@ def _sources(study: "StudyJobs") -> Iterator[str]:
             None, [*captions, data.photographs, split.file, split.train, split.val, split.test]
         ):
             yield from (name, str(Path(root, Path(name).expanduser())))
-        yield root
+        yield from (root, str(Path(plan.remembered_data or data.path or root).expanduser()))
     # These are the modules of users' classes, and of whatever else they import from here.
     targets = [own.target for own in plan.plugins.values()] + [
         own.name for own in plan.metric_plugins

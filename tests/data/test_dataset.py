@@ -346,11 +346,11 @@ def test_real_coco_sample(real_data):
 
 
 @pytest.mark.parametrize(
-    ("name", "count", "named"),
-    [("flickr8kzhc.caption.txt", 40_000, False), ("Flickr8k.arabic.full.txt", 24_000, True)],
+    ("name", "language", "count"),
+    [("flickr8kzhc.caption.txt", "zh", 40_000), ("Flickr8k.arabic.full.txt", "ar", 24_000)],
 )
-def test_real_flickr8k_in_other_languages(real_data, caplog, name, count, named):
-    dataset = load(real_data / "flickr8k", captions=f"../languages/{name}")
+def test_real_flickr8k_in_other_languages(real_data, caplog, name, language, count):
+    dataset = load(real_data / "flickr8k", captions=f"../languages/{name}", language=language)
     assert sizes(dataset) == [6000, 1000, 1000]
     assert len(dataset.captions) == count
-    assert ("line 22183" in caplog.text) == named
+    assert ("line 22183" in caplog.text) == (language == "ar")

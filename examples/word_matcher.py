@@ -25,4 +25,4 @@ class WordMatcher(capstudy.System):
 
 
 def match(text, image):
-    return sum(image.words.get(word, -0.2) for word in set(text.split()))
+    return sum(image.words.get(word, -0.2) for word in sorted(set(text.split())))

@@ -8,6 +8,7 @@ import shutil
 from operator import eq
 
 import pytest
+from graph import Workspace
 from PIL import Image
 from release.released import (
     COSTLY,
@@ -186,3 +187,14 @@ def test_the_command_prints_a_line_for_each_image(small):
     paths, captions = zip(*(line.split("\t") for line in lines), strict=True)
     assert paths[0] == "new/new-00.bmp"
     assert agree(ANSWERS["captions"]["knn"], captions)
+
+
+def test_stored_features_serve_a_new_study_of_the_same_images(small):
+    (scenes,) = small.folder.glob("results/_data/*/scenes")
+    data = {"name": "own", "path": str(scenes), "scenes": None}
+    small.write_study({"extends": "small", "data": data, "outside": []}, "second")
+    target = "results/second/features/regions.test.safetensors"
+    ran = snakemake(Workspace(small.folder, "second"), target)
+    assert not [path for path in planned_outputs(ran) if "_features" in path]
+    stored = small.results / "features/regions.test.safetensors"
+    assert (small.folder / target).read_bytes() == stored.read_bytes()

@@ -18,7 +18,7 @@ from capstudy.store.tables import read_table
 log = logging.getLogger(__name__)
 
 # path, digest, problem (empty if readable).
-CHECKED_IMAGES = Format("images", 1)
+CHECKED_IMAGES = Format("photographs", 1)
 
 
 def check_images(root: str, images: pd.DataFrame, threads: int) -> pd.DataFrame:

@@ -85,7 +85,8 @@ class KeyedWorkflow:
 
             def unlock() -> None:
                 refuse_while_jobs_remain(Path.cwd())
-                self.workflow.persistence.cleanup_locks()
+                for lock in Path(self.workflow.persistence.path, "locks").glob("*.lock"):
+                    lock.unlink(missing_ok=True)
 
             remove_dead_owners(unlock)
 

@@ -27,8 +27,8 @@ from capstudy.store.tables import read_table
 PACK_LIST = Format("pack-list", 1)
 
 _IMAGES_A_SHARD, _MOST_SHARDS, _BLOCK = 1024, 16, 256
-# The lists that this process has read or planned, by the names of their packs.
-_LISTS: dict[str, list[str]] = {}
+# The lists that this process has planned, by their packs' names. `status` does not store them.
+_PLANNED: dict[str, list[str]] = {}
 
 
 def shard_count(images: int, most: int = _MOST_SHARDS) -> int:
@@ -47,12 +47,11 @@ def pack_digests(file: str) -> list[str]:
     """The digest of the image of each row. There are none if the pack's list is lost."""
     if (name := pack_name(file)).startswith("shard-"):
         return _shard_digests(file, int(name.removeprefix("shard-")))
-    if name not in _LISTS:
-        record = read_cache(pack_list(name), lambda path: read_record(path, PACK_LIST))
-        if not record:
-            return []
-        _LISTS[name] = record["digests"]
-    return _LISTS[name]
+    return _PLANNED.get(name) or _stored_list(name)
+
+
+def _stored_list(name: str) -> list[str]:
+    return read_cache(pack_list(name), lambda path: read_record(path, PACK_LIST)["digests"]) or []
 
 
 def _shard_digests(file: str, number: int) -> list[str]:
@@ -82,8 +81,9 @@ def choose_packs(
             chosen.append(file)
     for rows in np.array_split(list(missing), shard_count(len(missing))) if missing else ():
         name = fingerprint(listed := rows.tolist())
-        _LISTS[name] = listed
-        write_record(pack_list(name), {"digests": listed}, PACK_LIST)
+        _PLANNED[name] = listed
+        if not _stored_list(name):
+            write_record(pack_list(name), {"digests": listed}, PACK_LIST)
         chosen.append(paths.pack(grid, name, part))
     return chosen
 

@@ -83,7 +83,8 @@ def _cost(keys: Keys, pending: Sequence[Job], jobs: Iterable[Job]) -> str:
     trained = Counter(job.rule.startswith(("train_", "fit_")) for job in pending)[True]
     text = f"A run would start {len(pending)} jobs, of which {trained} train a model."
     if timed:
-        text += f" By earlier runs, {len(timed)} of them take {duration(total)}, one after another."
+        which = "they" if timed == list(pending) else f"{len(timed)} of them"
+        text += f" Judging by earlier runs, {which} take {duration(total)}, one after another."
     if any(job.rule == "split_features" for job in pending):
         text += " Images that have no features yet are extracted first."
     return text

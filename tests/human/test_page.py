@@ -170,9 +170,9 @@ def test_judging_in_chromium_gives_the_tables_of_a_hand_calculation(browser, tin
         "lstm-a3": [75, 37.5],
     }
 
-    # A retrained model, a re-run and a clean-up leave the round and its answers as they are.
+    # New captions, a re-run and a clean-up leave the round and its answers as they are.
     issued = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-    captions.write_text(retrained)
+    tiny_study.change_study(mrnn={"search": {"max_length": 2}})
     tiny_study.snakemake(*TABLES)
     assert list(figures("human_preference")) == ["knn", "mrnn@devlin"]
     assert "has changed since" in tiny_study.table("human_sets")[0]["notes"]

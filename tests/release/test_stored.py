@@ -198,3 +198,26 @@ def test_stored_features_serve_a_new_study_of_the_same_images(small):
     assert not [path for path in planned_outputs(ran) if "_features" in path]
     stored = small.results / "features/regions.test.safetensors"
     assert (small.folder / target).read_bytes() == stored.read_bytes()
+
+
+def test_a_plan_that_no_run_followed_is_not_trusted(small):
+    """Release 0.1.0 stored a new plan even for a command that ran nothing."""
+    plan = read_json(small.results / "plan.json")
+    plan["study"]["detector"]["grid"] += 1
+    plan["extractions"]["regions"]["grid"] += 1
+    (small.results / "plan.json").write_text(json.dumps(plan))
+    with pytest.raises(capstudy.InputError, match="`grid` changed from 2 to 3"):
+        capstudy.Captioner("small", "lstm-a3", results=small.results.parent)
+
+
+def test_where_recorded_runs_differ_the_log_says_which_trained_a_model(small):
+    later = read_json(max(small.results.glob("runs/*.json")))
+    later["started"] = "2040-06-15T00:00:00+00:00"
+    later["plan"]["study"]["mrnn"]["hidden"] += 1
+    (small.results / "runs/20400615T000000.json").write_text(json.dumps(later))
+    log = small.results / "logs/train_captioner.mrnn.seed-1.log"
+    log.parent.mkdir(exist_ok=True)
+    weights = "results/small/models/mrnn/seed-1/model.safetensors"
+    for day, is_stale in [("2040-06-10", False), ("2040-06-20", True)]:
+        log.write_text(f"{day} 12:00:00,000 INFO Epoch 1\n")
+        assert (weights in planned_outputs(snakemake(small, weights, "--dry-run"))) == is_stale

@@ -210,14 +210,21 @@ def test_a_plan_that_no_run_followed_is_not_trusted(small):
         capstudy.Captioner("small", "lstm-a3", results=small.results.parent)
 
 
-def test_where_recorded_runs_differ_the_log_says_which_trained_a_model(small):
+@pytest.mark.parametrize(
+    ("job", "result"),
+    [
+        ("train_captioner.mrnn.seed-1", "models/mrnn/seed-1/model.safetensors"),
+        ("neural_column.d-me.mrnn.val.0", "lists/d-me/val/shard-0.mrnn.parquet"),
+    ],
+)
+def test_where_recorded_runs_differ_the_log_says_which_made_a_result(small, job, result):
     later = read_json(max(small.results.glob("runs/*.json")))
     later["started"] = "2040-06-15T00:00:00+00:00"
     later["plan"]["study"]["mrnn"]["hidden"] += 1
     (small.results / "runs/20400615T000000.json").write_text(json.dumps(later))
-    log = small.results / "logs/train_captioner.mrnn.seed-1.log"
-    log.parent.mkdir(exist_ok=True)
-    weights = "results/small/models/mrnn/seed-1/model.safetensors"
+    (logs := small.results / "logs").mkdir(exist_ok=True)
+    (logs / "train_captioner.mrnn.seed-1.log").write_text("2040-06-10 12:00:00,000 INFO\n")
+    target = f"results/small/{result}"
     for day, is_stale in [("2040-06-10", False), ("2040-06-20", True)]:
-        log.write_text(f"{day} 12:00:00,000 INFO Epoch 1\n")
-        assert (weights in planned_outputs(snakemake(small, weights, "--dry-run"))) == is_stale
+        (logs / f"{job}.log").write_text(f"{day} 12:00:00,000 INFO\n")
+        assert (target in planned_outputs(snakemake(small, target, "--dry-run"))) == is_stale

@@ -24,6 +24,19 @@ from capstudy.study.run import Run
 # Their params come from files that no run record describes, so their past keys cannot be known.
 _UNRECORDED = ("tally_judgments", "server_scores")
 
+# What release 0.1.0 called a job's log. Some rules that have a job for each split had one for all.
+_RELEASED_LOGS = {
+    r"\.(train|val|test|calibration)\.log$": ".log",
+    r"(consensus_captions|nearest_captions|maxent_lists)\..+(\.(val|test)\.)": r"\1\2",
+    r"dmsm_feature(\..+)\.dmsm\.": r"dmsm_column\1.",
+    "neural_feature": "neural_column",
+    "oracle_captions": "ceiling_captions",
+    "score_oracle": "score_ceiling",
+    "attention_weights": "glances",
+    "first_divergence": "partings",
+    "submission_archive": "submission_entry",
+}
+
 
 class StudyJobs:
     """The jobs that one plan asks for. `past` says that it is the plan of an earlier run."""
@@ -121,8 +134,8 @@ class StudyJobs:
         return next((own for at, own in reversed(known) if logged and at <= logged), None)
 
     def _logged(self, job: Job) -> datetime | None:
-        """A rule that now has a job for each split once had one log for all of them."""
-        for name in (job.log, re.sub(r"\.(train|val|test|calibration)\.log$", ".log", job.log)):
+        earlier = (re.sub(new, old, job.log) for new, old in _RELEASED_LOGS.items())
+        for name in dict.fromkeys([job.log, *earlier]):
             with suppress(OSError, ValueError):
                 return datetime.fromisoformat(self.keys.file(name).read_text()[:19]).astimezone()
         return None

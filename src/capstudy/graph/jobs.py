@@ -88,7 +88,7 @@ class StudyJobs:
             if not callable(value) or len(inspect.signature(value).parameters) == 1
         }
         if self.past and rule.name in _UNRECORDED:
-            params = {}
+            params = {name: value for name, value in params.items() if name == "revision"}
         keys = {}
         for file in (str(file) for file in inputs if not file.is_ancient):
             (name,) = self.within([file]) or [file]

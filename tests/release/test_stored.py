@@ -195,7 +195,7 @@ def test_stored_features_serve_a_new_study_of_the_same_images(small):
     small.write_study({"extends": "small", "data": data, "outside": []}, "second")
     target = "results/second/features/regions.test.safetensors"
     ran = snakemake(Workspace(small.folder, "second"), target)
-    assert not [path for path in planned_outputs(ran) if "_features" in path]
+    assert not [path for path in planned_outputs(ran) if "/pack-" in path]
     stored = small.results / "features/regions.test.safetensors"
     assert (small.folder / target).read_bytes() == stored.read_bytes()
 

@@ -89,6 +89,8 @@ def test_the_last_run_gives_the_tables_of_a_fresh_one(first_run, tmp_path, seed)
     shutil.copytree(study.folder / "data", fresh.folder / "data")
     fresh.write_study(yaml.safe_load((study.folder / "config/studies/own.yaml").read_text()))
     fresh.snakemake(*TABLES)
-    for name in ("scores", "repetition"):
-        assert study.table(name) == fresh.table(name)
+    # An image that was extracted in another batch has features that differ in the seventh digit.
+    for name in TABLES:
+        used, new = (pd.read_csv(own.folder / name) for own in (study, fresh))
+        pd.testing.assert_frame_equal(used, new, rtol=1e-6)
     assert study.table("scores") != first_run.table("scores")

@@ -8,6 +8,7 @@ import pytest
 import capstudy
 from capstudy.data import reading_cache, scored_files
 from capstudy.data.scored_files import ScoredFiles
+from capstudy.store.memo import MOST_FILES
 
 
 @pytest.fixture(autouse=True)
@@ -73,11 +74,11 @@ def test_ids_that_fit_another_column_are_still_refused(tmp_path, reads):
 
 
 def test_the_cache_is_bounded_and_may_be_damaged_or_have_no_room(tmp_path, monkeypatch):
-    for number in range(reading_cache.MOST_FILES + 2):
+    for number in range(MOST_FILES + 2):
         (tmp_path / "r.csv").write_text(f"image,caption\n{number},a dog\n")
         expected = references("r.csv")
     kept = list(tmp_path.glob("cache/references/*"))
-    assert len(kept) == reading_cache.MOST_FILES
+    assert len(kept) == MOST_FILES
     for file in kept:
         file.write_bytes(file.read_bytes()[:40])
     assert references("r.csv") == expected

@@ -1,10 +1,8 @@
 """Keeps the captions of large files of references, which take longer to read than to score."""
 
 import hashlib
-import json
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import asdict
 from logging.handlers import BufferingHandler
 from pathlib import Path
@@ -12,15 +10,13 @@ from pathlib import Path
 from capstudy.data import readers
 from capstudy.data.readers.reader import InputFile
 from capstudy.data.readers.reading import Reading, Source
-from capstudy.store.atomic import write_text
-from capstudy.store.cache import cache_folder
 from capstudy.store.damage import read_cache
-from capstudy.store.fingerprint import fingerprint
 from capstudy.store.format import Format
+from capstudy.store.memo import keep, memo_file
 from capstudy.store.records import read_record
 
 REFERENCES = Format("references", 1)
-SMALLEST_BYTES, MOST_FILES = 4_000_000, 8
+SMALLEST_BYTES = 4_000_000
 # A shard of images is far larger than its captions, so hashing it would save nothing.
 _SUFFIXES = (".json", ".jsonl", ".csv", ".tsv", ".txt", ".token")
 
@@ -34,9 +30,8 @@ def cached_reading(file: InputFile, read: Callable[[], Reading]) -> Reading:
     is_large = path.suffix in _SUFFIXES and path.is_file() and path.stat().st_size >= SMALLEST_BYTES
     if not (is_large and log.isEnabledFor(logging.WARNING)):
         return read()
-    code = [own.stat().st_mtime_ns for own in sorted(Path(__file__).parent.rglob("*.py"))]
-    key = fingerprint(hashlib.sha256(file.data).hexdigest(), path.name, file.columns.plain(), code)
-    kept = cache_folder() / "references" / f"{key}.json"
+    digest = hashlib.sha256(file.data).hexdigest()
+    kept = memo_file(REFERENCES, __file__, digest, path.name, file.columns.plain())
     if reading := read_cache(kept, lambda kept: _load(kept, path)):
         return reading
     log.addHandler(warnings := BufferingHandler(capacity=1000))
@@ -45,8 +40,7 @@ def cached_reading(file: InputFile, read: Callable[[], Reading]) -> Reading:
     finally:
         log.removeHandler(warnings)
     if not warnings.buffer:
-        with suppress(OSError):
-            _save(kept, reading)
+        _save(kept, reading)
     return reading
 
 
@@ -60,7 +54,4 @@ def _load(kept: Path, path: Path) -> Reading:
 def _save(kept: Path, reading: Reading) -> None:
     record = {part: reading.columns[part] for part in ("image_id", "caption")}
     about = {"source": asdict(reading.source), "other_ids": reading.other_ids}
-    write_text(kept, json.dumps({**REFERENCES.stamp, **record, **about, "unread": reading.unread}))
-    newest_first = sorted(kept.parent.glob("*.json"), key=lambda own: -own.stat().st_mtime)
-    for old in newest_first[MOST_FILES:]:
-        old.unlink()
+    keep(kept, {**record, **about, "unread": reading.unread}, REFERENCES)

@@ -2,9 +2,10 @@
 
 import hashlib
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, compress, islice
 from pathlib import Path
 from typing import Any
@@ -34,10 +35,16 @@ from capstudy.metrics.references import CaptionsByImage, Options, References, To
 from capstudy.metrics.resources import ResourceMetric, Resources, check_needs
 from capstudy.metrics.statistics import Statistics, joined_signature
 from capstudy.store.atomic import StrPath
+from capstudy.store.format import Format
+from capstudy.store.memo import memoised
 from capstudy.text.language import Language, language_of
+from capstudy.text.tokenizer import tokenize_all
 
 log = logging.getLogger(__name__)
 
+TOKENS = Format("tokens", 1)
+# English tokens are kept on disk for a list of at least this many references.
+FEWEST_KEPT = 20_000
 # Each new word in a caption gets a number. After this many, `rewards` forgets them all.
 _MOST_NEW_WORDS = 50_000
 _ONE_IMAGE = (
@@ -199,11 +206,18 @@ class Scorer:
 
     def _prepare(self) -> None:
         self._references = References([group for group in self._tokens if group])
-        self._built_in: dict[str, TokenMetric] = {
-            name: METRICS.load(name)(self._references, self._options)
+        others = (*self._plugins, *self._official, *self._resourced)
+        makers: dict[str, Callable[[], TokenMetric]] = {
+            name: partial(METRICS.load(name), self._references, self._options)
             for name in self._names
-            if name not in (*self._plugins, *self._official, *self._resourced)
+            if name not in others
         }
+        with ThreadPoolExecutor(1) as pool:
+            # CIDEr-D prepares in compiled loops, which can run beside METEOR's work in Python.
+            if "cider_d" in makers and self._options.threads > 1:
+                beside = pool.submit(makers.pop("cider_d"))
+                makers["cider_d"] = beside.result
+            self._built_in: dict[str, TokenMetric] = {name: make() for name, make in makers.items()}
         self._words = len(self._references.lexicon)
 
     def _compute(self, captions: list[str], tokens: list[str], rows: Sequence[int]) -> Statistics:
@@ -230,7 +244,9 @@ class Scorer:
             for row in rows
         ]
 
-    def _tokenize(self, captions: list[str], owners: Iterable[object], source: str) -> list[str]:
+    def _tokenize(
+        self, captions: list[str], owners: Iterable[object], source: str, kept: bool = False
+    ) -> list[str]:
         if (
             set(map(type, captions)) - {str}
             or max(map(len, captions), default=0) > CAPTION_CHARACTERS
@@ -244,13 +260,16 @@ class Scorer:
         texts = [text if text[:1].isalnum() or not is_blank(text) else "" for text in captions]
         if self._toolkit and self._language.is_english:
             return self._toolkit.tokenize(texts)
+        if kept and self._language.is_english:
+            return memoised(tokenize_all, texts, TOKENS, FEWEST_KEPT)
         return self._language.tokenize_all(texts)
 
     def _tokenize_groups(self, groups: CaptionsByImage, ids: Sequence[object]) -> list[list[str]]:
         if any(isinstance(group, str) for group in groups):
             raise InputError("Give each image's references as a list of captions.")
         owners = (image for image, group in zip(ids, groups, strict=True) for _ in group)
-        tokens = iter(self._tokenize(list(chain.from_iterable(groups)), owners, "References: "))
+        captions = list(chain.from_iterable(groups))
+        tokens = iter(self._tokenize(captions, owners, "References: ", kept=True))
         return [list(islice(tokens, len(group))) for group in groups]
 
     def _without_empty(self, groups: list[list[str]]) -> list[list[str]]:

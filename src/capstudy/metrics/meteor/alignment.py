@@ -34,6 +34,7 @@ from capstudy.text.sentences import Ragged
 
 BEAM = 40
 LONGEST_PHRASE = 7
+_BUCKETS = 4096  # of synsets
 
 # Columns of a span in a sentence, and of a phrase: a span and its node in the trie.
 _START, _SIZE, _NODE = 0, 1, 2
@@ -77,7 +78,7 @@ def best_statistics(
     """Each hypothesis's statistics against its best reference; the first wins a tie."""
     rows, counts = np.zeros((len(images), WIDTH)), np.zeros(WIDTH)
     phrases = np.empty((2, longest * LONGEST_PHRASE, 3), np.int64)
-    present = np.zeros(len(trie.rows), np.bool_)
+    present, holders = np.zeros(len(trie.rows), np.bool_), np.empty(_BUCKETS, np.int64)
     proposed = np.empty((1024, 5), np.int64)
     candidates, blocks = np.empty_like(proposed), np.empty((len(proposed), 6), np.int64)
     firsts, touches = np.empty(longest + 2, np.int64), np.empty((2, longest), np.int64)
@@ -87,6 +88,7 @@ def best_statistics(
     for h in range(len(images)):
         hypothesis = hypotheses.values[hypotheses.starts[h] : hypotheses.starts[h + 1]]
         hypothesis_phrases = _find_phrases(hypothesis, known.nodes, trie, phrases[HYPOTHESIS])
+        _find_holders(hypothesis, known.synsets, holders)
         best = -1.0
         for r in range(groups[images[h]], groups[images[h] + 1]):
             reference = references.values[references.starts[r] : references.starts[r + 1]]
@@ -94,7 +96,7 @@ def best_statistics(
             while True:
                 size = _propose(
                     hypothesis, reference, hypothesis_phrases, reference_phrases,
-                    known, trie, present, proposed,
+                    known, trie, present, holders, proposed,
                 )  # fmt: skip
                 if size <= len(proposed):
                     break
@@ -138,6 +140,15 @@ def _find_phrases(sentence: Indices, nodes: Indices, trie: Trie, phrases: Ints) 
 
 
 @compiled
+def _find_holders(sentence: Indices, synsets: Ragged, holders: Ints) -> None:
+    """For each bucket of synsets, set a bit for each position, modulo 64, whose word has one."""
+    holders[:] = 0
+    for i, word in enumerate(sentence):
+        for place in range(synsets.starts[word], synsets.starts[word + 1]):
+            holders[synsets.values[place] & (_BUCKETS - 1)] |= 1 << (i & 63)
+
+
+@compiled
 def _propose(
     hypothesis: Indices,
     reference: Indices,
@@ -146,6 +157,7 @@ def _propose(
     known: Knowledge,
     trie: Trie,
     present: NDArray[np.bool_],
+    holders: Ints,
     proposed: Ints,
 ) -> int:
     """List the candidates stage by stage, and count them even if they do not all fit."""
@@ -177,8 +189,12 @@ def _propose(
         for i, other in enumerate(hypothesis):
             if other != word and known.stems[other] == known.stems[word]:
                 size = add(size, (i, 1, j, 1, STEM))
+        # Most pairs of words share no bucket, and so need no comparison of their synsets.
+        possible = 0
+        for place in range(starts[word], starts[word + 1]):
+            possible |= holders[synsets[place] & (_BUCKETS - 1)]
         for i, other in enumerate(hypothesis):
-            if other != word and share_synset(other, word):
+            if possible >> (i & 63) & 1 and other != word and share_synset(other, word):
                 size = add(size, (i, 1, j, 1, SYNONYM))
 
     for side in (REFERENCE, HYPOTHESIS):

@@ -14,9 +14,16 @@ from capstudy.metrics.meteor.paraphrases import Trie, english_paraphrases
 from capstudy.metrics.meteor.words import function_words, stems, synsets
 from capstudy.metrics.metric import Floats, Indices
 from capstudy.metrics.references import TokenMetric
+from capstudy.store.format import Format
+from capstudy.store.memo import memoised
 from capstudy.text.sentences import Lexicon, Ragged
 
+WORDS = Format("meteor-words", 1)
+# The references' stems and synsets are kept on disk if they have at least this many distinct words.
+FEWEST_KEPT = 4000
 _BATCH = 1024
+
+Entry = tuple[str, list[int]]  # a word's stem and its synsets
 
 
 class Meteor(TokenMetric):
@@ -37,13 +44,15 @@ class Meteor(TokenMetric):
         self._stems = Lexicon()
         self._stem_ids: list[int] = []
         self._synsets: list[list[int]] = []
-        self._known: Knowledge | None = None
+        self._learn(memoised(self._look_up, self._normalise.lexicon.words(), WORDS, FEWEST_KEPT))
 
     def token_statistics(self, hypotheses: Sequence[str], images: Indices | None = None) -> Floats:
         images = self.references.rows(hypotheses, images)
         values, starts = sentences = self._normalise(self.references.lexicon.encode(hypotheses))
         longest = max(self._longest_reference, self._longest(sentences))
-        shared = self._sentences, self.references.groups, self._knowledge(), self._paraphrases.trie
+        if new := self._normalise.lexicon.words(len(self._synsets)):
+            self._learn(self._look_up(new))
+        shared = self._sentences, self.references.groups, self._known, self._paraphrases.trie
 
         def align(first: int) -> Floats:
             batch = Ragged(values, starts[first : first + _BATCH + 1])
@@ -70,17 +79,18 @@ class Meteor(TokenMetric):
             )
         return longest
 
-    def _knowledge(self) -> Knowledge:
-        """What is known of every word met so far. Only new words are stemmed and looked up."""
-        new = self._normalise.lexicon.words(len(self._synsets))
-        if self._known and not new:
-            return self._known
-        rare = iter(stems(word for word in new if word not in self._nodes))
-        self._stem_ids += self._stems.ids(
-            self._paraphrases.stems[self._nodes[word]] if word in self._nodes else next(rare)
-            for word in new
-        )
-        self._synsets += map(synsets, new)
+    def _look_up(self, words: Sequence[str]) -> list[Entry]:
+        rare = iter(stems(word for word in words if word not in self._nodes))
+        listed = self._paraphrases.stems
+        return [
+            (listed[self._nodes[word]] if word in self._nodes else next(rare), synsets(word))
+            for word in words
+        ]
+
+    def _learn(self, entries: Sequence[Entry]) -> None:
+        """Extend what is known by the entries of the lexicon's newest words."""
+        self._stem_ids += self._stems.ids(stem for stem, _ in entries)
+        self._synsets += (own for _, own in entries)
         words = self._normalise.lexicon.words()
         self._known = Knowledge(
             np.array([word in function_words() for word in words], bool),
@@ -88,7 +98,6 @@ class Meteor(TokenMetric):
             np.array([self._nodes.get(word, -1) for word in words], np.int32),
             Ragged.of(self._synsets),
         )
-        return self._known
 
 
 def _compile_aligner() -> None:

@@ -5,8 +5,9 @@ systems: [knn, lstm, lstm-a3]
 
 # The last value of each is that of flickr8k, whose models are copied if it has run.
 sweeps:
-  - &words {system: lstm-a1, setting: detector.words, values: [100, 300, 1000]}
-  - {<<: *words, system: lstm-a2}
+  # LSTM-A1 sees nothing but the attributes, so it gets a point between the two ends.
+  - {system: lstm-a1, setting: detector.words, values: [100, 300, 1000]}
+  - &words {system: lstm-a2, setting: detector.words, values: [100, 1000]}
   - {<<: *words, system: lstm-a3}
   - {<<: *words, system: lstm-a4}
   - {<<: *words, system: lstm-a5}

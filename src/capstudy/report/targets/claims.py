@@ -137,8 +137,8 @@ def confidence(found: Sequence[Finding]) -> str:
         for (family, level), count in families.items()
     )
     return (
-        "The intervals allow for the choice of test images, and of seeds and judges where there "
-        "are several. "
+        "The intervals allow for the choice of test images, and of seeds, folds and judges where "
+        "there are several. "
         f"Those of one family hold together with 95% confidence ({levels or 'none was tested'})."
     )
 

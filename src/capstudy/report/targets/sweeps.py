@@ -82,7 +82,9 @@ def table(results: Results) -> Table:
             notes = [ORACLE] if plan.source(point.name)[1].is_oracle else []
             rows.append(Row(cells, notes, group=str(number)))
     note = "Single models at their own beam size: the mean, and of several the standard deviation."
-    return Table(TITLE, columns, rows, [note, "The best point is chosen on validation."])
+    chosen = "The best point is chosen on validation."
+    caveat = "Perplexities are comparable only between points that share a vocabulary."
+    return Table(TITLE, columns, rows, [note, chosen, caveat])
 
 
 def _records(results: Results, key: str) -> Iterator[dict[str, Any]]:

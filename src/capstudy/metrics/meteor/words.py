@@ -1,5 +1,6 @@
 """What METEOR knows of single words: function words, stems and WordNet synsets."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cache
 from zipfile import ZipFile
@@ -35,25 +36,35 @@ def stems(words: Iterable[str]) -> list[str]:
 
 
 @cache
-def _wordnet() -> tuple[dict[str, str], dict[str, list[str]]]:
-    """Each word's synsets, and each irregular form's base forms."""
+def _wordnet() -> tuple[list[str], list[str]]:
+    """The sorted words, and their synsets. Bisecting is quicker than hashing them all."""
     lines = listed_words("synonym/english.synsets")
-    synsets = dict(zip(lines[::2], lines[1::2], strict=True))
+    return lines[::2], lines[1::2]
+
+
+@cache
+def _irregular_forms() -> dict[str, list[str]]:
+    """The base forms of each."""
     bases: dict[str, list[str]] = {}
     lines = listed_words("synonym/english.exceptions")
     for base, forms in zip(lines[::2], lines[1::2], strict=True):
         for form in forms.split():
             bases.setdefault(form, []).append(base)
-    return synsets, bases
+    return bases
+
+
+def _listed_synsets(word: str) -> list[str]:
+    words, listed = _wordnet()
+    place = bisect_left(words, word)
+    return listed[place].split() if words[place : place + 1] == [word] else []
 
 
 def synsets(word: str) -> list[int]:
     """The synsets of a word and of its base forms, in ascending order."""
-    known, irregular = _wordnet()
-    forms = [word, *irregular.get(word, ())]
+    forms = [word, *_irregular_forms().get(word, ())]
     if len(forms) == 1 and len(word) > 2 and word.endswith(_SUFFIXES) and not word.endswith("ss"):
         for suffix, ending in _DETACHMENTS:
-            if word.endswith(suffix) and (base := word[: -len(suffix)] + ending) in known:
+            if word.endswith(suffix) and _listed_synsets(base := word[: -len(suffix)] + ending):
                 forms.append(base)
                 break
-    return sorted({int(synset) for form in forms for synset in known.get(form, "").split()})
+    return sorted({int(synset) for form in forms for synset in _listed_synsets(form)})

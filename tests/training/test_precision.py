@@ -72,20 +72,27 @@ def test_a_gpu_computes_to_float32s_precision(tf32, kind):
 
 
 @pytest.mark.parametrize(
-    "operators", [{}, {"_linear_pointwise": lambda values: values}], ids=["gone", "changed"]
+    ("processor", "operators", "by_onednn"),
+    [
+        ("AVX512", None, torch.backends.mkldnn.is_available()),
+        ("AVX2", None, False),
+        ("AVX512", {}, False),
+        ("AVX512", {"_linear_pointwise": lambda values: values}, False),
+    ],
+    ids=["AVX512", "AVX2", "the operator is gone", "the operator has changed"],
 )
 @torch.inference_mode()
-def test_linear_does_without_the_private_operator(monkeypatch, request, operators):
-    monkeypatch.setattr(torch.ops, "mkldnn", SimpleNamespace(**operators))
-    layers._has_onednn_linear.cache_clear()
-    request.addfinalizer(layers._has_onednn_linear.cache_clear)
-    values, weight, bias = torch.rand(100, 4), torch.rand(3, 4), torch.rand(3)
+def test_linear_is_the_same_by_either_library(
+    monkeypatch, request, processor, operators, by_onednn
+):
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: processor)
+    if operators is not None:
+        monkeypatch.setattr(torch.ops, "mkldnn", SimpleNamespace(**operators))
+    layers._prefers_onednn.cache_clear()
+    request.addfinalizer(layers._prefers_onednn.cache_clear)
+    values, weight, bias = torch.rand(400, 3, 4), torch.rand(3, 4), torch.rand(3)
     torch.testing.assert_close(layers.linear(values, weight, bias), values @ weight.T + bias)
-
-
-@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")
-def test_the_installed_torch_has_the_fast_operator():
-    assert layers._has_onednn_linear()
+    assert layers._prefers_onednn() == by_onednn
 
 
 @pytest.mark.parametrize(

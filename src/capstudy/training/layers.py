@@ -7,15 +7,56 @@ import torch
 from torch import Tensor, nn
 
 _LEVELS = 2**16
-_FEWEST_ROWS = 64
+_FEWEST_ROWS, _ROWS = 64, 512
+
+
+def _is_large_cpu_search(values: Tensor) -> bool:
+    """Whether these are many rows of a search, which is in float32 and needs no gradient."""
+    # Asking for the gradient first keeps the other questions out of a compiled step of training.
+    if torch.is_grad_enabled() or not values.is_cpu:
+        return False
+    return values[..., 0].numel() >= _FEWEST_ROWS and torch.is_inference_mode_enabled()
+
+
+def can_fuse(values: Tensor) -> bool:
+    """The fused loops of search have one thread, so torch overtakes them when it has several."""
+    return _is_large_cpu_search(values) and torch.get_num_threads() <= 2
 
 
 def linear(values: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-    """In search, by oneDNN. On AMD processors, the default has half its speed in float32."""
-    worthwhile = values.is_cpu and values[..., 0].numel() >= _FEWEST_ROWS
-    if worthwhile and torch.is_inference_mode_enabled() and _has_onednn_linear():
+    """In search, by the faster of torch's two libraries for this processor."""
+    if not _is_large_cpu_search(values):
+        return nn.functional.linear(values, weight, bias)
+    if _prefers_onednn():
         return _onednn_linear(values, weight, bias)
-    return nn.functional.linear(values, weight, bias)
+    # The default library passes over its output several times, so a part of it is kept in cache.
+    rows, output = values.flatten(0, -2), values.new_empty(*values.shape[:-1], len(weight))
+    for own, part in zip(rows.split(_ROWS), output.flatten(0, -2).split(_ROWS), strict=True):
+        torch.addmm(bias, own, weight.T, out=part)
+    return output
+
+
+def distinct_products(
+    values: Tensor, weight: Tensor, bias: Tensor, keys: Tensor | None
+) -> tuple[Tensor, Tensor]:
+    """For hypotheses (B, K, width) that are equal where their `keys` (B, K) are: a product for
+    each distinct key, and which of those is each hypothesis's.
+    """
+    values = values.flatten(0, 1)
+    rows = torch.arange(len(values))
+    if keys is not None:
+        distinct, repeats = keys.flatten().unique(return_inverse=True)
+        values, rows = values.index_select(0, distinct.scatter_(0, repeats, rows)), repeats
+    return linear(values, weight, bias), rows
+
+
+class Linear(nn.Linear):
+    def forward(self, values: Tensor, keys: Tensor | None = None) -> Tensor:
+        # A GPU would have to wait to learn which keys there are.
+        if keys is None or not _is_large_cpu_search(values):
+            return linear(values, self.weight, self.bias)
+        products, rows = distinct_products(values, self.weight, self.bias, keys)
+        return products.index_select(0, rows).unflatten(0, keys.shape)
 
 
 def _onednn_linear(values: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
@@ -24,8 +65,13 @@ def _onednn_linear(values: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
 
 
 @cache
-def _has_onednn_linear() -> bool:
-    """The operator is private, so any release of torch may drop it or change its arguments."""
+def _prefers_onednn() -> bool:
+    """With AVX-512 it has twice the default's speed on AMD processors. Without, it is slower.
+
+    The operator is private, so any release of torch may drop it or change its arguments.
+    """
+    if torch.backends.cpu.get_cpu_capability() != "AVX512":
+        return False
     ones = torch.ones(2, 2, device="cpu")
     try:
         return bool((_onednn_linear(ones, ones, ones[0]) == 3).all())

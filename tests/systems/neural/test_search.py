@@ -95,16 +95,21 @@ def test_searching_by_blocks_finds_the_likeliest_real_words(size, count):
     assert torch.equal(kept, every[torch.arange(4)[:, None], parents, words])
 
 
-@pytest.mark.parametrize("system", ["lstm-a3", "lstm-a5"])
-def test_a_large_batch_finds_what_its_images_find_alone(system):
-    """Only a large batch takes the faster products."""
-    model, inputs = small_model(system), small_inputs(system, images=40)
-    together, _ = beam_search(model, inputs, Search())
-    for image in range(0, 40, 7):
-        alone, _ = beam_search(
-            model, {kind: own[[image]] for kind, own in inputs.items()}, Search()
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("system", ARCHITECTURES)
+def test_a_large_batch_finds_what_its_images_find_alone(system, threads, monkeypatch):
+    """Only a large batch shares equal products, and on few threads takes the fused loops. Its
+    images also leave it at different lengths.
+    """
+    monkeypatch.setattr(torch, "get_num_threads", lambda: threads)
+    model, inputs = small_model(system), small_inputs(system, images=70)
+    together, _ = beam_search(model, inputs, Search(max_length=8))
+    for image in range(0, 70, 17):
+        own = {kind: values[[image]] for kind, values in inputs.items()}
+        alone, _ = beam_search(model, own, Search(max_length=8))
+        torch.testing.assert_close(
+            [part[image] for part in together], [part[0] for part in alone], atol=1e-4, rtol=1e-5
         )
-        torch.testing.assert_close([part[image] for part in together], [part[0] for part in alone])
 
 
 def test_a_model_that_never_ends_gives_unfinished_captions_without_the_unknown_word(caplog):

@@ -3,7 +3,7 @@
 Shapes name B images, K hypotheses an image, T words and V vocabulary entries.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -20,6 +20,7 @@ Inputs = Mapping[str, Tensor]
 # What `encode` makes of the inputs. It belongs to the images, so search never reorders it.
 Context = Any
 # Tensors of shape (B, K, ...), in tuples that may nest. Search reorders them along K.
+# A built-in decoder's may also hold other objects, which all of its hypotheses share.
 State = tuple[Any, ...]
 
 
@@ -103,12 +104,20 @@ def reorder(state: State, parents: Tensor) -> State:
         rows = (images * part.shape[1] + parents).flatten()
         return part.flatten(0, 1).index_select(0, rows).unflatten(0, parents.shape)
 
-    return tuple(reorder(own, parents) if isinstance(own, tuple) else take(own) for own in state)
+    return _map_tensors(take, state)
 
 
-def select(state: State, index: Any) -> State:
-    """Index every tensor alike."""
-    return tuple(select(part, index) if isinstance(part, tuple) else part[index] for part in state)
+def select(parts: Any, images: Tensor) -> Any:
+    """What a state, or a built-in decoder's context, holds of some of its images."""
+    return _map_tensors(lambda part: part.index_select(0, images), parts)
+
+
+def _map_tensors(function: Callable[[Tensor], Tensor], parts: Any) -> Any:
+    if isinstance(parts, tuple):
+        return tuple(_map_tensors(function, own) for own in parts)
+    if isinstance(parts, dict):
+        return {name: _map_tensors(function, own) for name, own in parts.items()}
+    return function(parts) if isinstance(parts, Tensor) else parts
 
 
 def _first_tensor(state: State) -> Tensor:

@@ -9,6 +9,7 @@ import torch
 
 from capstudy.job import progress
 from capstudy.systems.n_best import NBestList, NBestSettings
+from capstudy.systems.neural.built_in import BuiltInDecoder
 from capstudy.systems.neural.corpus import Features, as_inputs
 from capstudy.systems.neural.decoder import Decoder
 from capstudy.systems.neural.search import beam_search
@@ -17,8 +18,8 @@ from capstudy.text.vocabulary import Vocabulary
 from capstudy.training.device import Device
 
 log = logging.getLogger(__name__)
-# Hypotheses in a batch.
-_ROWS = {"cpu": 512, "cuda": 4096}
+# The hypotheses in a batch, and the most scores of words that they may have on a CPU.
+_ROWS, _MOST_ROWS, _MOST_SCORES = 1024, 4096, 8_000_000
 
 
 def decode(
@@ -53,7 +54,7 @@ def _search(
 ) -> Iterator[tuple[NBestList, bool]]:
     """Search is in float32 everywhere: bfloat16 would tie many hypotheses."""
     decoder.to(device).eval()
-    size = max(1, _ROWS[torch.device(device).type] // search.beam)
+    size = max(1, _batch_rows(decoder, features, device) // search.beam)
     starts = range(0, len(next(iter(features.values()))), size)
     for start in progress(starts, len(starts), f"Beam {search.beam}, batches"):
         inputs = as_inputs(features, slice(start, start + size), device)
@@ -62,3 +63,15 @@ def _search(
         for words, log_probs, scores, ended in zip(*(p.cpu().numpy() for p in parts), strict=True):
             filled = np.isfinite(scores)
             yield NBestList(words[filled], log_probs[filled]), bool(ended)
+
+
+def _batch_rows(decoder: Decoder, features: Features, device: Device) -> int:
+    """A larger batch takes fewer steps, and more memory."""
+    if torch.device(device).type != "cpu":
+        return _MOST_ROWS
+    # An ensemble needs that memory for each member, and what a user's decoder needs is unknown.
+    if not isinstance(decoder, BuiltInDecoder):
+        return _ROWS // 2
+    if "regions" in features:
+        return _ROWS
+    return min(max(_ROWS, _MOST_SCORES // decoder.output.out_features), _MOST_ROWS)

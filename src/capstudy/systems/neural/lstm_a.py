@@ -11,7 +11,7 @@ from capstudy.systems.neural.decoder import Context, Inputs, State, previous_wor
 from capstudy.systems.neural.recurrent import step_lstm
 from capstudy.systems.neural.settings import Network
 from capstudy.text.vocabulary import Vocabulary
-from capstudy.training.layers import Lstm
+from capstudy.training.layers import Linear, Lstm
 
 
 class LstmA(BuiltInDecoder):
@@ -27,7 +27,7 @@ class LstmA(BuiltInDecoder):
         super().__init__(network, vocabulary, sizes)
         self.wiring = wiring
         self.project = nn.ModuleDict(
-            {kind: nn.Linear(sizes[kind], network.embedding) for kind in wiring.inputs}
+            {kind: Linear(sizes[kind], network.embedding) for kind in wiring.inputs}
         )
         self.lstm = Lstm(network.embedding, network.hidden, batch_first=True)
 
@@ -39,20 +39,18 @@ class LstmA(BuiltInDecoder):
         }
 
     def initial_state(self, context: Context) -> State:
-        if not self.wiring.first:
-            images = len(context[self.wiring.every_word[0]])
-            zero = self.output.weight.new_zeros(images, 1, self.lstm.hidden_size)
-            return zero, zero
-        _, state = self.lstm(torch.cat([context[kind] for kind in self.wiring.first], dim=1))
-        return tuple(part.transpose(0, 1) for part in state)
+        """The LSTM's, and a number for each hypothesis, which its continuations inherit."""
+        some = context[self.wiring.inputs[0]]
+        zero = some.new_zeros(len(some), 1, self.lstm.hidden_size)
+        state, alike = (zero, zero), zero[..., 0].long()
+        for position, kind in enumerate(self.wiring.first):
+            state = step_lstm(self.lstm, context[kind], state, parents=None if position else alike)
+        return *state, _numbered(alike)
 
     def step(self, context: Context, state: State, words: Tensor) -> tuple[Tensor, State]:
-        repeats = None
-        # Most of a batch's hypotheses read one of a few words. A GPU would wait to find which.
-        if words.is_cpu and len(words) > 1 and not self.wiring.every_word and not self.training:
-            words, repeats = words.unique(return_inverse=True)
-        hidden, cell = step_lstm(self.lstm, self._read(context, words), state, repeats)
-        return self.log_probs(hidden), (hidden, cell)
+        alike = None if self.wiring.every_word or self.training else words
+        hidden, cell = step_lstm(self.lstm, self._read(context, words), state, alike, state[2])
+        return self.log_probs(hidden), (hidden, cell, _numbered(words))
 
     def teacher_forcing(self, context: Context, captions: Tensor) -> Tensor:
         first = [context[kind] for kind in self.wiring.first]
@@ -62,3 +60,7 @@ class LstmA(BuiltInDecoder):
     def _read(self, context: Context, words: Tensor) -> Tensor:
         embedded = self.input_dropout(self.embed(words))
         return sum((context[kind] for kind in self.wiring.every_word), start=embedded)
+
+
+def _numbered(hypotheses: Tensor) -> Tensor:
+    return torch.arange(hypotheses.numel(), device=hypotheses.device).view(hypotheses.shape)

@@ -3,20 +3,30 @@
 from torch import Tensor, nn
 
 from capstudy.systems.neural.decoder import State
-from capstudy.training.layers import linear
+from capstudy.training.layers import can_fuse, distinct_products, linear
 
 
 def step_lstm(
-    lstm: nn.LSTM, read: Tensor, state: State, repeats: Tensor | None = None
+    lstm: nn.LSTM,
+    read: Tensor,
+    state: State,
+    words: Tensor | None = None,
+    parents: Tensor | None = None,
 ) -> tuple[Tensor, Tensor]:
     """One step for every hypothesis. `read`, the hidden state and the cell are (B, K, width).
 
-    Or `read` is just the distinct inputs, and `repeats` (B, K) says which each hypothesis reads.
+    Give `words` (B, K) if equal words mean equal rows of `read`, and `parents` if equal numbers
+    mean equal hidden states. The products of equal rows can then be computed once.
     """
     # Calling the layer itself would repack its weights at every step.
     weight, recurrent_weight, bias, recurrent_bias = lstm.parameters()
+    if can_fuse(read):
+        from capstudy.systems.neural.fused import lstm_cell
+
+        from_input = distinct_products(read, weight, bias, words)
+        from_hidden = distinct_products(state[0], recurrent_weight, recurrent_bias, parents)
+        return lstm_cell(from_input, from_hidden, state[1])
     gates = linear(read, weight, bias)
-    gates = gates if repeats is None else gates[repeats]
     gates += linear(state[0], recurrent_weight, recurrent_bias)
     input_gate, forget_gate, candidate, output_gate = gates.chunk(4, dim=-1)
     cell = forget_gate.sigmoid() * state[1] + input_gate.sigmoid() * candidate.tanh()

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from capstudy.systems.neural.built_in import BuiltInDecoder
 from capstudy.systems.neural.decoder import Decoder, Inputs, reorder, select
 from capstudy.systems.neural.settings import Search
 from capstudy.text.vocabulary import END, FIRST_WORD, PAD
@@ -12,7 +13,7 @@ from capstudy.training.device import full_float32
 
 _NEVER = -torch.inf
 # Finished images leave the batch once they are this share of it.
-_IDLE_SHARE = 0.15
+_IDLE_SHARE = 0.04
 _BLOCK = 64
 
 
@@ -83,9 +84,9 @@ def beam_search(
             going = active, tuple(ended), kept, parents, chosen, words, state
             active, parts, kept, parents, chosen, words, state = select(going, left)
             ended = Hypotheses(*parts)
-            # Attention's context is large, so two are never held at once.
-            del context
-            context = decoder.encode({kind: values[active] for kind, values in inputs.items()})
+            # A user's context may be any object, so it has to be made again.
+            built_in = isinstance(decoder, BuiltInDecoder)
+            context = select(context, left) if built_in else decoder.encode(select(inputs, active))
         totals = kept
         words, state = reorder((words, state), parents)
         words[..., length] = chosen

@@ -1,7 +1,7 @@
 """A Transformer (Vaswani et al. 2017) that reads an image's vector and regions, and writes words.
 
 Each sublayer is x + dropout(f(norm(x))). A position's keys and values lie side by side in one
-row, twice the width, so that search copies whole rows when it extends and reorders them.
+row of twice the width.
 """
 
 import os
@@ -17,8 +17,9 @@ from torch.nn.functional import scaled_dot_product_attention
 from capstudy.systems.neural.built_in import BuiltInDecoder
 from capstudy.systems.neural.decoder import Context, Inputs, State, previous_words
 from capstudy.systems.neural.settings import TransformerNetwork
+from capstudy.systems.transformer.cache import Cache
 from capstudy.text.vocabulary import Vocabulary
-from capstudy.training.layers import Dropout
+from capstudy.training.layers import Dropout, Linear, can_fuse
 
 # The environment variable that turns on `torch.compile` for training.
 COMPILE = "CAPSTUDY_COMPILE"
@@ -32,9 +33,7 @@ class Transformer(BuiltInDecoder):
     ) -> None:
         super().__init__(network, vocabulary, sizes, network.embedding)
         width = network.embedding
-        self.project = nn.ModuleDict(
-            {kind: nn.Linear(sizes[kind], width) for kind in sorted(sizes)}
-        )
+        self.project = nn.ModuleDict({kind: Linear(sizes[kind], width) for kind in sorted(sizes)})
         self.encoder = nn.ModuleList(Layer(network) for _ in range(network.encoder_layers))
         self.decoder = nn.ModuleList(Layer(network, decodes=True) for _ in range(network.layers))
         self.memory_norm, self.norm = nn.LayerNorm(width), nn.LayerNorm(width)
@@ -56,25 +55,30 @@ class Transformer(BuiltInDecoder):
         ]
         memory = torch.cat([own if own.ndim == 3 else own[:, None] for own in entries], dim=1)
         for layer in self.encoder:
-            memory, _ = layer(memory)
+            memory = layer(memory)
         memory = self.memory_norm(memory)
-        return [cast(Layer, layer).to_memory.key_value(memory) for layer in self.decoder]
+        return tuple(cast(Layer, layer).to_memory.key_value(memory) for layer in self.decoder)
 
     def initial_state(self, context: Context) -> State:
-        """Each layer's keys and values of the words so far: (B, K, words, 2 * width)."""
-        return tuple(memory[:, None, :0] for memory in context)
+        """The places (B, K, words) of each hypothesis's words in the caches, then each layer's."""
+        places = context[0].new_empty(len(context[0]), 1, 0, dtype=torch.long)
+        return places, *(Cache(memory[0, :0]) for memory in context)
 
     def step(self, context: Context, state: State, words: Tensor) -> tuple[Tensor, State]:
-        hidden, kept = self._read(words[..., None], start=state[0].shape[2]), []
-        for layer, memory, past in zip(self.decoder, context, state, strict=True):
-            hidden, rows = layer(hidden, memory, past)
-            kept.append(rows)
-        return self.log_probs(self.norm(hidden[:, :, 0])), tuple(kept)
+        places, *caches = state
+        hidden = self._read(words[..., None], start=places.shape[2])[:, :, 0]
+        new = caches[0].length + torch.arange(words.numel(), device=words.device)
+        places = torch.cat([places, new.view(*words.shape, 1)], dim=2)
+        # The first layer reads the same for all the hypotheses that have the same last word.
+        alike = None if self.training else words
+        for layer, memory, cache in zip(self.decoder, context, caches, strict=True):
+            hidden, alike = cast(Layer, layer).step(hidden, memory, cache, places, alike), None
+        return self.log_probs(self.norm(hidden)), (places, *caches)
 
     def teacher_forcing(self, context: Context, captions: Tensor) -> Tensor:
         hidden = self._read(previous_words(captions), start=0)
         for layer, memory in zip(self.decoder, context, strict=True):
-            hidden, _ = layer(hidden, memory)
+            hidden = layer(hidden, memory)
         return self.logits(self.norm(hidden))
 
     def _read(self, words: Tensor, start: int) -> Tensor:
@@ -97,25 +101,35 @@ class Layer(nn.Module):
             self.memory_norm, self.to_memory = nn.LayerNorm(width), Attention(width, network.heads)
         self.feed_forward = nn.Sequential(
             nn.LayerNorm(width),
-            nn.Linear(width, network.hidden),
-            nn.ReLU(),
-            nn.Linear(network.hidden, width),
+            Linear(width, network.hidden),
+            nn.ReLU(inplace=True),
+            Linear(network.hidden, width),
         )
 
-    def forward(
-        self, hidden: Tensor, memory: Tensor | None = None, past: Tensor | None = None
-    ) -> tuple[Tensor, Tensor]:
-        """`hidden` is (B, T, width); or, with the `past` words' rows, (B, K, 1, width)."""
+    def forward(self, hidden: Tensor, memory: Tensor | None = None) -> Tensor:
+        """Read all of the positions (B, T, width) at once."""
+        normed, decodes = self.self_norm(hidden), memory is not None
+        hidden = hidden + self.dropout(
+            self.to_self(normed, self.to_self.key_value(normed), decodes)
+        )
+        if decodes:
+            hidden = hidden + self.dropout(self.to_memory(self.memory_norm(hidden), memory))
+        return hidden + self.dropout(self.feed_forward(hidden))
+
+    def step(
+        self, hidden: Tensor, memory: Tensor, cache: Cache, places: Tensor, alike: Tensor | None
+    ) -> Tensor:
+        """Read the next word (B, K, width) of each hypothesis, and add its row to the cache.
+
+        Hypotheses that have equal numbers in `alike` (B, K) have equal rows of `hidden`.
+        """
         normed = self.self_norm(hidden)
-        rows = self.to_self.key_value(normed)
-        rows = rows if past is None else torch.cat([past, rows], dim=2)
-        causal = memory is not None and past is None
-        hidden = hidden + self.dropout(self.to_self(normed, rows, causal))
-        if memory is not None:
-            # The hypotheses of an image query its memory as the words of one caption would.
-            read = self.to_memory(self.memory_norm(hidden).flatten(1, -2), memory)
-            hidden = hidden + self.dropout(read.view_as(hidden))
-        return hidden + self.dropout(self.feed_forward(hidden)), rows
+        cache.extend(self.to_self.key_value(normed, alike).flatten(0, 1))
+        queries = self.to_self.query(normed, alike)
+        hidden = hidden + self.dropout(self.to_self.step(queries, cache.rows, places))
+        queries = self.to_memory.query(self.memory_norm(hidden))
+        hidden = hidden + self.dropout(self.to_memory.step(queries, memory))
+        return hidden + self.dropout(self.feed_forward(hidden))
 
 
 class Attention(nn.Module):
@@ -124,15 +138,35 @@ class Attention(nn.Module):
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
         self.heads = heads
-        self.query, self.key_value = nn.Linear(width, width), nn.Linear(width, 2 * width)
-        self.output = nn.Linear(width, width)
+        self.query, self.key_value = Linear(width, width), Linear(width, 2 * width)
+        self.output = Linear(width, width)
 
     def forward(self, asking: Tensor, rows: Tensor, causal: bool = False) -> Tensor:
-        # The fused kernels take four dimensions, so hypotheses count as images.
-        parts = self.query(asking), *rows.chunk(2, dim=-1)
-        queries, keys, values = (self._split(part).flatten(0, -4) for part in parts)
-        mixed = scaled_dot_product_attention(queries, keys, values, is_causal=causal)
-        return self.output(mixed.transpose(1, 2).reshape(asking.shape))
+        return self.output(self._mix(self.query(asking), rows, causal))
 
-    def _split(self, values: Tensor) -> Tensor:
-        return values.unflatten(-1, (self.heads, -1)).transpose(-2, -3)
+    def step(self, queries: Tensor, rows: Tensor, places: Tensor | None = None) -> Tensor:
+        """Queries (B, K, width) attend to their `places` in a cache, or to their image's rows."""
+        if can_fuse(queries):
+            from capstudy.systems.neural.fused import attention
+
+            if places is None:
+                places = torch.arange(rows[..., 0].numel()).view(len(rows), 1, -1)
+                places = places.repeat(1, queries.shape[1], 1)
+            mixed = attention(
+                queries.flatten(0, 1), rows.flatten(0, -2), places.flatten(0, 1), self.heads
+            )
+        elif places is None:
+            # The hypotheses of an image query its memory as the words of one caption would.
+            mixed = self._mix(queries, rows)
+        else:
+            own = rows.index_select(0, places.flatten()).unflatten(0, (-1, places.shape[2]))
+            mixed = self._mix(queries.flatten(0, 1)[:, None], own)
+        return self.output(mixed.view_as(queries))
+
+    def _mix(self, queries: Tensor, rows: Tensor, causal: bool = False) -> Tensor:
+        parts = queries, *rows.chunk(2, dim=-1)
+        queries, keys, values = (
+            own.unflatten(2, (self.heads, -1)).transpose(1, 2) for own in parts
+        )
+        mixed = scaled_dot_product_attention(queries, keys, values, is_causal=causal)
+        return mixed.transpose(1, 2).flatten(2)

@@ -7,6 +7,7 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
+from graph import wait_for
 from prerequisites import lacking
 
 
@@ -29,3 +30,14 @@ def local_slurm(accounting=False):
             yield Path(folder)
         finally:
             subprocess.run(["bash", script, "stop", folder], check=True)
+
+
+def run_batch(workspace, *arguments, path=()):
+    """A batch job's final state. `sbatch --wait` would look only every half minute."""
+    job = workspace.call("sbatch", "--parsable", *arguments, path=path).stdout.strip()
+
+    def state(*options):
+        return workspace.call("squeue", "-h", "-j", job, "-o", "%T", *options, path=path).stdout
+
+    wait_for(lambda: not state(), seconds=600, pause=0.5)
+    return state("-t", "all").strip()

@@ -1,6 +1,9 @@
 """New virtual environments, with the pinned versions."""
 
+import shutil
 import sys
+import sysconfig
+from pathlib import Path
 
 from graph import CHECKOUT, Workspace
 from prerequisites import lacking
@@ -17,7 +20,17 @@ def build_wheel(folder):
 def new_environment(folder, *packages):
     Workspace(CHECKOUT).call("uv", "venv", "--python", sys.executable, folder)
     install(folder, *packages)
+    share_bytecode(folder)
     return folder
+
+
+def share_bytecode(environment):
+    """Compiling torch again would take most of a test. Python ignores bytecode that is stale."""
+    ours, (theirs,) = Path(sysconfig.get_path("purelib")), environment.glob("lib/*/site-packages")
+    for package in theirs.iterdir():
+        for folder in (ours / package.name).glob("**/__pycache__"):
+            if (copy := theirs / folder.relative_to(ours)).parent.is_dir():
+                shutil.copytree(folder, copy, dirs_exist_ok=True)
 
 
 def install(environment, *packages):

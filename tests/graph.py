@@ -14,20 +14,22 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
+from forked import can_fork, run_forked
 
 CHECKOUT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
+LONGEST_SECONDS = 1500
 
 
 def _environment(path):
     return {**os.environ, "PATH": os.pathsep.join(map(str, [*path, BIN, os.environ["PATH"]]))}
 
 
-def wait_for(condition, seconds=300):
+def wait_for(condition, seconds=300, pause=0.05):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
+        time.sleep(pause)
 
 
 @dataclass
@@ -51,17 +53,21 @@ class Workspace:
         path = self.folder / "config/studies" / f"{self.study}.yaml"
         self.write_study(merged(yaml.safe_load(path.read_text()), changes))
 
-    def call(self, *command, check=True, path=(), merge=True):
+    def call(self, *command, check=True, path=(), merge=True, fork=True):
         """Run a command here. With `merge`, its two streams come back together, as `stdout`."""
-        finished = subprocess.run(
-            [str(part) for part in command],
-            cwd=self.folder,
-            env=_environment(path),
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT if merge else subprocess.PIPE,
-            text=True,
-            timeout=1500,
-        )
+        command, environment = [str(part) for part in command], _environment(path)
+        if fork and not path and can_fork(command[0]):
+            finished = run_forked(command, self.folder, environment, merge, LONGEST_SECONDS)
+        else:
+            finished = subprocess.run(
+                command,
+                cwd=self.folder,
+                env=environment,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT if merge else subprocess.PIPE,
+                text=True,
+                timeout=LONGEST_SECONDS,
+            )
         assert not (check and finished.returncode), finished.stderr or finished.stdout[-6000:]
         return finished
 

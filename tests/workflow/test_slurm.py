@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import torch
 import yaml
-from clusters import local_slurm
+from clusters import local_slurm, run_batch
 from graph import CHECKOUT, Workspace, wait_for
 from safetensors.torch import load_file
 
@@ -32,9 +32,10 @@ def cluster():
 
 
 def checkout(folder, settings):
-    """A copy of the workflow's files, as a clone has them."""
-    for name in ("config", "envs", "profiles", "rules", "slurm", "workflow"):
+    """The workflow's files, as a clone has them. A run would not fork a copy of its scripts."""
+    for name in ("config", "envs", "profiles", "rules", "slurm"):
         shutil.copytree(CHECKOUT / name, folder / name)
+    (folder / "workflow").symlink_to(CHECKOUT / "workflow")
     shutil.copy(CHECKOUT / "Snakefile", folder)
     (folder / "config/config.yaml").write_text("studies: [tiny]")
     workspace = Workspace(folder)
@@ -73,6 +74,8 @@ def test_the_profile_runs_the_graph_and_gpu_rules_get_a_gpu(cluster, tmp_path):
     local.call("snakemake", "scores", "--cores", "2")
     assert local.table("scores") == workspace.table("scores")
 
+    (workspace.folder / "workflow").unlink()
+    shutil.copytree(CHECKOUT / "workflow", workspace.folder / "workflow")
     for path in [
         workspace.folder / "Snakefile",
         *workspace.folder.glob("rules/*"),
@@ -175,8 +178,7 @@ def test_training_outlives_the_scheduler_and_a_failed_variant_stops_no_other(clu
     # The first attempt's 700 MB cannot hold the job. The controlling process is a batch job here.
     (tmp_path / weights).unlink()
     workspace.write_study({**settings, "compute": {"memory_factor": 0.175}})
-    batch = [cluster / "bin/sbatch", "--wait", "slurm/controller.sh", weights, doomed]
-    assert workspace.call(*batch, path=commands, check=False).returncode
+    assert run_batch(workspace, "slurm/controller.sh", weights, doomed, path=commands) == "FAILED"
     *killed, last = jobs()[3:]
     assert [job["MinMemoryNode"] for job in [*killed, last][:2]] == ["700M", "1400M"]
     assert last["JobState"] == "COMPLETED"

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from clusters import local_slurm
+from clusters import local_slurm, run_batch
 from graph import CHECKOUT, Workspace, wait_for
 
 # One job, which ends once there is a file `go`. The executor's pauses would grow by 10 s each.
@@ -126,6 +126,6 @@ def test_a_job_that_slurm_requeues_is_not_submitted_again(one_job, stop, state):
 
 def test_slurm_conf_reaches_the_job_steps_of_a_controller_that_is_a_batch_job(one_job):
     (one_job.folder / "go").touch()
-    one_job.call("sbatch", "--wait", "--time=2", "slurm/controller.sh", *PROFILE[2:])
+    assert run_batch(one_job, "--time=2", "slurm/controller.sh", *PROFILE[2:]) == "COMPLETED"
     assert jobs(one_job, field="%T") == ["COMPLETED"]
     assert (one_job.folder / "done").exists()

@@ -44,11 +44,7 @@ def fork_scripts(jobs: int, costly_jobs: int) -> None:
     """From now on, in a run that starts so many jobs of one thread on this machine."""
     if sys.platform != "linux" or jobs < _FEWEST_JOBS or os.environ.get("CAPSTUDY_NO_FORK"):
         return
-    # A process that has so much as asked for a GPU cannot give one to its forks.
-    has_gpu = any(map(shutil.which, ["nvidia-smi", "rocm-smi"])) or any(
-        Path("/dev").glob("nvidia*")
-    )
-    with_torch = costly_jobs >= _FEWEST_COSTLY_JOBS and not has_gpu
+    with_torch = costly_jobs >= _FEWEST_COSTLY_JOBS and not has_gpu()
     forkserver.set_forkserver_preload(_LIBRARIES + _TORCH * with_torch)
     # Its socket cannot be made where the temporary folder's path is long.
     with suppress(OSError), patch.dict(os.environ, _ONE_THREAD, PYTHONSAFEPATH="1"):
@@ -59,6 +55,11 @@ def fork_scripts(jobs: int, costly_jobs: int) -> None:
             (_fork if _can_fork(script) else in_a_new_python)(script, file)
 
         PythonScript.execute_script = execute
+
+
+def has_gpu() -> bool:
+    """A process that has so much as asked torch for a GPU cannot give one to its forks."""
+    return any(map(shutil.which, ["nvidia-smi", "rocm-smi"])) or any(Path("/dev").glob("nvidia*"))
 
 
 def _fork(script: Any, file: str) -> None:

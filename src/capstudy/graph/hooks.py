@@ -51,11 +51,12 @@ class KeyedWorkflow:
                 self._check_once(dag)
             except InputError as error:
                 raise SystemExit(f"Error: {error}") from None
+            if self.owner:
+                self._fork_once(dag)
 
         def started(job: Any, *arguments: Any, **options: Any) -> None:
             if self.owner:
                 self.save_plans()
-                self._fork_once(job.dag)
                 if found := self._keyed(job.output):
                     found[0].start(found[1], self.owner.token)
             register(job, *arguments, **options)

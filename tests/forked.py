@@ -1,0 +1,98 @@
+"""Runs `capstudy` and `snakemake` in forks of a process that has imported their libraries.
+
+The tests start hundreds of commands and thousands of jobs, most of which would spend longer on
+imports than on work. Each still has its own process, arguments, folder, environment and streams.
+"""
+
+import atexit
+import gc
+import multiprocessing
+import os
+import runpy
+import sys
+from functools import cache
+from itertools import pairwise
+from multiprocessing import forkserver
+from multiprocessing.context import ForkServerProcess
+from pathlib import Path
+from subprocess import CompletedProcess
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+from capstudy.graph import forking
+
+# A library may read any other variable when it is imported, which a fork would miss.
+READ_LATER = "CAPSTUDY_", "PYTEST_", "OPENAI_API_KEY"
+AT_START = dict(os.environ)
+
+
+def can_fork(program):
+    changed = {name for name, _ in os.environ.items() ^ AT_START.items()}
+    return (
+        program in ("capstudy", "snakemake")
+        and all(name.startswith(READ_LATER) for name in changed)
+        and sys.platform == "linux"
+        and not os.environ.get("CAPSTUDY_NO_FORK")
+        and not forking.has_gpu()
+    )
+
+
+def run_forked(command, folder, environment, merge, timeout):
+    _start_server()
+    with TemporaryDirectory() as scratch:
+        out, err = Path(scratch, "out"), Path(scratch, "out" if merge else "err")
+        process = ForkServerProcess(target=_run, args=(command, folder, environment, out, err))
+        process.start()
+        process.join(timeout)
+        process.kill()
+        assert process.exitcode is not None, f"{command} did not end"
+        errors = None if merge else err.read_text()
+        return CompletedProcess(command, process.exitcode, out.read_text(), errors)
+
+
+@cache
+def _start_server():
+    workflow = ["capstudy.graph.hooks", "snakemake_executor_plugin_slurm", "smart_open"]
+    forkserver.set_forkserver_preload([*forking._LIBRARIES, *forking._TORCH, *workflow])
+    with patch.dict(os.environ, forking._ONE_THREAD):
+        forkserver.ensure_running()
+
+
+def _run(command, folder, environment, *streams):
+    gc.freeze()
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update(environment)
+    for number, file in enumerate(streams, 1):
+        os.dup2(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_APPEND), number)
+    sys.path.remove(str(Path(__file__).parent))
+    multiprocessing.set_start_method(None, force=True)
+    # The server from which a run forks its jobs is a fork too, so it serves even a single job.
+    with patch("multiprocessing.util.spawnv_passfds", _fork_server):
+        forkserver.ensure_running()
+    forking._FEWEST_JOBS, os.execv = 1, _run_snakemake
+    sys.argv = [str(Path(sys.executable).with_name(command[0])), *command[1:]]
+    try:
+        runpy.run_path(sys.argv[0], run_name="__main__")
+    finally:
+        atexit._run_exitfuncs()
+
+
+def _fork_server(_, command, descriptors):
+    if pid := os.fork():
+        return pid
+    try:
+        kept = sorted([2, *descriptors, os.sysconf("SC_OPEN_MAX")])
+        for low, high in pairwise(kept):
+            os.closerange(low + 1, high)
+        exec(command[-1], {})
+    finally:
+        os._exit(0)
+
+
+def _run_snakemake(_, command):
+    """`capstudy run` ends by becoming `python -m snakemake`."""
+    assert command[1:3] == ["-m", "snakemake"]
+    sys.argv = command[2:]
+    sys.path.insert(0, str(Path.cwd()))
+    runpy.run_module("snakemake", run_name="__main__", alter_sys=True)

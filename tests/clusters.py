@@ -10,6 +10,14 @@ from pathlib import Path
 from graph import wait_for
 from prerequisites import lacking
 
+# Lines for a Snakefile. The executor's pauses would grow by 10 s each.
+POLL_OFTEN = """
+import asyncio
+from snakemake_executor_plugin_slurm import Executor
+
+Executor.sleep = lambda self: asyncio.sleep(0.5)
+"""
+
 
 @contextmanager
 def local_slurm(accounting=False):

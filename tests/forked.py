@@ -22,7 +22,8 @@ from unittest.mock import patch
 from capstudy.graph import forking
 
 # A library may read any other variable when it is imported, which a fork would miss.
-READ_LATER = "CAPSTUDY_", "PYTEST_", "OPENAI_API_KEY"
+# The last is one that torch sets for itself.
+READ_LATER = "CAPSTUDY_", "PYTEST_", "OPENAI_API_KEY", "TORCHINDUCTOR_CACHE_DIR"
 AT_START = dict(os.environ)
 
 

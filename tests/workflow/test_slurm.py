@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import torch
 import yaml
-from clusters import local_slurm, run_batch
+from clusters import POLL_OFTEN, local_slurm, run_batch
 from graph import CHECKOUT, Workspace, wait_for
 from safetensors.torch import load_file
 
@@ -36,7 +36,7 @@ def checkout(folder, settings):
     for name in ("config", "envs", "profiles", "rules", "slurm"):
         shutil.copytree(CHECKOUT / name, folder / name)
     (folder / "workflow").symlink_to(CHECKOUT / "workflow")
-    shutil.copy(CHECKOUT / "Snakefile", folder)
+    (folder / "Snakefile").write_text(POLL_OFTEN + (CHECKOUT / "Snakefile").read_text())
     (folder / "config/config.yaml").write_text("studies: [tiny]")
     workspace = Workspace(folder)
     workspace.write_study(settings)
@@ -127,7 +127,7 @@ def test_training_outlives_the_scheduler_and_a_failed_variant_stops_no_other(clu
     }
     workspace, commands = checkout(tmp_path, settings), [cluster / "bin"]
     profile = yaml.safe_load((tmp_path / "slurm/config.yaml").read_text())
-    profile |= {"slurm-init-seconds-before-status-checks": 2, "seconds-between-status-checks": 2}
+    profile |= {"slurm-init-seconds-before-status-checks": 1}
     (tmp_path / "slurm/config.yaml").write_text(yaml.safe_dump(profile, sort_keys=False))
     weights, doomed = (
         f"results/tiny/models/{name}/seed-1/model.safetensors" for name in ("mrnn", "doomed")

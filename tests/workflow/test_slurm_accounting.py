@@ -3,16 +3,11 @@
 import shutil
 
 import pytest
-from clusters import local_slurm, run_batch
+from clusters import POLL_OFTEN, local_slurm, run_batch
 from graph import CHECKOUT, Workspace, wait_for
 
-# One job, which ends once there is a file `go`. The executor's pauses would grow by 10 s each.
-SNAKEFILE = f"""
-import asyncio
-from snakemake_executor_plugin_slurm import Executor
-
-Executor.sleep = lambda self: asyncio.sleep(0.5)
-
+# One job, which ends once there is a file `go`.
+SNAKEFILE = f"""{POLL_OFTEN}
 include: "{CHECKOUT}/rules/slurm.smk"
 
 rule wait:

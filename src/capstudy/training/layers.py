@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 
 _LEVELS = 2**16
-_FEWEST_ROWS, _ROWS = 64, 512
+_FEWEST_ROWS = 64
+_FLOATS_IN_A_LINE = 16
 
 
 def _is_large_cpu_search(values: Tensor) -> bool:
@@ -29,11 +30,10 @@ def linear(values: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
         return nn.functional.linear(values, weight, bias)
     if _prefers_onednn():
         return _onednn_linear(values, weight, bias)
-    # The default library passes over its output several times, so a part of it is kept in cache.
-    rows, output = values.flatten(0, -2), values.new_empty(*values.shape[:-1], len(weight))
-    for own, part in zip(rows.split(_ROWS), output.flatten(0, -2).split(_ROWS), strict=True):
-        torch.addmm(bias, own, weight.T, out=part)
-    return output
+    # The default library is a third faster if each row of its output starts a cache line.
+    rows, width = values.flatten(0, -2), len(weight)
+    output = rows.new_empty(len(rows), width + -width % _FLOATS_IN_A_LINE)[:, :width]
+    return torch.addmm(bias, rows, weight.T, out=output).unflatten(0, values.shape[:-1])
 
 
 def distinct_products(

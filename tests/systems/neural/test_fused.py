@@ -15,7 +15,7 @@ def seeded():
 @pytest.mark.parametrize("size", [1, 7, 2379])
 @pytest.mark.parametrize(("spread", "shift"), [(3, 0), (3, 38), (3, -75), (3, 500), (200, 0)])
 def test_log_softmax(size, spread, shift):
-    logits = spread * torch.randn(4, 5, size) + shift
+    logits = (spread * torch.randn(4, 5, size + size % 7) + shift)[..., :size]
     logits[0, 0, 1:3] = -torch.inf
     expected = logits.double().log_softmax(-1)
     rounding = 2e-7 * (10 + logits[1:].abs().max().item())

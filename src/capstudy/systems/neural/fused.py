@@ -21,7 +21,9 @@ _TAYLOR = tuple(np.float32(1 / math.factorial(power)) for power in range(7))
 
 
 def log_softmax_in_place(logits: Tensor) -> Tensor:
-    _log_softmax(logits.view(-1, logits.shape[-1]).numpy())
+    """numba vectorises only over contiguous arrays, so it gets the rows with any padding."""
+    rows = logits.view(-1, logits.shape[-1])
+    _log_softmax(rows.as_strided((len(rows), rows.stride(0)), rows.stride()).numpy(), rows.shape[1])
     return logits
 
 
@@ -32,16 +34,16 @@ def lstm_cell(
     of them that each hypothesis takes.
     """
     following = cell.new_empty(2, *cell.shape)
-    parts = *read, *recurrent, cell.flatten(0, 1).contiguous(), *following.flatten(1, 2)
-    _lstm_cell(*(own.numpy() for own in parts))
+    parts = *read, *recurrent, cell.flatten(0, 1), *following.flatten(1, 2)
+    _lstm_cell(*(own.contiguous().numpy() for own in parts))
     return following[0], following[1]
 
 
 def attention(queries: Tensor, rows: Tensor, places: Tensor, heads: int) -> Tensor:
     """Each query (N, width) attends to the keys and values in the `rows` at its `places` (N, T)."""
     mixed = queries.new_zeros(queries.shape)
-    by_head = (own.unflatten(1, (heads, -1)).numpy() for own in (queries, mixed))
-    _attend(rows.unflatten(1, (2, heads, -1)).numpy(), places.numpy(), *by_head)
+    by_head = (own.unflatten(1, (heads, -1)).numpy() for own in (queries.contiguous(), mixed))
+    _attend(rows.contiguous().unflatten(1, (2, heads, -1)).numpy(), places.numpy(), *by_head)
     return mixed
 
 
@@ -65,10 +67,10 @@ def _log_sum_exp(values: Floats, shift: np.float32) -> np.float32:
 
 
 @compiled_unordered
-def _log_softmax(logits: Floats) -> None:
+def _log_softmax(logits: Floats, width: int) -> None:
     # numba knows that a row is contiguous only if it is indexed, and not if it is iterated over.
     for n in range(len(logits)):
-        row = logits[n]
+        row = logits[n][:width]
         normaliser = _log_sum_exp(row, np.float32(0))
         # Finding the maximum takes as long as the sum, and only extreme logits need it.
         if abs(normaliser) > _LARGEST_EXPONENT / 2:
@@ -132,7 +134,7 @@ def _attend(
                 for i in range(size):
                     product += queries[n, head, i] * rows[place, 0, head, i]
                 weights[head, t] = scale * product
-        _log_softmax(weights)
+        _log_softmax(weights, weights.shape[1])
         for t, place in enumerate(places[n]):
             for head in range(heads):
                 weight = _exp(weights[head, t])

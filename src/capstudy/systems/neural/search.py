@@ -126,7 +126,7 @@ def _likeliest(totals: Tensor, log_probs: Tensor, count: int) -> tuple[Tensor, T
     words = (
         blocks[..., None] % peaks.shape[2] * _BLOCK + torch.arange(_BLOCK, device=real.device)
     ).flatten(1)
-    places = parents * log_probs.shape[2] + FIRST_WORD + words.clamp(max=size - 1)
-    scores = totals.gather(1, parents) + log_probs.reshape(images, -1).gather(1, places)
+    owners = torch.arange(images, device=real.device)[:, None]
+    scores = totals.gather(1, parents) + real[owners, parents, words.clamp(max=size - 1)]
     kept, best = scores.masked_fill(words >= size, _NEVER).topk(min(count, hypotheses * size))
     return kept, parents.gather(1, best), FIRST_WORD + words.gather(1, best).clamp(max=size - 1)

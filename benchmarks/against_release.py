@@ -55,9 +55,13 @@ def command(*words: object) -> None:
     report(f"capstudy {words[0]}", *times)
 
 
-def search(kind: str) -> None:
+def search(kind: str, rounds: int = 1) -> None:
+    """The releases take turns, so that a change in the machine's speed affects both."""
     script = Path(__file__).with_name("searches.py")
-    old, new = (python(tree, script, kind, FOLDER).output.split() for tree in TREES)
+    runs = [
+        [python(own, script, kind, FOLDER).output.split() for own in TREES] for _ in range(rounds)
+    ]
+    old, new = (min(own, key=lambda run: float(run[0])) for own in zip(*runs, strict=True))
     verdict = "are the same" if old[1] == new[1] else "DIFFER"
     report(kind, float(old[0]), float(new[0]), f"; the captions {verdict}")
 
@@ -111,7 +115,7 @@ if "beam" in arguments.only:
     model = Path(plan.paths.model("lstm-a3", 1).weights).parent
     shutil.copytree(model, FOLDER / "lstm-a3", dirs_exist_ok=True)
     np.savez(FOLDER / "inputs.npz", **plan.systems["lstm-a3"].read_inputs(plan.images("val")))
-    search("beam")
+    search("beam", rounds=5)
 if "lists" in arguments.only:
     if not (FOLDER / "detections.npz").exists():
         train_on_coco()

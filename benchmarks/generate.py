@@ -6,6 +6,7 @@ The end token takes one more step.
 """
 
 import logging
+from functools import partial
 
 import numpy as np
 import torch
@@ -67,9 +68,11 @@ def compare(study: str, size: int, regions: int, images: int) -> None:
                 max_new_tokens=WORDS + 1,
             )
 
-    own = seconds(lambda: decode(ours, vocabulary, {"regions": memory}, search, DEVICE), 2)
-    # The peer gets the better of two sizes of batch.
-    theirs = min(seconds(lambda size=size: generate(size)) for size in (images // 4, images))
+    # They take turns, and the peer gets the better of two sizes of batch.
+    work = [partial(decode, ours, vocabulary, {"regions": memory}, search, DEVICE)]
+    work += [partial(generate, batch) for batch in (images // 4, images)]
+    own, *batches = np.min([list(map(seconds, work)) for _ in range(4)], axis=0)
+    theirs = min(batches)
     print(
         f"{study}, beam {search.beam}: {images / own:.1f} images a second, "
         f"{theirs / own:.2f} times `generate` ({images / theirs:.1f})"

@@ -117,16 +117,18 @@ def _likeliest(totals: Tensor, log_probs: Tensor, count: int) -> tuple[Tensor, T
     """
     real = log_probs[..., FIRST_WORD:]
     images, hypotheses, size = real.shape
-    whole = size // _BLOCK
-    maxima = [real[..., : whole * _BLOCK].unflatten(2, (whole, _BLOCK)).amax(3)]
-    maxima += [real[..., whole * _BLOCK :].amax(2, keepdim=True)] if size % _BLOCK else []
+    block = min(_BLOCK, size)
+    maxima = [real.unfold(2, block, block).amax(3)]
+    maxima += [real[..., size - size % block :].amax(2, keepdim=True)] if size % block else []
     peaks = totals[..., None] + torch.cat(maxima, 2)
-    blocks = peaks.flatten(1).topk(min(count, peaks[0].numel())).indices
-    parents = (blocks // peaks.shape[2])[..., None].expand(-1, -1, _BLOCK).flatten(1)
-    words = (
-        blocks[..., None] % peaks.shape[2] * _BLOCK + torch.arange(_BLOCK, device=real.device)
-    ).flatten(1)
-    owners = torch.arange(images, device=real.device)[:, None]
-    scores = totals.gather(1, parents) + real[owners, parents, words.clamp(max=size - 1)]
-    kept, best = scores.masked_fill(words >= size, _NEVER).topk(min(count, hypotheses * size))
-    return kept, parents.gather(1, best), FIRST_WORD + words.gather(1, best).clamp(max=size - 1)
+    chosen = peaks.flatten(1).topk(min(count, peaks[0].numel())).indices
+    parents, firsts = chosen // peaks.shape[2], chosen % peaks.shape[2] * block
+    # A short last block is read from further back, and the words before its first are masked.
+    starts = firsts.clamp(max=size - block)
+    owners, offsets = (torch.arange(own, device=real.device) for own in (images, block))
+    scores = real.unfold(2, block, 1)[owners[:, None], parents, starts]
+    scores += totals.gather(1, parents)[..., None]
+    scores.masked_fill_(offsets < (firsts - starts)[..., None], _NEVER)
+    kept, best = scores.flatten(1).topk(min(count, hypotheses * size))
+    words = FIRST_WORD + starts.gather(1, best // block) + best % block
+    return kept, parents.gather(1, best // block), words

@@ -67,7 +67,7 @@ def finished_study(tmp_path_factory, worker_id):
     with FileLock(shared.folder.with_suffix(".lock")):
         if not (shared.results / "report/index.html").exists():
             shared.write_study(yaml.safe_load(Path(__file__).with_name("tiny.yaml").read_text()))
-            shared.call(*shared.command(), fork=False)
+            shared.snakemake(fork=False)
     return shared.copy(own)
 
 

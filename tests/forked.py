@@ -19,10 +19,12 @@ from subprocess import CompletedProcess
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
+import numpy as np
+
 from capstudy.graph import forking
 
-# A library may read any other variable when it is imported, which a fork would miss.
-# The last is one that torch sets for itself.
+# Only these variables may differ in a fork, since a library may read any other on import.
+# torch sets TORCHINDUCTOR_CACHE_DIR itself.
 READ_LATER = "CAPSTUDY_", "PYTEST_", "OPENAI_API_KEY", "TORCHINDUCTOR_CACHE_DIR"
 AT_START = dict(os.environ)
 
@@ -61,6 +63,7 @@ def _start_server():
 
 def _run(command, folder, environment, *streams):
     gc.freeze()
+    np.random.seed()  # noqa: NPY002
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)
@@ -68,10 +71,12 @@ def _run(command, folder, environment, *streams):
         os.dup2(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_APPEND), number)
     sys.path.remove(str(Path(__file__).parent))
     multiprocessing.set_start_method(None, force=True)
-    # The server from which a run forks its jobs is a fork too, so it serves even a single job.
+    # The server from which a run forks its jobs is itself a fork of this process.
     with patch("multiprocessing.util.spawnv_passfds", _fork_server):
         forkserver.ensure_running()
-    forking._FEWEST_JOBS, os.execv = 1, _run_snakemake
+    # It costs nothing to start, so even a single job gains by it.
+    forking._FEWEST_JOBS = 1
+    os.execv = _run_snakemake
     sys.argv = [str(Path(sys.executable).with_name(command[0])), *command[1:]]
     try:
         runpy.run_path(sys.argv[0], run_name="__main__")

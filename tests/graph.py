@@ -87,9 +87,9 @@ class Workspace:
     def command(self, *arguments):
         return ["capstudy", "run", *arguments, "--cores", "2", "--config", f"studies={self.study}"]
 
-    def snakemake(self, *arguments, check=True):
+    def snakemake(self, *arguments, **options):
         """Run the study, or the targets among the arguments."""
-        return self.call(*self.command(*arguments), check=check)
+        return self.call(*self.command(*arguments), **options)
 
     def pending(self, *targets):
         """How many jobs of each rule a run would start."""

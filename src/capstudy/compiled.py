@@ -13,10 +13,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
-    """Before it loads machine code, numba imports all that it could compile, and SciPy too.
+    """numba's cache, but it starts only numba's runtime before it loads machine code.
 
-    That takes longer than scoring 5,000 captions. Loaded code needs only numba's runtime, and the
-    compiler makes those imports itself if the cache has nothing.
+    numba's own would import all that it can compile, and SciPy too, which takes a third of a
+    second. If the cache has nothing, the compiler makes those imports itself.
     """
 
     def load_overload(self, signature: Any, context: Any) -> Any:

@@ -88,7 +88,7 @@ def test_the_last_run_gives_the_tables_of_a_fresh_one(first_run, tmp_path, seed)
     fresh = Workspace(tmp_path / "fresh", "own")
     shutil.copytree(study.folder / "data", fresh.folder / "data")
     fresh.write_study(yaml.safe_load((study.folder / "config/studies/own.yaml").read_text()))
-    fresh.snakemake(*TABLES)
+    fresh.snakemake(*TABLES, fork=False)
     # An image that was extracted in another batch has features that differ in the seventh digit.
     for name in TABLES:
         used, new = (pd.read_csv(own.folder / name) for own in (study, fresh))

@@ -122,7 +122,7 @@ def test_test_captions_reach_nothing_that_is_trained_or_tuned(own_photographs, t
 
     # Nor are they read on the quiet: a run from nothing gives the same results.
     shutil.rmtree(tmp_path / "results")
-    changed.snakemake(*files)
+    changed.snakemake(*files, fork=False)
     *records, weights = (
         [folder / name for folder in (tmp_path, own_photographs.folder)] for name in files
     )

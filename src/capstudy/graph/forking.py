@@ -44,6 +44,7 @@ def fork_scripts(jobs: int, costly_jobs: int) -> None:
     """From now on, in a run that starts so many jobs of one thread on this machine."""
     if sys.platform != "linux" or jobs < _FEWEST_JOBS or os.environ.get("CAPSTUDY_NO_FORK"):
         return
+    # A process that has so much as asked torch for a GPU cannot give one to its forks.
     with_torch = costly_jobs >= _FEWEST_COSTLY_JOBS and not has_gpu()
     forkserver.set_forkserver_preload(_LIBRARIES + _TORCH * with_torch)
     # Its socket cannot be made where the temporary folder's path is long.
@@ -58,7 +59,7 @@ def fork_scripts(jobs: int, costly_jobs: int) -> None:
 
 
 def has_gpu() -> bool:
-    """A process that has so much as asked torch for a GPU cannot give one to its forks."""
+    """Whether this machine seems to have one, which is found out without torch."""
     return any(map(shutil.which, ["nvidia-smi", "rocm-smi"])) or any(Path("/dev").glob("nvidia*"))
 
 

@@ -1,6 +1,6 @@
 """Makes Snakemake decide by keys what to run, and store a key for each job that it runs.
 
-Snakemake has no public way to do either, so five of its functions are wrapped.
+Snakemake has no public way to do either, so six of its functions are wrapped.
 """
 
 import logging
@@ -41,7 +41,7 @@ class KeyedWorkflow:
     def install(self) -> None:
         update, execute = DAG.update_needrun, self.workflow.execute
         register, postprocess = SnakemakeJob.register, SnakemakeJob.postprocess
-        warn = snakemake.dag.print_exception_warning
+        prepare, warn = SnakemakeJob.prepare, snakemake.dag.print_exception_warning
 
         async def update_needrun(dag: Any, **options: Any) -> None:
             await update(dag, **options)
@@ -51,8 +51,12 @@ class KeyedWorkflow:
                 self._check_once(dag)
             except InputError as error:
                 raise SystemExit(f"Error: {error}") from None
+
+        async def prepared(job: Any) -> None:
+            """This comes before a local job starts, whereas `started` comes just after."""
             if self.owner:
-                self._fork_once(dag)
+                self._fork_once(job.dag)
+            await prepare(job)
 
         def started(job: Any, *arguments: Any, **options: Any) -> None:
             if self.owner:
@@ -74,6 +78,7 @@ class KeyedWorkflow:
 
         snakemake.dag.print_exception_warning = warn_of_faults
         DAG.update_needrun, self.workflow.execute = update_needrun, partial(self._execute, execute)
+        SnakemakeJob.prepare = prepared
         SnakemakeJob.register, SnakemakeJob.postprocess = started, ended
         # Its advice is about the metadata in .snakemake/, which decides nothing here.
         self.workflow.log_provenance_info = lambda: None

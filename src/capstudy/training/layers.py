@@ -12,11 +12,12 @@ _FLOATS_IN_A_LINE = 16
 
 
 def _is_large_cpu_search(values: Tensor) -> bool:
-    """Whether these are many rows of a search, which is in float32 and needs no gradient."""
-    # Asking for the gradient first keeps the other questions out of a compiled step of training.
-    if torch.is_grad_enabled() or not values.is_cpu:
+    """Whether these are many rows, in float32 on a CPU, in inference mode as search is."""
+    # Asking about gradients first keeps the other questions out of a compiled step of training.
+    if torch.is_grad_enabled() or not values.is_cpu or values[..., 0].numel() < _FEWEST_ROWS:
         return False
-    return values[..., 0].numel() >= _FEWEST_ROWS and torch.is_inference_mode_enabled()
+    in_float32 = values.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
+    return in_float32 and torch.is_inference_mode_enabled()
 
 
 def can_fuse(values: Tensor) -> bool:

@@ -112,6 +112,18 @@ def test_a_large_batch_finds_what_its_images_find_alone(system, threads, monkeyp
         )
 
 
+@pytest.mark.parametrize("system", ["lstm-a3", "transformer"])
+def test_a_large_batch_in_another_precision_takes_torchs_own_operations(system):
+    model, inputs = small_model(system, spread=0.3), small_inputs(system, images=70)
+    expected = beam_search(model, inputs, Search())[0].score
+    with torch.autocast("cpu", torch.bfloat16):
+        torch.testing.assert_close(
+            beam_search(model, inputs, Search())[0].score, expected, atol=0, rtol=0.05
+        )
+    doubled = {kind: own.double() for kind, own in inputs.items()}
+    torch.testing.assert_close(beam_search(model.double(), doubled, Search())[0].score, expected)
+
+
 def test_a_model_that_never_ends_gives_unfinished_captions_without_the_unknown_word(caplog):
     model = small_model("mrnn")
     model.output.bias[[END, UNKNOWN]] = torch.tensor([-50.0, 20.0])

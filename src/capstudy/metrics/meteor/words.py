@@ -44,7 +44,7 @@ def _wordnet() -> tuple[list[str], list[str]]:
 
 @cache
 def _irregular_forms() -> dict[str, list[str]]:
-    """The base forms of each."""
+    """Each irregular form's base forms."""
     bases: dict[str, list[str]] = {}
     lines = listed_words("synonym/english.exceptions")
     for base, forms in zip(lines[::2], lines[1::2], strict=True):

@@ -18,8 +18,10 @@ from capstudy.text.vocabulary import Vocabulary
 from capstudy.training.device import Device
 
 log = logging.getLogger(__name__)
-# The hypotheses in a batch, and the most scores of words that they may have on a CPU.
-_ROWS, _MOST_ROWS, _MOST_SCORES = 1024, 4096, 8_000_000
+# The hypotheses in a batch on a CPU, and on a GPU.
+_ROWS, _MOST_ROWS = 1024, 4096
+# With a small vocabulary, a CPU's batch grows until it has this many log-probabilities.
+_LOG_PROBS = 8_000_000
 
 
 def decode(
@@ -74,4 +76,4 @@ def _batch_rows(decoder: Decoder, features: Features, device: Device) -> int:
         return _ROWS // 2
     if "regions" in features:
         return _ROWS
-    return min(max(_ROWS, _MOST_SCORES // decoder.output.out_features), _MOST_ROWS)
+    return min(max(_ROWS, _LOG_PROBS // decoder.output.out_features), _MOST_ROWS)

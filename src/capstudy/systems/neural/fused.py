@@ -21,7 +21,8 @@ _TAYLOR = tuple(np.float32(1 / math.factorial(power)) for power in range(7))
 
 
 def log_softmax_in_place(logits: Tensor) -> Tensor:
-    """numba vectorises only over contiguous arrays, so it gets the rows with any padding."""
+    """Over the last dimension, whose rows `layers.linear` may have padded."""
+    # numba vectorises only over contiguous arrays, so it is given the padding too.
     rows = logits.view(-1, logits.shape[-1])
     _log_softmax(rows.as_strided((len(rows), rows.stride(0)), rows.stride()).numpy(), rows.shape[1])
     return logits
@@ -30,8 +31,10 @@ def log_softmax_in_place(logits: Tensor) -> Tensor:
 def lstm_cell(
     read: tuple[Tensor, Tensor], recurrent: tuple[Tensor, Tensor], cell: Tensor
 ) -> tuple[Tensor, Tensor]:
-    """The next hidden state and cell. Each pair is products (M, 4 * width), and the row (B * K,)
-    of them that each hypothesis takes.
+    """The next hidden state and cell, both (B, K, width).
+
+    `read` and `recurrent` each hold gate products (M, 4 * width), and the index (B * K,) of each
+    hypothesis's row among them.
     """
     following = cell.new_empty(2, *cell.shape)
     parts = *read, *recurrent, cell.flatten(0, 1), *following.flatten(1, 2)
@@ -49,13 +52,16 @@ def attention(queries: Tensor, rows: Tensor, places: Tensor, heads: int) -> Tens
 
 @compiled_inline
 def _exp(x: np.float32) -> np.float32:
-    """2^n times Taylor's series for the rest. A loop over the C library's would not vectorise."""
+    """e^x = 2^n e^r, with Taylor's series for the small r, and with x kept within -80 and 80.
+
+    A loop over the C library's function would not vectorise.
+    """
     x = min(max(x, -_LARGEST_EXPONENT), _LARGEST_EXPONENT)
     n = np.rint(x / _LN2)
     r, (c0, c1, c2, c3, c4, c5, c6) = x - n * _LN2, _TAYLOR
     series = c0 + r * (c1 + r * (c2 + r * (c3 + r * (c4 + r * (c5 + r * c6)))))
     # These are the bits of 2^n.
-    return series * np.int32(np.int32(n) + 127 << 23).view(np.float32)
+    return series * np.int32((np.int32(n) + 127) << 23).view(np.float32)
 
 
 @compiled_unordered

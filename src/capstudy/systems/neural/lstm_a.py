@@ -39,13 +39,18 @@ class LstmA(BuiltInDecoder):
         }
 
     def initial_state(self, context: Context) -> State:
-        """The LSTM's, and a number for each hypothesis, which its continuations inherit."""
+        """The LSTM's hidden state and cell, and a number for each hypothesis.
+
+        Search copies that number to the hypothesis's continuations. So it tells `step` which of
+        them have the same hidden state, whose product need be computed only once.
+        """
         some = context[self.wiring.inputs[0]]
         zero = some.new_zeros(len(some), 1, self.lstm.hidden_size)
-        state, alike = (zero, zero), zero[..., 0].long()
+        state, one_parent = (zero, zero), zero[..., 0].long()
         for position, kind in enumerate(self.wiring.first):
-            state = step_lstm(self.lstm, context[kind], state, parents=None if position else alike)
-        return *state, _numbered(alike)
+            parents = None if position else one_parent
+            state = step_lstm(self.lstm, context[kind], state, parents=parents)
+        return *state, _numbered(one_parent)
 
     def step(self, context: Context, state: State, words: Tensor) -> tuple[Tensor, State]:
         alike = None if self.wiring.every_word or self.training else words

@@ -9,8 +9,9 @@ from torch import Tensor
 class Cache:
     """One layer's keys and values, side by side: a row for each word that a hypothesis has read."""
 
-    def __init__(self, nothing: Tensor) -> None:
-        self.rows, self.length = nothing, 0
+    def __init__(self, empty: Tensor) -> None:
+        """`empty` is (0, 2 * width). Only the first `length` of the `rows` are ever in use."""
+        self.rows, self.length = empty, 0
 
     def extend(self, rows: Tensor) -> None:
         start, self.length = self.length, self.length + len(rows)

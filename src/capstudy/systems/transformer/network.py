@@ -60,7 +60,7 @@ class Transformer(BuiltInDecoder):
         return tuple(cast(Layer, layer).to_memory.key_value(memory) for layer in self.decoder)
 
     def initial_state(self, context: Context) -> State:
-        """The places (B, K, words) of each hypothesis's words in the caches, then each layer's."""
+        """Each hypothesis's row numbers (B, K, words), followed by a `Cache` for each layer."""
         places = context[0].new_empty(len(context[0]), 1, 0, dtype=torch.long)
         return places, *(Cache(memory[0, :0]) for memory in context)
 

@@ -7,6 +7,7 @@ import json
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median_high
 
 from measuring import coco_annotations, run
 
@@ -26,14 +27,17 @@ with tempfile.TemporaryDirectory() as scratch:
     print(f"First run, which fills the caches: {first.seconds:.1f} s, {first.peak_mb:.0f} MB")
     for images in (5000, len(captions)):
         results.write_text(json.dumps(captions[:images]))
-        theirs = run([sys.executable, TOOLKIT, results, references])
-        official = json.loads(theirs.output.splitlines()[-1])
-        print(f"{images:,} images. pycocoevalcap: {theirs.seconds:.1f} s")
-        for name, options in [("scores alone", ["--resamples", 0]), ("with intervals", [])]:
-            ours = sorted(run([*command, *options], caches) for _ in range(3))[1]
-            scores = json.loads(ours.output)["systems"][0]["scores"].values()
-            gap = max(abs(a - b) for a, b in zip(scores, official, strict=True))
-            print(
-                f"  capstudy, {name}: {ours.seconds:.2f} s, {theirs.seconds / ours.seconds:.1f} "
-                f"times as fast, {ours.peak_mb:.0f} MB; scores differ by up to {gap:.5f}"
-            )
+        # They take turns, so that a change in the machine's speed affects both.
+        theirs, ours = [], []
+        for _ in range(3):
+            theirs.append(run([sys.executable, TOOLKIT, results, references]))
+            ours += [run(command, caches) for _ in range(3)]
+        peer, own = median_high(theirs), median_high(ours)
+        official = json.loads(peer.output.splitlines()[-1])
+        scores = json.loads(own.output)["systems"][0]["scores"].values()
+        gap = max(abs(a - b) for a, b in zip(scores, official, strict=True))
+        print(
+            f"{images:,} images: pycocoevalcap {peer.seconds:.1f} s, capstudy {own.seconds:.2f} s "
+            f"({min(ours).seconds:.2f} to {max(ours).seconds:.2f}) and {own.peak_mb:.0f} MB, "
+            f"{peer.seconds / own.seconds:.1f} times as fast; scores differ by up to {gap:.5f}"
+        )

@@ -47,11 +47,16 @@ def cached_reading(file: InputFile, read: Callable[[], Reading]) -> Reading:
 def _load(kept: Path, path: Path) -> Reading:
     record = read_record(kept, REFERENCES)
     source = Source(**{**record["source"], "path": str(path)})
-    columns = {part: record[part] for part in ("image_id", "caption")}
+    ids = list(map(record["images"].__getitem__, record["owners"]))
+    columns = {"image_id": ids, "caption": record["captions"]}
     return Reading(source, columns, [], record["other_ids"], frozenset(), record["unread"])
 
 
 def _save(kept: Path, reading: Reading) -> None:
-    record = {part: reading.columns[part] for part in ("image_id", "caption")}
+    """Each id is stored once, so that loading makes and hashes it only once."""
+    ids = reading.columns["image_id"]
+    numbers = {image: number for number, image in enumerate(dict.fromkeys(ids))}
+    owners = [numbers[image] for image in ids]
+    record = {"images": list(numbers), "owners": owners, "captions": reading.columns["caption"]}
     about = {"source": asdict(reading.source), "other_ids": reading.other_ids}
     keep(kept, {**record, **about, "unread": reading.unread}, REFERENCES)

@@ -119,7 +119,7 @@ def references_of(reading: Reading) -> dict[str, list[str]]:
     references: dict[str, list[str]] = {}
     dropped = []
     for image, caption in zip(found["image_id"], found["caption"], strict=True):
-        if not is_blank(caption):
+        if caption[:1].isalnum() or not is_blank(caption):
             references.setdefault(image, []).append(caption)
         elif image not in reading.only_flagged:
             dropped.append(image)

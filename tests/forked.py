@@ -21,8 +21,6 @@ from unittest.mock import patch
 
 import numpy as np
 
-from capstudy.graph import forking
-
 # Only these variables may differ in a fork, since a library may read any other on import.
 # torch sets TORCHINDUCTOR_CACHE_DIR itself.
 READ_LATER = "CAPSTUDY_", "PYTEST_", "OPENAI_API_KEY", "TORCHINDUCTOR_CACHE_DIR"
@@ -30,14 +28,14 @@ AT_START = dict(os.environ)
 
 
 def can_fork(program):
+    if program not in ("capstudy", "snakemake") or os.environ.get("CAPSTUDY_NO_FORK"):
+        return False
+    # Release 0.1.0, which makes a fixture with these helpers, lacks this module.
+    from capstudy.graph.forking import has_gpu
+
     changed = {name for name, _ in os.environ.items() ^ AT_START.items()}
-    return (
-        program in ("capstudy", "snakemake")
-        and all(name.startswith(READ_LATER) for name in changed)
-        and sys.platform == "linux"
-        and not os.environ.get("CAPSTUDY_NO_FORK")
-        and not forking.has_gpu()
-    )
+    same_variables = all(name.startswith(READ_LATER) for name in changed)
+    return same_variables and sys.platform == "linux" and not has_gpu()
 
 
 def run_forked(command, folder, environment, merge, timeout):
@@ -55,6 +53,8 @@ def run_forked(command, folder, environment, merge, timeout):
 
 @cache
 def _start_server():
+    from capstudy.graph import forking
+
     workflow = ["capstudy.graph.hooks", "snakemake_executor_plugin_slurm", "smart_open"]
     forkserver.set_forkserver_preload([*forking._LIBRARIES, *forking._TORCH, *workflow])
     with patch.dict(os.environ, forking._ONE_THREAD):
@@ -62,6 +62,8 @@ def _start_server():
 
 
 def _run(command, folder, environment, *streams):
+    from capstudy.graph import forking
+
     gc.freeze()
     np.random.seed()  # noqa: NPY002
     os.chdir(folder)

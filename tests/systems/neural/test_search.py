@@ -95,9 +95,21 @@ def test_searching_by_blocks_finds_the_likeliest_real_words(size, count):
     assert torch.equal(kept, every[torch.arange(4)[:, None], parents, words])
 
 
+@pytest.mark.parametrize("system", ["lstm-a3", "lstm-a5"])
+def test_a_large_batch_finds_what_its_images_find_alone(system):
+    """Only a large batch takes the faster products."""
+    model, inputs = small_model(system), small_inputs(system, images=40)
+    together, _ = beam_search(model, inputs, Search())
+    for image in range(0, 40, 7):
+        alone, _ = beam_search(
+            model, {kind: own[[image]] for kind, own in inputs.items()}, Search()
+        )
+        torch.testing.assert_close([part[image] for part in together], [part[0] for part in alone])
+
+
 @pytest.mark.parametrize("threads", [1, 3])
 @pytest.mark.parametrize("system", ARCHITECTURES)
-def test_a_large_batch_finds_what_its_images_find_alone(system, threads, monkeypatch):
+def test_every_architecture_does_so_on_few_threads_or_many(system, threads, monkeypatch):
     """Only a large batch shares equal products, and on few threads takes the fused loops. Its
     images also leave it at different lengths.
     """

@@ -25,10 +25,14 @@ def can_fuse(values: Tensor) -> bool:
     return _is_large_cpu_search(values) and torch.get_num_threads() <= 2
 
 
-def linear(values: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-    """In search, by the faster of torch's two libraries for this processor."""
+def linear(values: Tensor, weight: Tensor, bias: Tensor, keys: Tensor | None = None) -> Tensor:
+    """In search, by the faster of torch's two libraries, and once for rows with equal `keys`."""
+    # Elsewhere the keys are ignored: a GPU would have to wait to learn which there are.
     if not _is_large_cpu_search(values):
         return nn.functional.linear(values, weight, bias)
+    if keys is not None:
+        products, repeats = distinct_products(values, weight, bias, keys)
+        return products.index_select(0, repeats).unflatten(0, keys.shape)
     if _prefers_onednn():
         return _onednn_linear(values, weight, bias)
     # The default library is a third faster if each row of its output starts a cache line.
@@ -53,11 +57,7 @@ def distinct_products(
 
 class Linear(nn.Linear):
     def forward(self, values: Tensor, keys: Tensor | None = None) -> Tensor:
-        # A GPU would have to wait to learn which keys there are.
-        if keys is None or not _is_large_cpu_search(values):
-            return linear(values, self.weight, self.bias)
-        products, rows = distinct_products(values, self.weight, self.bias, keys)
-        return products.index_select(0, rows).unflatten(0, keys.shape)
+        return linear(values, self.weight, self.bias, keys)
 
 
 def _onednn_linear(values: Tensor, weight: Tensor, bias: Tensor) -> Tensor:

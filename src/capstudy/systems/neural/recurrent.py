@@ -26,8 +26,8 @@ def step_lstm(
         from_input = distinct_products(read, weight, bias, words)
         from_hidden = distinct_products(state[0], recurrent_weight, recurrent_bias, parents)
         return lstm_cell(from_input, from_hidden, state[1])
-    gates = linear(read, weight, bias)
-    gates += linear(state[0], recurrent_weight, recurrent_bias)
+    gates = linear(read, weight, bias, words)
+    gates += linear(state[0], recurrent_weight, recurrent_bias, parents)
     input_gate, forget_gate, candidate, output_gate = gates.chunk(4, dim=-1)
     cell = forget_gate.sigmoid() * state[1] + input_gate.sigmoid() * candidate.tanh()
     return output_gate.sigmoid() * cell.tanh(), cell

@@ -14,6 +14,8 @@ from capstudy.training.device import full_float32
 _NEVER = -torch.inf
 # Finished images leave the batch once they are this share of it.
 _IDLE_SHARE = 0.04
+# The share is larger where the others must then be encoded again.
+_IDLE_SHARE_TO_ENCODE = 0.15
 _BLOCK = 64
 
 
@@ -61,6 +63,9 @@ def beam_search(
     )
     longest = (search.max_length + 1) ** search.length_normalisation
     check_every = steps_between_checks(device)
+    # A user's context may be any object, so only a built-in decoder's can be cut to fewer images.
+    built_in = isinstance(decoder, BuiltInDecoder)
+    idle_share = _IDLE_SHARE if built_in else _IDLE_SHARE_TO_ENCODE
 
     for length in range(search.max_length + 1):
         kept, parents, chosen = _likeliest(totals, log_probs, search.beam)
@@ -79,13 +84,11 @@ def beam_search(
         left = hopeful.nonzero()[:, 0] if length % check_every == 0 else active
         if not len(left):
             break
-        if len(left) <= (1 - _IDLE_SHARE) * len(active):
+        if len(left) <= (1 - idle_share) * len(active):
             _store(found, active, ended)
             going = active, tuple(ended), kept, parents, chosen, words, state
             active, parts, kept, parents, chosen, words, state = select(going, left)
             ended = Hypotheses(*parts)
-            # A user's context may be any object, so it has to be made again.
-            built_in = isinstance(decoder, BuiltInDecoder)
             context = select(context, left) if built_in else decoder.encode(select(inputs, active))
         totals = kept
         words, state = reorder((words, state), parents)

@@ -2,6 +2,7 @@
 
 FOLDER keeps what is prepared. `beam` and `caption` need a study that has run lstm-a3, so run this
 from the folder that holds its results/. `--only slurm` submits the demo to your cluster.
+`--flickr8k DATA` also runs all of that study in each release, which takes about two hours.
 """
 
 import argparse
@@ -30,7 +31,8 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("checkout", type=Path)
 parser.add_argument("folder", type=Path)
 parser.add_argument("--study", default="flickr8k")
-parser.add_argument("--only", nargs="+", choices=[*WAITS, "slurm"], default=WAITS)
+parser.add_argument("--only", nargs="*", choices=[*WAITS, "slurm"], default=WAITS)
+parser.add_argument("--flickr8k", type=Path, metavar="DATA")
 arguments = parser.parse_args()
 TREES, FOLDER = (
     (arguments.checkout.resolve(), Path(__file__).resolve().parents[1]),
@@ -94,12 +96,15 @@ def train_on_coco() -> None:
     np.savez(FOLDER / "detections.npz", **examples(coco("val", 500)).found._asdict())
 
 
-def demo(tree: Path, on_slurm: bool = False) -> float:
-    """From nothing, with no compiled code and no table for METEOR."""
+def from_nothing(tree: Path, *config: str, on_slurm: bool = False) -> float:
+    """A whole study, with no compiled code and no table for METEOR."""
     work = Path(mkdtemp(dir=FOLDER)).resolve()
+    # Both get the release's flickr8k, because today's asks for three more metrics.
+    (work / "config/studies").mkdir(parents=True)
+    shutil.copy(TREES[0] / "config/studies/flickr8k.yaml", work / "config/studies")
     graph = "--snakefile", tree / "Snakefile", "--workflow-profile", tree / "profiles/default"
     graph += ("--profile", tree / "slurm") if on_slurm else ()
-    options = "--directory", work, "--quiet", "--cores", 2, "--config", "studies=demo"
+    options = "--directory", work, "--quiet", "--cores", 2, "--config", *config
     caches = {"CAPSTUDY_CACHE": f"{work}/cache", "NUMBA_CACHE_DIR": f"{work}/numba"}
     return python(tree, "-m", "snakemake", *graph, *options, **caches).seconds
 
@@ -121,6 +126,9 @@ if "lists" in arguments.only:
         train_on_coco()
     search("lists")
 if "demo" in arguments.only:
-    report("demo", *map(demo, TREES))
+    report("demo", *(from_nothing(tree, "studies=demo") for tree in TREES))
 if "slurm" in arguments.only:
-    report("demo on Slurm", *(demo(tree, on_slurm=True) for tree in TREES))
+    report("demo on Slurm", *(from_nothing(tree, "studies=demo", on_slurm=True) for tree in TREES))
+if arguments.flickr8k:
+    config = "studies=flickr8k", f"data={arguments.flickr8k.resolve()}"
+    report("flickr8k", *(from_nothing(tree, *config) for tree in TREES))

@@ -1,4 +1,8 @@
-"""Compilation of the loops that do not vectorise."""
+"""Compilation of the loops that do not vectorise.
+
+A machine's first run waits for the compiler. Sorting, `np.unique`, `np.diff` and assigning one
+array to part of another each add seconds to that wait, so leave them to NumPy or write a loop.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress

@@ -126,12 +126,14 @@ def _search(
                     if (-scores[place], word) > (-worst, worst_word) and not remaining[word]:
                         heapq.heapreplace(best, (total + scores[place], parent, np.int64(word)))
 
-        first = last
-        for total, parent, word in sorted(best, reverse=True):
-            if total > -np.inf:
-                words[last], totals[last] = words[parent], total
-                words[last, length] = word
-                last += 1
+        # The heap gives its worst first, so the new beam is filled from its end.
+        while best and best[0][0] == -np.inf:
+            heapq.heappop(best)
+        first, last = last, last + len(best)
+        for row in range(last - 1, first - 1, -1):
+            totals[row], parent, words[row, length] = heapq.heappop(best)
+            for position in range(length):
+                words[row, position] = words[parent, position]
     return words[1:last], ended[1:last]
 
 

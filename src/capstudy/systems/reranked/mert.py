@@ -36,8 +36,9 @@ class Candidates:
     ) -> None:
         self.features, self.statistics = features, statistics
         self.starts, self.objective = starts, objective
+        self.longest = int(np.diff(starts).max())
         # The slopes along an axis are that feature's values, so they are sorted once for all.
-        self.by_slope = np.empty(features.shape, np.min_scalar_type(np.diff(starts).max()))
+        self.by_slope = np.empty(features.shape, np.min_scalar_type(self.longest))
         variances = np.zeros(len(features))
         for start, end in pairwise(starts):
             self.by_slope[:, start:end] = features[:, start:end].argsort(axis=1, kind="stable")
@@ -56,7 +57,7 @@ class Candidates:
     def line_search(self, sums: Floats, axis: int) -> tuple[float, float]:
         """The step along the axis that scores best, and that score. Of equals, the shortest."""
         first, corners, old, new = _envelopes(
-            sums, self.features[axis], self.by_slope[axis], self.starts
+            sums, self.features[axis], self.by_slope[axis], self.starts, self.longest
         )
         if not len(corners):
             return 0.0, float(self.objective(self._total(first)))
@@ -121,10 +122,9 @@ def _best(sums: Floats, starts: Indices) -> NDArray[np.int64]:
 
 @compiled
 def _envelopes(
-    heights: Floats, slopes: NDArray[np.float32], by_slope: Indices, starts: Indices
+    heights: Floats, slopes: NDArray[np.float32], by_slope: Indices, starts: Indices, longest: int
 ) -> tuple[NDArray[np.int64], Floats, NDArray[np.int64], NDArray[np.int64]]:
     """Each image's pick at minus infinity; and every corner, with the picks before and after it."""
-    longest = np.diff(starts).max()
     # A stack of the lines on the envelope so far, and where each takes over.
     lines, takes_over = np.empty(longest, np.int64), np.empty(longest)
     first = np.empty(len(starts) - 1, np.int64)

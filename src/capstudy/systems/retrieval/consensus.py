@@ -44,7 +44,7 @@ class ConsensusFinder:
         if ks[-1] > available:
             log.warning("k = %d is clamped to the %d training images.", ks[-1], available)
         last = np.minimum(ks, available) - 1
-        pool_sizes = np.cumsum(self.captions.lengths[neighbours], axis=1)[:, last]
+        pool_sizes = np.cumsum(self.captions.lengths[neighbours], axis=1).take(last, axis=1)
         if ms[-1] >= pool_sizes.min():
             log.warning("m is clamped where the pool has fewer than m other captions.")
         chosen = np.empty((len(neighbours), len(ks), len(ms)), np.int64)
@@ -58,10 +58,8 @@ class ConsensusFinder:
 def support(similarity: NDArray[np.float64], m: int) -> NDArray[np.float64]:
     """Each caption's mean similarity to its m most similar others."""
     size, voters = len(similarity), min(m, len(similarity) - 1)
-    sums = [
-        _votes(row, _falling_order(row), own, size, voters)[0] for own, row in enumerate(similarity)
-    ]
-    return np.array(sums) / max(1, voters)
+    others = similarity[~np.eye(size, dtype=bool)].reshape(size, size - 1)
+    return -np.sort(-others, axis=1)[:, :voters].sum(axis=1) / max(1, voters)
 
 
 @compiled
@@ -86,7 +84,8 @@ def _winners(
             voters, best, rival = min(m, size - 1), -1.0, winner
             while True:
                 if not is_sorted[rival]:
-                    orders[rival], is_sorted[rival] = _falling_order(similarity[rival]), True
+                    _falling_order(similarity[rival], orders[rival])
+                    is_sorted[rival] = True
                 total, level = _votes(similarity[rival], orders[rival], rival, size, voters)
                 if best < 0:
                     for own in range(size):
@@ -106,7 +105,7 @@ def _winners(
 
 @compiled
 def _votes(
-    row: NDArray[np.float64], order: NDArray[np.integer], own: int, size: int, voters: int
+    row: NDArray[np.float64], order: NDArray[np.int32], own: int, size: int, voters: int
 ) -> tuple[float, float]:
     """The sum and the last of the `voters` highest values among the first `size`, but for `own`."""
     total = level = 0.0
@@ -129,14 +128,13 @@ def _excess(values: NDArray[np.float64], level: float) -> float:
 
 
 @compiled
-def _falling_order(values: NDArray[np.float64]) -> NDArray[np.int64]:
-    """Argsort values of [0, 1] in about linear time: by bucket, then by insertion."""
-    buckets = (_BUCKETS * (1.0 - np.minimum(values, 1.0))).astype(np.int64)
-    starts = np.zeros(_BUCKETS + 2, np.int64)
-    for bucket in buckets:
-        starts[bucket + 1] += 1
+def _falling_order(values: NDArray[np.float64], order: NDArray[np.int32]) -> None:
+    """Argsort values of [0, 1] into `order` in about linear time: by bucket, then by insertion."""
+    buckets, starts = np.empty(len(values), np.int64), np.zeros(_BUCKETS + 2, np.int64)
+    for item, value in enumerate(values):
+        buckets[item] = _BUCKETS * (1.0 - min(value, 1.0))
+        starts[buckets[item] + 1] += 1
     starts = np.cumsum(starts)
-    order = np.empty(len(values), np.int64)
     filled = starts.copy()
     for item, bucket in enumerate(buckets):
         place = filled[bucket]
@@ -145,4 +143,3 @@ def _falling_order(values: NDArray[np.float64]) -> NDArray[np.int64]:
             order[place] = order[place - 1]
             place -= 1
         order[place] = item
-    return order

@@ -93,25 +93,39 @@ class _Postings(NamedTuple):
 
 def similarities(index: CaptionIndex, pool: NDArray[np.int64]) -> NDArray[np.float64]:
     """(pool, pool), in [0, 1]: row a, column b scores caption a against caption b."""
-    return (_ciders if index.is_cider else _f_scores)(index, pool)
+    entries = int((index.starts[pool + 1] - index.starts[pool]).sum())
+    postings, lengths = _postings(index, pool, entries), index.lengths[pool]
+    # The length penalty, and what a match is worth, need be found only once for each length.
+    distinct, places = np.unique(lengths, return_inverse=True)
+    if index.is_cider:
+        penalties = np.exp(-((distinct[:, None] - lengths) ** 2) / (2 * _SIGMA**2)) / ORDERS
+        return _ciders(index, pool, postings, penalties, places)
+    common = np.flatnonzero(np.diff(postings.starts) > len(pool) // _COMMON)
+    return _f_scores(index, pool, postings, common, distinct, places)
 
 
 @compiled
-def _f_scores(index: CaptionIndex, pool: NDArray[np.int64]) -> NDArray[np.float64]:
-    """The mean over n of 2 matches / (n-grams of a + n-grams of b)."""
-    size, lengths = len(pool), index.lengths[pool]
-    features, starts, holders, _ = _postings(index, pool)
-    row_of, held = _common_features(starts, holders, size)
-    # What a match with each caption is worth depends on the other's length alone.
-    distinct, sizes = np.unique(lengths), index.sizes[pool]
-    worth = np.empty((len(distinct), ORDERS, size))
-    for place, length in enumerate(distinct):
-        for order in range(ORDERS):
-            for b in range(size):
-                worth[place, order, b] = 2 / ORDERS / max(1, length - order + sizes[b, order])
+def _f_scores(
+    index: CaptionIndex,
+    pool: NDArray[np.int64],
+    postings: _Postings,
+    common: NDArray[np.int64],
+    lengths: NDArray[np.int64],
+    places: NDArray[np.int64],
+) -> NDArray[np.float64]:
+    """The mean over n of 2 matches / (n-grams of a + n-grams of b). Caption a has the length
+    `lengths[places[a]]`."""
+    size, (features, starts, holders, _) = len(pool), postings
+    row_of, held = _common_features(postings, common, size)
+    worth = np.empty((len(lengths), ORDERS, size))
+    for b, caption in enumerate(pool):
+        for place, length in enumerate(lengths):
+            for order in range(ORDERS):
+                both = length - order + index.sizes[caption, order]
+                worth[place, order, b] = 2 / ORDERS / max(1, both)
 
     result, matches, entry = np.empty((size, size)), np.empty((ORDERS, size), np.uint16), 0
-    for a, place in enumerate(np.searchsorted(distinct, lengths)):
+    for a, place in enumerate(places):
         matches.fill(0)
         for order in index.orders[index.starts[pool[a]] : index.starts[pool[a] + 1]]:
             feature = features[entry]
@@ -133,13 +147,13 @@ def _f_scores(index: CaptionIndex, pool: NDArray[np.int64]) -> NDArray[np.float6
 
 @compiled
 def _common_features(
-    starts: NDArray[np.uint32], holders: NDArray[np.uint32], size: int
+    postings: _Postings, common: NDArray[np.int64], size: int
 ) -> tuple[NDArray[np.int32], NDArray[np.uint16]]:
     """Most matches are of a few n-grams, whose holders are added faster as a row of 0 and 1.
 
     Gives each feature's row, or -1, and the rows.
     """
-    common = np.flatnonzero(np.diff(starts) > size // _COMMON)
+    _, starts, holders, _ = postings
     row_of, held = np.full(len(starts), -1, np.int32), np.zeros((len(common), size), np.uint16)
     for row, feature in enumerate(common):
         row_of[feature] = row
@@ -149,29 +163,32 @@ def _common_features(
 
 
 @compiled
-def _ciders(index: CaptionIndex, pool: NDArray[np.int64]) -> NDArray[np.float64]:
+def _ciders(
+    index: CaptionIndex,
+    pool: NDArray[np.int64],
+    postings: _Postings,
+    penalties: NDArray[np.float64],
+    places: NDArray[np.int64],
+) -> NDArray[np.float64]:
     """CIDEr-D / 10, with b as the only reference."""
-    size, lengths = len(pool), index.lengths[pool]
-    features, starts, holders, weights = _postings(index, pool)
-    distinct = np.unique(lengths)
-    penalties = np.exp(-((distinct.reshape(-1, 1) - lengths) ** 2) / (2 * _SIGMA**2)) / ORDERS
+    size, (features, starts, holders, weights) = len(pool), postings
     result, entry = np.zeros((size, size)), 0
     for a, caption in enumerate(pool):
-        row = result[a]
+        row, penalty = result[a], penalties[places[a]]
         for order in index.orders[index.starts[caption] : index.starts[caption + 1]]:
             feature, norm = features[entry], index.sizes[caption, order]
             entry += 1
             scale = 1 / norm if norm else 0.0
             for posting in range(starts[feature], starts[feature + 1]):
                 row[holders[posting]] += scale * weights[posting]
-        row *= penalties[np.searchsorted(distinct, lengths[a])]
+        for b in range(size):
+            row[b] *= penalty[b]
     return result
 
 
 @compiled
-def _postings(index: CaptionIndex, pool: NDArray[np.int64]) -> _Postings:
-    """The pool's features are numbered from 0, by an open hash table."""
-    count = (index.starts[pool + 1] - index.starts[pool]).sum()
+def _postings(index: CaptionIndex, pool: NDArray[np.int64], count: int) -> _Postings:
+    """The features of the pool's `count` entries are numbered from 0, by an open hash table."""
     mask = 2 ** int(np.log2(count + 1) + 1.5) - 1
     keys, numbers = np.full(mask + 1, -1, np.int32), np.empty(mask + 1, np.uint32)
     features, starts = np.empty(count, np.uint32), np.zeros(count + 1, np.uint32)
@@ -187,7 +204,9 @@ def _postings(index: CaptionIndex, pool: NDArray[np.int64]) -> _Postings:
             features[place] = numbers[slot]
             starts[numbers[slot] + 1] += 1
             place += 1
-    starts = np.cumsum(starts[: found + 1]).astype(np.uint32)
+    starts = starts[: found + 1]
+    for feature in range(found):
+        starts[feature + 1] += starts[feature]
     filled, place = starts.copy(), 0
     holders, weights = np.empty(count, np.uint32), np.empty(count if index.is_cider else 0)
     for member, caption in enumerate(pool):

@@ -32,8 +32,8 @@ def choose_device(policy: str, threads: int) -> torch.device:
         )
     device = torch.device("cuda" if use_gpu else "cpu")
     name = torch.cuda.get_device_name(device) if use_gpu else "cpu"
-    precision = "bfloat16" if has_bfloat16(device) else "float32"
-    log.info("Device: %s, %s, threads: %d", name, precision, threads)
+    has = "with" if has_bfloat16(device) else "without"
+    log.info("Device: %s %s support for bfloat16, threads: %d", name, has, threads)
     return device
 
 

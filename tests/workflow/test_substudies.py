@@ -153,6 +153,11 @@ def test_cross_validation_tests_every_image_once(tmp_path, browser):
     study.call("capstudy", "redraw", "scores", "--study", "tiny/folds/2")
     refused = study.call("capstudy", "redraw", "overlap", "--study", "tiny", check=False)
     assert "Name one, as tiny/folds/1" in refused.stdout
+    study.snakemake(*(f"results/tiny/folds/{fold}/tables/claims.csv" for fold in (1, 2)))
+    study.call("capstudy", "compare", "tiny/folds/1", "tiny/folds/2")
+    compared = Workspace(tmp_path, "_comparisons/tiny~folds~1,tiny~folds~2").table("scores")
+    (row,) = [row for row in compared if (row["system"], row["metric"]) == ("knn", "cider_d")]
+    assert float(row["score_tiny/folds/2"]) == pytest.approx(scores["knn"][1].mean(), abs=1e-3)
     with pytest.raises(InputError, match="Each fold has its own models"):
         capstudy.Captioner("tiny", results=tmp_path / "results")
 

@@ -173,8 +173,11 @@ class BackbonePaths:
 
 
 def comparison_paths(studies: Sequence[str]) -> StudyPaths:
-    """Where the tables and figures of `capstudy compare` go. No study's name has a comma."""
-    return StudyPaths(",".join(studies), RESULTS / "_comparisons")
+    """Where the tables and figures of `capstudy compare` go. No study's name has a comma.
+
+    A substudy's name has slashes, which would put one comparison's folder inside another's.
+    """
+    return StudyPaths(",".join(studies).replace("/", "~"), RESULTS / "_comparisons")
 
 
 def answers_folder(paths: StudyPaths, model: str) -> Path:

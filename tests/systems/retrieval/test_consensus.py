@@ -10,7 +10,7 @@ from samples import split_of
 from toolkit import official_scores
 
 from capstudy.errors import InputError
-from capstudy.systems.retrieval.consensus import ConsensusFinder
+from capstudy.systems.retrieval.consensus import ConsensusFinder, support
 from capstudy.systems.retrieval.grid import grid_scores, grid_statistics
 from capstudy.systems.retrieval.neighbours import nearest, unit_vectors
 from capstudy.systems.retrieval.similarity import similarities
@@ -105,3 +105,10 @@ def test_neighbours_are_exact_and_k_is_clamped(caplog):
 def test_a_vector_without_a_direction_names_its_image(value):
     with pytest.raises(InputError, match=r"dog\.jpg is zero or not finite"):
         unit_vectors(np.array([[1, 2], [value, 0]]), ["cat.jpg", "dog.jpg"])
+
+
+def test_support_is_the_mean_of_the_most_similar_others_and_never_minus_zero():
+    similarity = np.array([[1, 0.25, 0.75, 0.5], [0, 1, 0, 0], [1, 0.5, 1, 0], [0, 0, 0.5, 1]])
+    found = support(similarity, 2)
+    assert found.tolist() == [0.625, 0, 0.75, 0.25]
+    assert not np.signbit(found).any()

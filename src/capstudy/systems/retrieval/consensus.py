@@ -44,6 +44,7 @@ class ConsensusFinder:
         if ks[-1] > available:
             log.warning("k = %d is clamped to the %d training images.", ks[-1], available)
         last = np.minimum(ks, available) - 1
+        # Indexing would leave the rows strided, and `_winners` would be compiled for that too.
         pool_sizes = np.cumsum(self.captions.lengths[neighbours], axis=1).take(last, axis=1)
         if ms[-1] >= pool_sizes.min():
             log.warning("m is clamped where the pool has fewer than m other captions.")
@@ -59,7 +60,7 @@ def support(similarity: NDArray[np.float64], m: int) -> NDArray[np.float64]:
     """Each caption's mean similarity to its m most similar others."""
     size, voters = len(similarity), min(m, len(similarity) - 1)
     others = similarity[~np.eye(size, dtype=bool)].reshape(size, size - 1)
-    return -np.sort(-others, axis=1)[:, :voters].sum(axis=1) / max(1, voters)
+    return np.sort(others, axis=1)[:, ::-1][:, :voters].sum(axis=1) / max(1, voters)
 
 
 @compiled

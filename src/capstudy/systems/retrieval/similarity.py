@@ -118,10 +118,10 @@ def _f_scores(
     size, (features, starts, holders, _) = len(pool), postings
     row_of, held = _common_features(postings, common, size)
     worth = np.empty((len(lengths), ORDERS, size))
-    for b, caption in enumerate(pool):
-        for place, length in enumerate(lengths):
-            for order in range(ORDERS):
-                both = length - order + index.sizes[caption, order]
+    for place, length in enumerate(lengths):
+        for order in range(ORDERS):
+            for b in range(size):
+                both = length - order + index.sizes[pool[b], order]
                 worth[place, order, b] = 2 / ORDERS / max(1, both)
 
     result, matches, entry = np.empty((size, size)), np.empty((ORDERS, size), np.uint16), 0

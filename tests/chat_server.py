@@ -22,7 +22,7 @@ def failure(status, message="no", code=None, **headers):
 
 
 @contextmanager
-def chat_server(script):
+def chat_server(script, port=0):
     """`script` takes a request, and gives a status, a body and headers."""
     requests = []
 
@@ -51,7 +51,7 @@ def chat_server(script):
         def log_message(self, *arguments):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    with ThreadingHTTPServer(("127.0.0.1", port), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield SimpleNamespace(

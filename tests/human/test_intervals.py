@@ -75,7 +75,7 @@ def test_with_judges_alike_the_plan_is_the_textbook_size_of_a_sign_test():
 @pytest.fixture
 def study(tmp_path, monkeypatch):
     """A finished study, whose summary of judgments a test replaces."""
-    workspace = unpack(FIXTURE / "small.tar.xz", tmp_path / "small", "small")
+    workspace = unpack(FIXTURE / "0.1.0/small.tar.xz", tmp_path / "small", "small")
     monkeypatch.chdir(workspace.folder)
     return workspace
 

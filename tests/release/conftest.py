@@ -1,4 +1,4 @@
-"""The two working folders that release 0.1.0 left. Each test unpacks a copy of its own."""
+"""The working folders that the releases left. Each test unpacks a copy of its own."""
 
 import pytest
 from release.released import FIXTURE, unpack
@@ -6,7 +6,7 @@ from release.released import FIXTURE, unpack
 
 @pytest.fixture
 def small(tmp_path):
-    return unpack(FIXTURE / "small.tar.xz", tmp_path / "small", "small")
+    return unpack(FIXTURE / "0.1.0/small.tar.xz", tmp_path / "small", "small")
 
 
 @pytest.fixture
@@ -17,3 +17,13 @@ def large(real_data, tmp_path):
 @pytest.fixture(params=["small", "large"])
 def stored(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def album(tmp_path):
+    return unpack(FIXTURE / "0.2.0/album.tar.xz", tmp_path / "album", "album")
+
+
+@pytest.fixture
+def kept(real_data, tmp_path):
+    return unpack(real_data / "released/0.2.0.tar.xz", tmp_path / "kept", "kept")

@@ -1,5 +1,6 @@
-"""What these tests and the fixture's script share. It imports nothing from capstudy."""
+"""What these tests and the fixtures' scripts share. It imports nothing from capstudy."""
 
+import io
 import json
 import random
 import re
@@ -10,9 +11,11 @@ from pathlib import Path
 
 from graph import BIN, Workspace
 from PIL import Image, ImageDraw
+from PIL.PngImagePlugin import PngInfo
 
 FIXTURE = Path(__file__).with_name("fixture")
 NEW_IMAGES = 12
+NEW_PATTERNS = range(1000, 1000 + NEW_IMAGES)
 # Jobs that extract, train, tune, search or decode are known by their outputs, not by their rules.
 COSTLY = {
     "extraction": r"results/(_features|[^/]+/features)/",
@@ -34,6 +37,17 @@ def unpack(archive, folder, study):
     with tarfile.open(archive) as packed:
         packed.extractall(folder, filter="data")
     return Workspace(folder, study)
+
+
+def without_pictures(path):
+    """A file's bytes for a fixture. A figure becomes one white pixel, and keeps its title."""
+    if path.parent.name != "figures" or path.suffix not in (".png", ".pdf"):
+        return path.read_bytes()
+    blank, notes = io.BytesIO(), PngInfo()
+    with Image.open(path.with_suffix(".png")) as figure:
+        notes.add_text("Title", figure.info["Title"])
+    Image.new("1", (1, 1), 1).save(blank, path.suffix[1:], pnginfo=notes)
+    return blank.getvalue()
 
 
 def snakemake(workspace, *arguments):
@@ -61,6 +75,17 @@ def draw_new_images(folder):
             ImageDraw.Draw(picture).rectangle(box, colour)
         # A BMP file has the same bytes everywhere, and they seed the choice of `1nn`.
         picture.save(folder / f"new-{number:02d}.bmp")
+    return folder
+
+
+def draw_patterns(folder, numbers):
+    """Draw a pattern of squares for each number. Red, green and blue are the strongest in turn."""
+    folder.mkdir()
+    for number in numbers:
+        draw, strongest = random.Random(number).random, number % 3
+        cells = [int(120 * draw()) + 120 * (part % 3 == strongest) for part in range(48)]
+        pattern = Image.frombytes("RGB", (4, 4), bytes(cells))
+        pattern.resize((32, 32), Image.Resampling.NEAREST).save(folder / f"{number:02d}.png")
     return folder
 
 

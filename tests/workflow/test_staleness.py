@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import textwrap
 
 import pytest
 from graph import Workspace
@@ -133,3 +134,57 @@ def test_an_owner_is_dead_only_where_that_is_certain(tmp_path, monkeypatch):
         assert f"end its processes: {job.pid}" in owner.lock_message()
         job.communicate(b"\n")
     assert not owner.may_live()
+
+
+def with_rules(workspace, text):
+    """Gives a function that runs the working folder's Snakefile, with this text at its end."""
+    workspace.call("capstudy", "init", ".")
+    with (workspace.folder / "Snakefile").open("a") as snakefile:
+        snakefile.write(textwrap.dedent(text))
+    options = "--cores", "2", "--config", "studies=tiny"
+    return lambda *targets, **how: workspace.call("snakemake", *targets, *options, **how)
+
+
+@pytest.mark.parametrize("error", ["AttributeError", "KeyError"])
+def test_a_key_that_cannot_be_worked_out_stops_the_run(tiny_study, error):
+    run = with_rules(
+        tiny_study,
+        f"""
+        from capstudy.graph.jobs import StudyJobs
+
+        def broken(*arguments):
+            raise {error}("renamed")
+
+        StudyJobs._describe = broken
+        """,
+    )
+    tiny_study.change_study(vocabulary={"min_count": 3})
+    stopped = run("results/tiny/data/vocabulary.json", check=False)
+    assert stopped.returncode
+    assert "Nothing to be done" not in stopped.stdout
+
+
+@pytest.mark.parametrize("output", ["results/mine.json", "results/_mine/a.json", "mine.json"])
+def test_a_users_rule_outside_the_study_follows_its_inputs(tiny_study, output):
+    run = with_rules(
+        tiny_study,
+        f"""
+        rule mine:
+            input: "notes.txt", "results/tiny/data/vocabulary.json"
+            output: "{output}"
+            shell: "cat {{input}} > {{output}}"
+        """,
+    )
+    notes, made = tiny_study.folder / "notes.txt", tiny_study.folder / output
+    for text in ("first", "second"):
+        notes.write_text(text)
+        run(output)
+        assert made.read_text().startswith(text)
+    assert "Nothing to be done" in run(output).stdout
+
+    shutil.rmtree(tiny_study.folder / ".snakemake")
+    before = made.read_text()
+    tiny_study.change_study(vocabulary={"min_count": 40})
+    run(output)
+    vocabulary = (tiny_study.results / "data/vocabulary.json").read_text()
+    assert before != made.read_text() == "second" + vocabulary

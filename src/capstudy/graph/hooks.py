@@ -22,7 +22,7 @@ from capstudy.graph.owners import Owner, living_owners, owning, remove_dead_owne
 from capstudy.graph.snapshot import save_snapshot
 from capstudy.store.damage import damaged
 from capstudy.store.keys import Job, Keys
-from capstudy.store.paths import RESULTS
+from capstudy.store.paths import is_shared
 from capstudy.study.run import Run
 from capstudy.study.site import refuse_while_jobs_remain
 from capstudy.study.substudies import too_many_jobs
@@ -162,24 +162,28 @@ class KeyedWorkflow:
         return None
 
     def _decide(self, dag: Any, incomplete: set[str]) -> None:
-        """Replace Snakemake's choice of jobs, for those whose outputs are under results/."""
+        """Replace Snakemake's choice, for the jobs of studies and of the files that they share."""
         jobs = [job for level in dag.toposorted() for job in level if not dag.finished(job)]
-        ours = {
-            job
-            for job in jobs
-            if job.output and all(Path(f).is_relative_to(RESULTS) for f in job.output)
-        }
+        ours = {job for job in jobs if job.output and all(map(self._is_ours, job.output))}
         needed = {job for job in jobs if job not in ours and dag.needrun(job) and not job.is_norun}
 
+        def reads_from(job: Any, sources: set[Any]) -> bool:
+            return any(
+                source in sources and not all(file.is_ancient for file in files)
+                for source, files in dag._dependencies[job].items()
+            )
+
         # Forcing a job also forces all that is made from it, though their keys stay the same.
+        # Keys do not pass through a user's job that writes elsewhere, so that passes a change on.
         forced: set[Any] = set()
+        stale = {job: why for job in ours if (why := self._staleness(job))}
         for job in jobs:
             asked = dag.reason(job).forced and incomplete.isdisjoint(job.output)
-            sources = dag._dependencies[job].items()
-            if asked or any(
-                own in forced and not all(f.is_ancient for f in files) for own, files in sources
-            ):
+            if asked or reads_from(job, forced) or (job in ours and reads_from(job, needed)):
                 forced.add(job)
+            if job not in ours and not job.is_norun and reads_from(job, {*stale, *needed, *forced}):
+                dag.reason(job).params_changed = "an input is made again"
+                needed.add(job)
 
         # A missing result is made only if it is a target, or a job that runs needs it.
         wanted = set(map(str, dag.targetfiles))
@@ -193,8 +197,8 @@ class KeyedWorkflow:
                 reason.missing_output.update(
                     f for f in job.output if str(f) in wanted and not Path(f).exists()
                 )
-                if not reason and (why := self._staleness(job)):
-                    reason.params_changed = why
+                if not reason and job in stale:
+                    reason.params_changed = stale[job]
                 allowed = dag.rules_allowed_for_needrun
                 if reason and (not allowed or job.rule.name in allowed):
                     needed.add(job)
@@ -217,11 +221,19 @@ class KeyedWorkflow:
         dag._checkpoint_jobs.update(job for job in needed if job.is_checkpoint)
         dag._len = len(dag._finished | needed)
 
+    def _is_ours(self, file: Any) -> bool:
+        return is_shared(file) or any(study.within([file]) for study in self.studies)
+
     def _staleness(self, job: Any) -> str:
         """Files that studies share have no keys: their names say what they were made from."""
-        if not (found := self._keyed(job.output)) or not any(
-            Path(file).exists() for file in job.output
-        ):
+        if all(map(is_shared, job.output)):
+            return ""
+        if not (found := self._keyed(job.output)):
+            raise InputError(
+                f"The key of {job.output[0]} cannot be worked out from the rule {job.rule.name}, "
+                "so capstudy cannot tell whether that result is current."
+            )
+        if not any(Path(file).exists() for file in job.output):
             return ""
         keys, own = found
         state = keys.state(own)

@@ -16,7 +16,7 @@ from snakemake.iocontainers import Wildcards
 from capstudy.errors import InputError
 from capstudy.store.fingerprint import file_digest
 from capstudy.store.keys import Job, Keys
-from capstudy.store.paths import RESULTS
+from capstudy.store.paths import RESULTS, is_shared
 from capstudy.study.plan import Plan
 from capstudy.study.provenance import recorded_runs, with_image_keys
 from capstudy.study.run import Run
@@ -75,7 +75,7 @@ class StudyJobs:
                 rules = (rule for rule in rules if rule.name not in self._copying)
                 for rule in sorted(rules, reverse=True):
                     # A rule for another family, or for a system that this plan lacks, raises.
-                    with suppress(InputFunctionException, LookupError, AttributeError):
+                    with suppress(InputFunctionException, LookupError):
                         job = self._describe(rule, rule.get_wildcards(file))
                         self._jobs |= dict.fromkeys(job.outputs, job)
                         break
@@ -102,7 +102,7 @@ class StudyJobs:
             (name,) = self.within([file]) or [file]
             if source := name != file and self.producer(name):
                 keys[name] = source.key
-            elif not file.startswith(f"{RESULTS}/_"):
+            elif not is_shared(file):
                 keys[name] = _contents(Path(file))
         return Job(
             rule.name,

@@ -172,6 +172,11 @@ class BackbonePaths:
     check = _path("checks/{name}")
 
 
+def is_shared(file: StrPath) -> bool:
+    """Whether a rule's file is one that studies share, whose name says what it was made from."""
+    return str(file).startswith((f"{DATA_FOLDER}/", f"{FEATURES_FOLDER}/"))
+
+
 def comparison_paths(studies: Sequence[str]) -> StudyPaths:
     """Where the tables and figures of `capstudy compare` go. No study's name has a comma.
 

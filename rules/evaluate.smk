@@ -9,7 +9,7 @@ def scoring(wildcards):
     """What scores depend on: the options of `Scorer`, and the source of the user's metrics."""
     evaluation, plugins = study(wildcards).evaluation, plan(wildcards).metric_plugins
     options = {"metrics": list(evaluation.metrics), "official": evaluation.scorer == "official"}
-    options |= {"sources": [metric.source for metric in plugins]} if plugins else {}
+    options |= {"sources": [own.source + own.watched_key for own in plugins]} if plugins else {}
     return {**options, "java": evaluation.java} if options["official"] else options
 
 
@@ -29,6 +29,12 @@ def prepared_metrics(split="{split}"):
 def training_if_needed(wildcards):
     wanted = "diversity" in study(wildcards).evaluation.metrics
     return [paths.human_captions("train")] if wanted else []
+
+
+def cleaning_of_test_captions(wildcards):
+    """The signature says what was removed from a system's answers."""
+    system = plan(wildcards).systems[wildcards.system]
+    return list(system.cleaning_files) if wildcards.split == "test" else []
 
 
 def with_models(usual, more):
@@ -243,6 +249,7 @@ rule score_system:
         prepared=prepared_metrics(),
         training=training_if_needed,
         java=java_if_official,
+        cleaning=cleaning_of_test_captions,
     output:
         statistics=paths.scores(),
     log:

@@ -36,6 +36,7 @@ def chat_server(script, port=0):
                 prompt=prompt["text"],
                 image=Image.open(io.BytesIO(data)),
                 key=self.headers["Authorization"],
+                headers=str(self.headers),
                 time=time.monotonic(),
             )
             requests.append(request)

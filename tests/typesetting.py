@@ -2,12 +2,15 @@
 
 import subprocess
 
-from prerequisites import need_programs
+from prerequisites import need_programs, need_tex_files
 
 
 def typeset(tables, folder, engine="pdflatex"):
     """The text of the PDF."""
     need_programs(engine, "pdftotext")
+    need_tex_files(
+        "booktabs.sty", "graphicx.sty", *["lmroman10-regular.otf"] * (engine == "xelatex")
+    )
     preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
     (folder / "paper.tex").write_text(
         "\n".join([preamble, "\\clearpage\n".join(tables), r"\end{document}"])

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from capstudy.systems.neural.decoder import Decoder
     from capstudy.text.tokenizer import tokenize
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Caption",
     "Captioner",

@@ -18,6 +18,7 @@ from capstudy.store.atomic import StrPath
 from capstudy.store.fingerprint import file_digest
 from capstudy.store.tables import read_table
 from capstudy.study.files import load_study, study_files
+from capstudy.study.plan import Plan
 from capstudy.study.run import saved_plan
 from capstudy.systems.catalogue import PAPERS_PICKS
 
@@ -32,6 +33,20 @@ class Caption:
     words: dict[str, float] | None = None
     # If the study has this very photograph: its id there.
     image_id: str | None = None
+
+
+def _default_system(plan: Plan) -> str:
+    """A system that sends photographs away is used only when it is named."""
+    able = plan.systems.for_new_images
+    for name in (name for name in (*PAPERS_PICKS, *able) if name in able):
+        if not any(part.sends_images for part in plan.systems[name].with_parts()):
+            return name
+    if able:
+        raise InputError(
+            f"Each system of {plan.name} would send your photographs to a server. "
+            f"If you want that, name one: --system {able[0]}"
+        )
+    return ""
 
 
 class Captioner:
@@ -49,7 +64,7 @@ class Captioner:
         if plan.folds:
             raise InputError(f"Each fold has its own models. Name one, as {plan.folds[0].name}.")
         able = plan.systems.for_new_images
-        self.system = system or next((name for name in (*PAPERS_PICKS, *able) if name in able), "")
+        self.system = system or _default_system(plan)
         if self.system not in able:
             raise InputError(
                 f"'{self.system}' is not among the systems of {study} that need only a "
@@ -83,7 +98,7 @@ class Captioner:
         # 1-NN's choice is seeded by the id, so a photograph of the study must keep its own.
         known: dict[str, dict[str, str]] = defaultdict(dict)
         for row in read_table(stored.images(), IMAGES).itertuples():
-            known[row.digest][Path(row.path).name] = row.image_id
+            known[row.digest.partition("-")[0]][Path(row.path).name] = row.image_id
         captions = []
         for start in range(0, len(paths), _AT_ONCE):
             part = {path: file_digest(path) for path in paths[start : start + _AT_ONCE]}
@@ -110,12 +125,12 @@ class Captioner:
         return dict(zip(files, zip(texts, detected, strict=True), strict=True))
 
     def _refuse_unnamed_plugin(self) -> None:
-        """Stored results alone never decide that someone's code is run, or where images go."""
+        """Stored results alone never decide that someone's code is run."""
         name, stored = self._plan.name, self._plan.study
         here = load_study(name) if name in study_files() else None
         if not here or (here.systems, here.variants) != (stored.systems, stored.variants):
             raise InputError(
-                f"'{self.system}' runs a class or calls a server that no study file here names. "
+                f"'{self.system}' runs code that no study file here names. "
                 f"If you trust it, name it: --system {self.system}"
             )
 

@@ -367,3 +367,29 @@ def test_real_flickr8k_in_other_languages(real_data, caplog, name, language, cou
     assert sizes(dataset) == [6000, 1000, 1000]
     assert len(dataset.captions) == count
     assert ("line 22183" in caplog.text) == (language == "ar")
+
+
+def marked(root, marks):
+    table(root, [(name, "A dog.", marks.get(name, "")) for name in NAMES], "image,caption,split")
+    return load(root)
+
+
+@pytest.mark.parametrize(
+    ("marks", "expected"),
+    [
+        (["test"] * 5, [13, 2, 5]),
+        (["val"] * 5, [13, 5, 2]),
+        (["val"] * 3 + ["test"] * 4, [13, 3, 4]),
+        (["train"] * 15, [16, 2, 2]),
+    ],
+)
+def test_the_rows_that_are_marked_keep_their_split_and_the_blank_are_drawn(root, marks, expected):
+    marks = dict(zip(NAMES, marks, strict=False))
+    dataset = marked(root, marks)
+    assert marks.items() <= splits(dataset).items()
+    assert (sizes(dataset), problems(dataset)) == (expected, [])
+
+
+def test_marks_that_leave_nothing_to_train_on_are_refused(root):
+    with pytest.raises(InputError, match=r"as test and val, .* `method: seeded`"):
+        marked(root, dict(zip(NAMES, ["val", "test"] * 10, strict=True)))

@@ -135,14 +135,20 @@ def test_a_list_of_words_is_not_a_list_of_captions(tmp_path, contents):
         scores(SAID, save(tmp_path / "file", contents))
 
 
-def test_lists_without_spaces_that_are_captions(tmp_path, caplog):
+def test_lists_without_spaces_that_are_captions(tmp_path):
     chinese = {i: ["一只小鸟站在树枝上。", "树上有一只小鸟。"] for i in TRUTH}
-    assert compared(SAID, save(tmp_path / "file", chinese)).sources[0].captions == 6
+    assert compared(SAID, save(tmp_path / "file", chinese), language="zh").sources[0].captions == 6
     tags = {i: ["bird", "boats", "kite"] for i in TRUTH}
     assert scores(SAID, save(tmp_path / "file", tags), columns="caption=value") == scores(
         SAID, tags
     )
-    assert "The references: 100% of the captions are a single token" in caplog.text
+
+
+def test_labels_beside_an_unread_column_are_refused_unless_they_are_chosen(tmp_path):
+    file = save(tmp_path / "file", table([(i, "bird", SAID[i]) for i in SAID], "id", "text", "b"))
+    with pytest.raises(InputError, match=r"single token, .* caption=b in --columns"):
+        scores(file)
+    assert scores(file, columns="caption=text") == scores(dict.fromkeys(SAID, "bird"))
 
 
 @pytest.mark.parametrize("truth", ["caption", "text"])
@@ -166,27 +172,16 @@ def test_headers_that_say_which_side_they_are(tmp_path):
         scores(SAID, path)
 
 
-def test_results_that_equal_their_references(tmp_path, caplog):
+def test_results_that_equal_their_references(tmp_path):
     rows = [(i, TRUTH[i][1].upper(), SAID[i]) for i in SAID]
-    scores(save(tmp_path / "file", table(rows, "id", "caption", "blip2")))
-    assert "100% of the results equal one of their own references" in caplog.text
-    assert "Its other columns are blip2" in caplog.text
+    with pytest.raises(InputError, match=r"100% of the results equal .* other columns are blip2"):
+        scores(save(tmp_path / "file", table(rows, "id", "caption", "blip2")))
 
 
-@pytest.mark.parametrize(
-    ("form", "named"),
-    [
-        ("<s> {} </s>", "<s>, </s>"),
-        ("{}<|im_end|>", "<|im_end|>"),
-        ("[CLS] {} [SEP]", "[CLS], [SEP]"),
-        ("startseq {} endseq", "startseq, endseq"),
-        ("USER: hi ASSISTANT: {}", "USER, ASSISTANT"),
-        ("{} fly ##ing", "##"),
-    ],
-)
-def test_markers_are_named(caplog, form, named):
-    scores({image: form.format(text) for image, text in SAID.items()})
-    assert f"mine: 100% of the captions hold a model's markers ({named})" in caplog.text
+@pytest.mark.parametrize(("form", "named"), [("{} fly ##ing", "##"), ("<loc_12> {}", "<loc_12>")])
+def test_markers_that_cannot_be_removed_are_refused(form, named):
+    with pytest.raises(InputError, match=rf"100% of the captions hold .* \({named}\).* --as-is"):
+        scores({image: form.format(text) for image, text in SAID.items()})
 
 
 @pytest.mark.parametrize("delimiter", "\t,;|")
@@ -247,7 +242,7 @@ def test_file_names_that_fit_other_images_ids(tmp_path):
     assert scores(said, path, references_columns="image_id=file_name") == scores()
 
 
-def test_an_outside_system_is_checked_alike(tmp_path, monkeypatch, caplog):
+def test_an_outside_system_is_checked_alike(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     save(tmp_path / "set/dataset.json", {"images": numbered_files()})
     for number in range(1, 6):
@@ -264,6 +259,5 @@ def test_an_outside_system_is_checked_alike(tmp_path, monkeypatch, caplog):
     with pytest.raises(InputError, match="`image_id: imgid` or `image_id: filename`"):
         captions("b")
     assert captions("b", image_id="imgid") == SAID
-    assert "equal one of their own references" not in caplog.text
-    captions("a", image_id="imgid")
-    assert "theirs: 100% of the results equal one of their own references" in caplog.text
+    with pytest.raises(InputError, match=r"100% of the results equal .* `as_is: true`"):
+        captions("a", image_id="imgid")

@@ -57,7 +57,7 @@ def test_a_study_names_a_reader(folder):
 def test_the_command_names_a_reader(folder):
     (folder / "mine.json").write_text(json.dumps({"1.jpg": "a dog 1", "2.jpg": "cat"}))
     command = ["score", "mine.json", "--references", "set.xml", "--reader", "own_readers:Xml"]
-    printed = Workspace(folder).call("capstudy", *command, "--metrics", "rouge_l").stdout
+    printed = Workspace(folder).call("capstudy", *command, "--metrics", "rouge_l", "--as-is").stdout
     assert "ROUGE-L              100.0" in printed
 
 

@@ -118,3 +118,15 @@ def test_the_plan_counts_an_issued_round_as_its_sheet_does(study):
     assert len(rows) == said.count("To detect 60%")
     for row in rows:
         assert f"As it is set: {row['images']} images, {row['judgments']} judgments" in said
+
+
+@pytest.mark.parametrize("images", [2, 5, 40])
+@pytest.mark.parametrize("truth", [0.02, 0.1, 0.3, 0.5, 0.93, 0.99])
+def test_an_interval_holds_its_level_also_where_all_images_go_one_way(images, truth):
+    """The chance of a miss is summed exactly, over each number of images that could win."""
+    missed = 0
+    for won in range(images + 1):
+        wins = (np.arange(images) < won)[None]
+        _, (low, high) = judged_percentage(tally_of({"a": wins}), "a", BETTER)
+        missed += stats.binom.pmf(won, images, truth) * (not low <= 100 * truth <= high)
+    assert missed <= 0.05

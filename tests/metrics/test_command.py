@@ -76,7 +76,7 @@ def test_a_systems_name_stays_text(score, tmp_path):
 
 
 def test_systems_are_scored_on_the_images_that_all_have(score):
-    printed = score("good.json", "one.json").stdout
+    printed = score("good.json", "one.json", "--shared-images").stdout
     assert "Scored on 1 of the references' 3 images" in printed
     assert "cider_d was not computed: with one image" in printed
     assert "CIDEr-D" in score("one.json", "--corpus", "refs.csv").stdout

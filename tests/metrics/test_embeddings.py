@@ -318,3 +318,16 @@ def test_a_gpu_gives_the_scores_of_the_cpu(tiny_models, paths, monkeypatch):
         scorer = Scorer(REFERENCES, ALL, paths=paths, models=tiny_models, device=device)
         found[device] = scorer.statistics(CAPTIONS).scores()
     assert found["auto"] == pytest.approx(found["cpu"], abs=0.2)
+
+
+def test_siglip_reads_small_letters_also_where_its_tokenizer_keeps_capitals(
+    tiny_models, paths, tmp_path
+):
+    folder = shutil.copytree(tiny_models["siglip"], tmp_path / "cased")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder, do_lower_case=False)
+    tokenizer.save_pretrained(folder)
+    loud = [caption.upper() for caption in CAPTIONS]
+    assert tokenizer(loud)["input_ids"] != tokenizer(list(map(str.lower, loud)))["input_ids"]
+    scorer = capstudy.Scorer(None, ["siglip"], paths=paths, models={"siglip": folder})
+    expected = scores("siglip", tiny_models, paths)
+    assert scorer.statistics(loud).per_image()["siglip"] / 100 == pytest.approx(expected, abs=1e-5)

@@ -13,6 +13,8 @@ LEAST_AGREEMENT = 0.75
 CORRECTED = ("difference_low", "difference_high", "verdict", "notes")
 # Those of these tables did not allow for judges.
 JUDGED = ("human_preference", "user_study")
+# Those of these scores had no width where all the images went one way.
+PERCENTAGES = ("novel_captions", "chair_s")
 
 
 def agree(released, present):
@@ -67,8 +69,8 @@ def is_wider(key, released, present):
     return sign and sign * (float(present) - float(released)) > 0
 
 
-def assert_same_tables(workspace, released):
-    """Columns may have been added."""
+def assert_same_tables(workspace, released, apart_from=None):
+    """Columns may have been added. `apart_from` is a system whose figures were wrong."""
     for name, rows in released.items():
         present = workspace.table(name)
         assert len(present) == len(rows), name
@@ -78,8 +80,12 @@ def assert_same_tables(workspace, released):
             if name == "claims" and old["verdict"] != "not run":
                 assert_only_the_interval_was_corrected(old, new)
                 changed = [key for key in changed if key not in CORRECTED]
-            if name in JUDGED:
-                changed = [key for key in changed if not is_wider(key, old[key], new[key])]
+            if apart_from and old.get("system") == apart_from:
+                continue
+            widened = [key for key in changed if name in JUDGED or key.startswith(PERCENTAGES)]
+            changed = [
+                key for key in changed if not (key in widened and is_wider(key, old[key], new[key]))
+            ]
             assert {key: new[key] for key in changed} == {key: old[key] for key in changed}, name
 
 

@@ -62,7 +62,15 @@ def test_a_run_makes_the_same_tables_and_leaves_models_and_answers_alone(album):
     after = costly_files(album)
     assert [name for name in models if after.get(name) != models[name]] == []
     assert raw_answers(album) == answers
-    assert_same_tables(album, tables)
+    # The reasoning that was scored as part of these captions is now removed from the same answers.
+    served, thinker = (
+        album.results / f"captions/{name}.test.json" for name in ("served", "thinker")
+    )
+    assert read_json(thinker) == read_json(served)
+    statistics = capstudy.Statistics.load(album.results / "scores/thinker.test.parquet")
+    assert "|cleaned:reasoning=20|" in statistics.signature
+    assert "Removed reasoning from 20 of 20 captions." in album.table("scores")[4]["notes"]
+    assert_same_tables(album, tables, apart_from="thinker")
     assert_report_shows(album, album.table("scores"))
 
 

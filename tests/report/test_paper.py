@@ -5,7 +5,7 @@ import subprocess
 from collections import defaultdict
 
 import pytest
-from prerequisites import need_programs
+from prerequisites import need_programs, need_tex_files
 from typer.testing import CliRunner
 from typesetting import typeset
 
@@ -113,6 +113,7 @@ def test_in_a_column_all_fits_and_lines_differ_in_more_than_colour(finished_stud
 
 def test_the_methods_are_the_studys_and_every_citation_is_found(paper, finished_study):
     need_programs("bibtex")
+    need_tex_files("plain.bst")
     paper("methods")
     folder = finished_study.results / "paper"
     body = r"\input{methods}\bibliographystyle{plain}\bibliography{references}"

@@ -4,7 +4,7 @@ import subprocess
 
 import pandas as pd
 import pytest
-from prerequisites import need_programs
+from prerequisites import need_fonts, need_programs
 from typesetting import typeset
 
 from capstudy.report import figure
@@ -37,6 +37,7 @@ def no_fonts(monkeypatch):
 
 
 def test_xelatex_sets_each_script_in_its_direction(tmp_path):
+    need_fonts("Noto Sans CJK SC", "Noto Sans Hebrew", "Noto Sans Arabic")
     printed = typeset(
         [table(CHINESE, "狗\uff0c猫。", f"{HEBREW} 12 {HEBREW}", ARABIC)], tmp_path, "xelatex"
     )
@@ -55,10 +56,11 @@ def test_latex_names_the_font_that_it_lacks(tmp_path, no_fonts):
 
 
 def test_a_figure_finds_the_fonts_of_its_text(tmp_path, caplog):
+    need_fonts("Noto Sans CJK SC", "Noto Sans Devanagari", "Noto Sans Arabic")
     printed = drawn(f"{CHINESE} {HINDI} {ARABIC}", tmp_path)
     assert CHINESE in printed
     assert "install" not in printed
-    assert "missing" not in caplog.text
+    assert not caplog.records
 
 
 def test_a_figure_names_the_font_that_it_lacks(tmp_path, no_fonts):

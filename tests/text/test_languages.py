@@ -108,13 +108,13 @@ def test_words_that_differ_in_their_vowel_signs_do_not_match(caplog):
     given = {1: "ಮರಿ ಕೋಲು", 2: "ಕುದಿ ನೂಲು"}, {1: ["ಮರು ಕಾಲು"], 2: ["ಕಾದು ನೀಲಿ"]}
     assert capstudy.score(*given, metrics=["bleu"], language="kn")["bleu_1"] < 1e-6
     assert "tokenizer" not in caplog.text
-    assert capstudy.score(*given, metrics=["bleu"])["bleu_1"] > 50
-    assert "lose letters" in caplog.text
+    with pytest.raises(InputError, match="lose letters"):
+        capstudy.score(*given, metrics=["bleu"])
 
 
 def test_a_zero_width_space_parts_words_in_a_file(tmp_path):
     (tmp_path / "said.json").write_text(json.dumps([{"image_id": 1, "caption": "แมว\u200bนั่ง"}]))
-    for language in (None, "th:spaces"):
+    for language in ("en", "th:spaces"):
         found = capstudy.score(
             tmp_path / "said.json", {1: ["แมว นอน"]}, metrics=["bleu"], language=language
         )
@@ -143,9 +143,18 @@ def test_a_tokenizer_that_spoils_captions_is_noticed(caption, language, cause):
 
 def test_a_study_refuses_them_unless_it_names_the_tokenizer(caplog):
     captions = CHINESE[1]
-    check_sense("data", [*captions, *["a dog runs"] * 30], for_training=True)
+    check_sense("data", [*captions, *["a dog runs"] * 30])
     with pytest.raises(InputError, match=r"data\.language"):
-        check_sense("data", captions, for_training=True)
+        check_sense("data", captions)
     with caplog.at_level(logging.WARNING):
-        check_sense("data", captions, language="en", for_training=True)
+        check_sense("data", captions, language="en")
     assert "no spaces" in caplog.text
+
+
+def test_another_language_in_the_latin_script_must_be_named():
+    german = ["Ein Hund läuft über die Wiese.", "Eine Katze in einem Korb."] * 5
+    with pytest.raises(InputError, match=r"not seem to be English.* --language"):
+        check_sense("data", german)
+    for language in ("de", "en"):
+        check_sense("data", german, language=language)
+    check_sense("data", ["A café on the corner.", "A piñata."] * 5)

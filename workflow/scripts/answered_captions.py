@@ -8,7 +8,7 @@ from capstudy.data.results import write_results
 from capstudy.job import job, log
 from capstudy.store.records import write_record
 from capstudy.store.tables import read_table
-from capstudy.systems.prompted.answers import ANSWERS, FAULTS, describe_faults, name_faults
+from capstudy.systems.prompted.answers import ANSWERS, FAULTS, describe_faults, faults_of
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 with job(snakemake.log[0]):
     answers = pd.concat(read_table(shard, ANSWERS) for shard in snakemake.input.answers)
     images = answers["image_id"].tolist()
-    faults = name_faults(images, answers["fault"].tolist())
-    for line in describe_faults(faults, len(images)):
+    faults = faults_of(images, answers)
+    for line in describe_faults(faults):
         log.warning(line)
-    write_record(snakemake.output.faults, {"faults": faults, "images": len(images)}, FAULTS)
+    write_record(snakemake.output.faults, faults, FAULTS)
     write_results(snakemake.output.captions, dict(zip(images, answers["text"], strict=True)))

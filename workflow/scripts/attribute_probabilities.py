@@ -10,6 +10,7 @@ from capstudy.features.detector.sources import open_bags
 from capstudy.job import job
 from capstudy.study.run import frozen_plan
 from capstudy.training.device import choose_device
+from capstudy.training.precision import fixed_bfloat16
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -20,5 +21,6 @@ with job(snakemake.log[0]):
     detector = load_detector(snakemake.input.weights, plan.study.detector_backbone)
     split = snakemake.wildcards.split
     bags = open_bags(detector, snakemake.input.source, plan.manifest.root, split)
-    detect = partial(probabilities, detector, bags, device)
+    bfloat16 = fixed_bfloat16(plan.paths.detector_precision(), device)
+    detect = partial(probabilities, detector, bags, device, bfloat16=bfloat16)
     write_pass(plan.paths, "attributes", split, snakemake.params, range(len(bags)), detect)

@@ -26,11 +26,6 @@ with job(snakemake.log[0]):
         for split in ("val", "test"):
             images = plan.images(split)
             captions = system.caption_with(captioner, images, parts, split)
-            columns = {
-                "caption": captions,
-                "split": split,
-                "beam": system.beam,
-                "image_id": images.ids,
-            }
-            tables.append(pd.DataFrame(columns))
+            table = pd.DataFrame(captions).rename(columns={"text": "caption"})
+            tables.append(table.assign(split=split, beam=system.beam, image_id=images.ids))
         write_table(snakemake.output.decodes, pd.concat(tables), DECODES)

@@ -17,5 +17,7 @@ with job(snakemake.log[0]):
     study = Run.frozen().using(snakemake.wildcards.images)[0].study
     assert study.data.scenes is not None
     draw_scenes(study.data.scenes, Path(snakemake.output.scenes))
-    drawn = DataSettings(name=study.data.name, path=snakemake.output.scenes)
+    drawn = DataSettings(
+        name=study.data.name, path=snakemake.output.scenes, scenes=study.data.scenes
+    )
     write_snapshot(load_dataset(drawn, study.split), Path(snakemake.output.images).parent)

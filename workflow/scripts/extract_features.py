@@ -14,6 +14,7 @@ from capstudy.store.paths import BackbonePaths
 from capstudy.store.tables import read_table
 from capstudy.study.run import Run
 from capstudy.training.device import choose_device
+from capstudy.training.precision import fixed_bfloat16
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -27,11 +28,15 @@ with job(snakemake.log[0]):
     images = images[images["path"].isin(checked["path"])].drop_duplicates("digest")
     rows = images.set_index("digest").reindex(pack_digests(snakemake.output.vectors))
     at_hand = rows["path"].notna().to_numpy()
-    paths = image_paths(plan.manifest.root, rows[at_hand])
+    # A scene is planned by its settings, and only the checked table has the digest of its file.
+    files = checked.set_index("path").loc[rows.loc[at_hand, "path"]].reset_index()
+    paths = image_paths(plan.manifest.root, files)
 
-    revision = fetched_revision(BackbonePaths(extraction.key).check("weights"))
+    stored = BackbonePaths(extraction.key)
+    revision = fetched_revision(stored.check("weights"))
     grid, backbone = int(wildcards.grid), load_backbone(extraction.backbone, revision)
-    vectors, regions = extract(backbone, paths, grid, device) if paths else [np.empty((0, 1))] * 2
+    bfloat16, nothing = fixed_bfloat16(stored.precision(), device), [np.empty((0, 1))] * 2
+    vectors, regions = extract(backbone, paths, grid, device, bfloat16) if paths else nothing
     write_pack(snakemake.output.vectors, vectors, at_hand)
     if grid:
         write_pack(snakemake.output.regions, regions, at_hand)

@@ -9,6 +9,7 @@ from capstudy.features.extraction import vectors_or_regions
 from capstudy.job import job
 from capstudy.study.run import frozen_plan
 from capstudy.training.device import choose_device
+from capstudy.training.precision import fixed_bfloat16
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -18,7 +19,8 @@ with job(snakemake.log[0]):
     device = choose_device(plan.study.compute.device, snakemake.threads)
     backbone = load_detector(snakemake.input.weights, plan.study.detector_backbone).backbone
     assert backbone is not None
-    extract = partial(vectors_or_regions, backbone, snakemake.params.grid, device)
+    bfloat16 = fixed_bfloat16(plan.paths.detector_precision(), device)
+    extract = partial(vectors_or_regions, backbone, snakemake.params.grid, device, bfloat16)
     feature = "fine-tuned-regions" if snakemake.params.grid else "fine-tuned"
     split = snakemake.wildcards.split
     write_pass(plan.paths, feature, split, snakemake.params, plan.images(split).files, extract)

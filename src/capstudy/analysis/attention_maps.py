@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import pandas as pd
 import torch
 
+from capstudy.data.photographs import load_image
 from capstudy.data.sampling import sample_images
 from capstudy.features.backbones.base import Backbone
 from capstudy.features.image_sets import ImageSet
-from capstudy.features.images import load_image
 from capstudy.systems.neural.corpus import as_inputs
 from capstudy.systems.neural.region_attention import RegionAttention
 from capstudy.systems.neural.system import NeuralSystem

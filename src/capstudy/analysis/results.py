@@ -26,6 +26,7 @@ from capstudy.study.plan import Plan
 from capstudy.systems.base import StudySystem
 from capstudy.systems.retrieval.stored import Neighbours
 from capstudy.systems.sweeps.system import POINT_CHOICE, SweptSystem
+from capstudy.text.cleaning import describe_changes
 
 if TYPE_CHECKING:
     from capstudy.metrics.statistics import Statistics
@@ -102,7 +103,17 @@ class Results:
     def remarks(self, system: StudySystem) -> list[str]:
         """What a reader must know about its scores, with what only its run could show."""
         stored = (system.stored_remarks(self.path(file)) for file in system.remark_files)
-        return [*system.remarks, *(remark for own in stored for remark in own)]
+        remarks = [*system.remarks, *(remark for own in stored for remark in own)]
+        if outside := self.plan.outside.get(system.name):
+            remarks += describe_changes(outside.cleaned, outside.images)
+        return remarks
+
+    def cleaned(self, system: StudySystem) -> dict[str, int]:
+        """The number of its test captions with each kind of wrapping or of failure."""
+        if outside := self.plan.outside.get(system.name):
+            return outside.cleaned
+        files = map(self.path, system.cleaning_files)
+        return {kind: n for file in files for kind, n in system.stored_cleaning(file).items()}
 
     def examples(self, count: int, purpose: str) -> list[int]:
         """The rows of a seeded sample of the test images."""

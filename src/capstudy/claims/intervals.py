@@ -15,7 +15,7 @@ from scipy.special import ndtr, stdtrit
 
 from capstudy.claims.stored import Estimate
 from capstudy.metrics.metric import Floats, Indices
-from capstudy.metrics.resampling import resampled_totals
+from capstudy.metrics.resampling import exceptions_variance, resampled_totals
 
 # The chance that any interval of a family misses.
 FAMILY_ERROR = 0.05
@@ -188,11 +188,8 @@ def seed_terms(sides: Sequence[Side]) -> list[Term]:
 
 
 def share_term(images: int) -> Term:
-    """For a percentage of the images: the variance that four more exceptions would add.
-
-    Resampling finds too little where exceptions are rare, and none where there were none.
-    """
-    return Term("images", 4 * (100 / images) ** 2, max(2, images), max(1, images - 1))
+    """What a percentage of the images needs beside their resampling."""
+    return Term("images", exceptions_variance(images), max(2, images), max(1, images - 1))
 
 
 def error_of_each(family: Sequence[Measured]) -> float:

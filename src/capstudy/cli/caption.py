@@ -31,7 +31,7 @@ def caption(
     study: Annotated[str, typer.Option(help="The study that trained the system.")],
     system: Annotated[
         str | None,
-        typer.Option(help="The system. By default lstm-a3, or else d-me+dmsm, or else the first."),
+        typer.Option(help="By default lstm-a3, or d-me+dmsm, or the first that is no endpoint."),
     ] = None,
     form: Annotated[Form, typer.Option("--format", help="coco writes a results file.")] = Form.TEXT,
     words: Annotated[

@@ -21,13 +21,16 @@ def compare(
     from capstudy.report.html.folder import PageFolder
     from capstudy.report.table_formats import TABLE_FORMS, Origin
     from capstudy.store.atomic import write_text
-    from capstudy.store.paths import comparison_paths
+    from capstudy.store.edits import sparing_edits
+    from capstudy.store.paths import StudyPaths, comparison_paths
     from capstudy.study.run import saved_plan
 
     if len(set(studies)) < max(2, len(studies)):
         raise InputError("Name two or more studies, each once.")
-    plans, paths = list(map(saved_plan, studies)), comparison_paths(studies)
+    plans, final = list(map(saved_plan, studies)), comparison_paths(studies)
     with ExitStack() as stack:
+        scratch = stack.enter_context(sparing_edits(Path(final.folder), replaces_all=True))
+        paths = StudyPaths(scratch.name, scratch.parent)
         opened = (stored_results(plan, comparison.reads(plan), "scores claims") for plan in plans)
         compared = [comparison.Compared(stack.enter_context(own)) for own in opened]
         labels = [
@@ -45,12 +48,12 @@ def compare(
                 comparison.score_figure(compared, scores), origin, paths.figure("scores", "csv")
             )
             figure.save(comparison.claim_figure(compared), origin, paths.figure("claims", "csv"))
-    page = PageFolder(Path(paths.report()).parent, origin)
-    shown = [
-        (page.table(name, table), page.figure(Path(paths.figure(name, "png"))))
-        for name, table in tables.items()
-    ]
-    page.write("comparison.html", studies=studies, labels=labels, shown=shown)
+        page = PageFolder(Path(paths.report()).parent, origin)
+        shown = [
+            (page.table(name, table), page.figure(Path(paths.figure(name, "png"))))
+            for name, table in tables.items()
+        ]
+        page.write("comparison.html", studies=studies, labels=labels, shown=shown)
     for name in tables:
-        typer.echo(f"{paths.table(name, 'md')}\n{paths.figure(name, 'png')}")
-    typer.echo(page.page)
+        typer.echo(f"{final.table(name, 'md')}\n{final.figure(name, 'png')}")
+    typer.echo(final.report())

@@ -185,6 +185,7 @@ def export(
 ) -> None:
     """Write a round's tasks and photographs for another tool, without the systems' names."""
     from capstudy.human import export
+    from capstudy.store.edits import sparing_edits
     from capstudy.study.run import saved_plan
 
     url = photographs_url or saved_plan(study).study.human.photographs_url
@@ -198,7 +199,8 @@ def export(
         )
     for issued in _issued(study, name):
         folder = to / f"{study}-{issued.name}-{platform}"
-        export.export(issued, platform, folder, url or "../photographs")
+        with sparing_edits(folder) as scratch:
+            export.export(issued, platform, scratch, url or "../photographs")
         hosting = f" Host the files of its photographs/ at {url}." if url else ""
         typer.echo(
             f"Wrote {folder}. Each task needs {issued.key.settings.judgments} judges.{hosting}"
@@ -213,6 +215,7 @@ def take_in(
     from capstudy.human.answer_files import keep_answers, read_answers, read_lines
     from capstudy.human.rounds import Round, issued_folders
 
+    _refuse_renamed(study)
     rounds, checked = list(map(Round.load, issued_folders(study))), []
     for path in files:
         items = {line.answer.item for line in read_lines(path)}
@@ -251,11 +254,14 @@ def payments(
 ) -> None:
     """Write a table of a crowd's participants, and whether to pay each."""
     from capstudy.store.atomic import write_text
+    from capstudy.store.edits import sparing_edits
 
     if not (rosters := [own for own in _rosters(study) if own.participants]):
         raise InputError(f"Nobody has joined a round of {study} by a crowd's link.")
     for own in rosters:
-        write_text(path := to / f"{study}-{own.name}-payments.csv", own.payments())
+        path = to / f"{study}-{own.name}-payments.csv"
+        with sparing_edits(to) as scratch:
+            write_text(scratch / path.relative_to(to), own.payments())
         pay = [entry.pay for entry in own.participants]
         typer.echo(f"Wrote {path}: {pay.count('yes'):,} to pay, {pay.count('review'):,} to review.")
 
@@ -271,7 +277,15 @@ def _rosters(study: str) -> list["Roster"]:
     from capstudy.human.roster import roster
     from capstudy.human.rounds import Round, issued_folders
 
+    _refuse_renamed(study)
     return list(map(roster, _stores(map(Round.load, issued_folders(study)))))
+
+
+def _refuse_renamed(study: str) -> None:
+    from capstudy.study.stored import judgments_elsewhere
+
+    if elsewhere := judgments_elsewhere(study):
+        raise InputError(elsewhere)
 
 
 def _crowd(study: str, name: str | None) -> "CrowdSettings":
@@ -305,6 +319,7 @@ def _issued(study: str, name: str | None) -> list["Round"]:
     from capstudy.human.rounds import Round, issue, issued_folders
     from capstudy.study.run import saved_plan
 
+    _refuse_renamed(study)
     folders = {folder.name: folder for folder in issued_folders(study)}
     # Issued rounds can be served from a copy of judgments/ alone.
     plan = saved_plan(study) if not folders or Path(StudyPaths(study).plan()).exists() else None

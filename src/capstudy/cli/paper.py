@@ -81,11 +81,14 @@ def methods(study: Study) -> None:
     """Write a paragraph of methods in LaTeX, and BibTeX for the works that it cites."""
     from capstudy.report.paper import methods as paragraph
     from capstudy.store.atomic import write_text
+    from capstudy.store.edits import sparing_edits
     from capstudy.study.run import saved_plan
 
     plan = saved_plan(study)
     with stored_results(plan, paragraph.reads(plan), "scores claims") as results:
         texts = paragraph.methods(results)
-    for name, text in zip(("methods.tex", "references.bib"), texts, strict=True):
-        write_text(file := Path(plan.paths.for_paper(name)), text)
-        typer.echo(file)
+    folder, names = Path(plan.paths.for_paper("")), ("methods.tex", "references.bib")
+    with sparing_edits(folder) as scratch:
+        for name, text in zip(names, texts, strict=True):
+            write_text(scratch / name, text)
+    typer.echo("\n".join(str(folder / name) for name in names))

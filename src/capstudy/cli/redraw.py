@@ -21,6 +21,7 @@ def redraw(
     study: Annotated[str, typer.Option(help="The name of a study that has results here.")],
 ) -> None:
     """Make one table or figure again from stored results. It never trains."""
+    from capstudy.graph.staleness import keep_edits
     from capstudy.report import catalogue
     from capstudy.report.html import page
     from capstudy.study.run import saved_plan
@@ -38,6 +39,8 @@ def redraw(
         files = [file for file in page.reads(plan) if not any(file in written[n] for n in drawn)]
     files += [file for name in drawn for file in catalogue.reads(name, plan)]
     with stored_results(plan, list(dict.fromkeys(files)), target) as results:
+        written_again = [file for name in drawn for file in catalogue.files_of(name, plan)]
+        keep_edits(plan, [*written_again, *[plan.paths.report()] * is_report])
         for name in drawn:
             if name in catalogue.TABLES:
                 catalogue.write_table(results, name)
@@ -56,6 +59,7 @@ def stored_results(plan: "Plan", files: Sequence[str], targets: str) -> Iterator
     from capstudy.analysis.results import Results
     from capstudy.claims.evidence import write_verdicts
     from capstudy.graph.staleness import staleness_warnings
+    from capstudy.study.stored import judgments_elsewhere
 
     paths, again = plan.paths, f"snakemake {targets} --cores 2 --config studies={plan.study_name}"
     missing = [file for file in files if not Path(file).exists()]
@@ -73,5 +77,7 @@ def stored_results(plan: "Plan", files: Sequence[str], targets: str) -> Iterator
             results.substitutes[file] = Path(scratch, Path(file).name)
             derived[file](results, results.substitutes[file])
         yield results
+    if elsewhere := judgments_elsewhere(plan.name):
+        typer.echo(elsewhere, err=True)
     for warning in staleness:
         typer.echo(f"Warning: the stored results may be stale. {warning} Run: {again}", err=True)

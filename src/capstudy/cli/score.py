@@ -89,6 +89,14 @@ def score(
         list[str] | None,
         typer.Option(metavar="SYSTEM=ROLE", help="Mark a system that a metric's model has tuned."),
     ] = None,
+    as_is: Annotated[
+        bool,
+        typer.Option("--as-is", help="Score the text as it stands, as the COCO toolkit would."),
+    ] = False,
+    shared_images: Annotated[
+        bool,
+        typer.Option("--shared-images", help="Use the images that all files have, however few."),
+    ] = False,
     resamples: Annotated[
         int,
         typer.Option(
@@ -138,11 +146,6 @@ def score(
         from capstudy.report.html.folder import refuse_to_overwrite
 
         refuse_to_overwrite(report)
-        held = (report / "files").resolve()
-        if inside := [
-            own for own in (*inputs, images) if own and own.resolve().is_relative_to(held)
-        ]:
-            raise InputError(f"--report would remove {inside[0]}, which is an input.")
     by_file = {path.resolve(): name for name, path in systems.items()}
     comparison = compare(
         systems,
@@ -163,6 +166,8 @@ def score(
             by_file.get(Path(name).resolve(), name): roles
             for name, roles in _pairs("--tuned-with", tuned_with).items()
         },
+        as_is=as_is,
+        shared_images=shared_images,
         resamples=resamples,
         seed=seed,
         official=official,

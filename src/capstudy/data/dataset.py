@@ -10,13 +10,16 @@ import pandas as pd
 
 from capstudy.data import problems
 from capstudy.data.catalogue import Catalogue, build_catalogue, locate_images
+from capstudy.data.copies import find_copies, keep_together
 from capstudy.data.layouts import Layout, find_layout
+from capstudy.data.photographs import Condition, picture_digest
 from capstudy.data.problems import Problem, problems_of, refuse_many, warn_of
 from capstudy.data.readers.captions import is_blank
 from capstudy.data.readers.reading import OtherIds
 from capstudy.data.sense import check_sense
 from capstudy.data.settings import SPLITS, DataSettings, SplitSettings
 from capstudy.data.splits import Splitter, limited
+from capstudy.data.survey import survey
 from capstudy.errors import InputError, first_few
 from capstudy.store.fingerprint import file_digests
 from capstudy.store.paths import DATA_FOLDER
@@ -40,6 +43,8 @@ class Dataset:
     problems: pd.DataFrame
     id_column: str
     other_ids: OtherIds
+    # The number of test images that have a copy among the training images.
+    twins: int
 
     def described_images(self) -> pd.DataFrame:
         """`images`, with what outside results are checked against: `references` and other ids."""
@@ -74,23 +79,30 @@ def load_dataset(
     splits = splitter.assign()
     paths = locate_images(catalogue, layout)
     found = splitter.problems + _unpaired(catalogue, layout, paths, splits, data.allow_missing)
-    splits = limited({image: splits[image] for image in splits if image in paths}, split)
+    splits = {image: splits[image] for image in splits if image in paths}
+    # Every image that was drawn is looked at, so that a limit on one split cannot change another.
+    drawn = {image: splits[image] for image in splitter.drawn & splits.keys()}
+    seen = {image: layout.image_root / paths[image] for image in {*drawn, *limited(splits, split)}}
+    digests, conditions, copies = _look_at(seen, digest_cache)
+    # Synthetic scenes are split before they are drawn, and two alike are no copies.
+    copies = {} if data.scenes else copies
+    splits = limited(splits | keep_together(drawn, copies, catalogue.groups, split.seed), split)
 
     texts = {image: catalogue.captions[image] for image in sorted(splits)}
     written = [text for own in texts.values() for text in own]
-    check_sense(str(layout.root), written, language=data.language, for_training=True)
+    check_sense(str(layout.root), written, language=data.language)
     captions, dropped = _tokenized(texts, language_of(data.language))
     ids = list(dict.fromkeys(image for image, _, _ in captions))
     _refuse_empty_splits((splits[image] for image in ids), layout.root)
-    digests = _digests(layout.image_root, [paths[image] for image in ids], digest_cache)
+    used = {image: splits[image] for image in ids}
+    damaged = (paths[image] for image in ids if conditions[image] == "damaged")
     found += dropped
-    found += _across_splits(problems.SHARED_IMAGE, dict(zip(ids, digests, strict=True)), splits)
+    found += problems_of(problems.DAMAGED, dict.fromkeys(damaged, "decoded as far as it goes"))
+    found += _across_splits(problems.SHARED_IMAGE, copies, used)
     found += _across_splits(problems.SHARED_GROUP, catalogue.groups, splits)
     warn_of(found)
-    images = [
-        (image, paths[image], splits[image], digest)
-        for image, digest in zip(ids, digests, strict=True)
-    ]
+    images = [(image, paths[image], splits[image], digests[image]) for image in ids]
+    trained_on = {copies[image] for image in copies.keys() & ids if splits[image] == "train"}
     return Dataset(
         layout.image_root,
         pd.DataFrame(images, columns=["image_id", "path", "split", "digest"]),
@@ -98,6 +110,7 @@ def load_dataset(
         pd.DataFrame(found, columns=Problem._fields, dtype=str),
         layout.id_column,
         layout.other_ids,
+        sum(splits[image] == "test" and copies.get(image) in trained_on for image in ids),
     )
 
 
@@ -161,11 +174,22 @@ def _tokenized(
     return rows, dropped + problems_of(problems.ONLY_EMPTY_CAPTIONS, wordless)
 
 
-def _digests(root: Path, paths: list[str], cache: Path | None) -> list[str]:
+def _look_at(
+    files: Mapping[str, Path], digest_cache: Path | None
+) -> tuple[dict[str, str], dict[str, Condition], dict[str, str]]:
+    """Each image's digest and condition, and for each that has copies a label that they share."""
     try:
-        return file_digests([root / path for path in paths], cache)
+        digests = dict(zip(files, file_digests(list(files.values()), digest_cache), strict=True))
     except PermissionError as error:
         raise InputError(f"cannot open {error.filename}; check its permissions") from error
+    by_digest = {digests[image]: file for image, file in files.items()}
+    surveyed = survey(by_digest, digest_cache and digest_cache.with_suffix(".survey.parquet"))
+    by_file = surveyed["condition"].to_dict()
+    conditions = {image: by_file[digest] for image, digest in digests.items()}
+    marked = {image: picture_digest(digests[image], conditions[image]) for image in files}
+    thumbnails = surveyed["thumbnail"].to_dict()
+    copies = find_copies(digests, thumbnails, digest_cache and digest_cache.with_suffix(".copies"))
+    return marked, conditions, copies
 
 
 def _across_splits(kind: str, keys: Mapping[str, str], splits: Mapping[str, str]) -> list[Problem]:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from capstudy.data.dataset import Dataset, load_dataset
 from capstudy.data.layouts import Layout
+from capstudy.data.lengths import SHORT, fitting_length
 from capstudy.data.scenes import scene_splits
 from capstudy.data.settings import SPLITS, DataSettings, SplitSettings
 from capstudy.data.splits import Splitter, limited
@@ -29,6 +30,10 @@ class DatasetManifest:
     images: str
     captions: dict[str, str]
     problems: str
+    # The number of test images that have a copy among the training images.
+    twins: int = 0
+    # The default of every `max_length`.
+    max_length: int = SHORT
 
     @property
     def size(self) -> int:
@@ -56,6 +61,8 @@ def read_manifest(data: DataSettings, split: SplitSettings) -> tuple[DatasetMani
         images=images,
         captions=captions,
         problems=problems,
+        twins=dataset.twins,
+        max_length=fitting_length(_captions_of(dataset, "train")["tokens"].str.count(" ") + 1),
     )
     return manifest, dataset.described_images()
 

@@ -15,6 +15,7 @@ EMPTY_CAPTION = "empty caption"
 ONLY_EMPTY_CAPTIONS = "image with only empty captions"
 NO_SPLIT = "image with no split"
 UNKNOWN_ID = "listed image not in the data"
+DAMAGED = "damaged photograph"
 SHARED_IMAGE = "same photograph in different splits"
 SHARED_GROUP = "group in different splits"
 

@@ -16,6 +16,7 @@ from capstudy.data.readers.roles import REFERENCES, RESULTS, Role
 from capstudy.data.readers.table import UnrecognisedError
 from capstudy.data.reading_cache import cached_reading
 from capstudy.data.results import refuse_other_ids, results_of
+from capstudy.data.sense import Column
 from capstudy.data.settings import ColumnSettings
 from capstudy.errors import InputError, first_few
 from capstudy.settings import checked
@@ -55,10 +56,14 @@ class ScoredFiles:
         shared = self._own[REFERENCES] or self._shared
         return references_of(self._read(path, REFERENCES, None, shared=shared))
 
-    def unread(self, results: object) -> list[str]:
-        """The other columns of a file of results."""
-        reading = None if isinstance(results, Mapping) else self._results.get(str(results))
-        return list(reading.unread) if reading else []
+    def column_of(self, given: object, role: Role) -> Column | None:
+        """The column that was read, if captions came as a file."""
+        reading = self._results.get(str(given)) if role.is_results else self._references
+        if isinstance(given, Mapping) or not reading:
+            return None
+        chosen = self._own[role] or self._shared
+        unread = () if chosen and chosen.captions else reading.unread
+        return Column(role.option("caption", *unread[:2]), unread)
 
     def checked(self, name: str, results: Mapping[str, str]) -> Mapping[str, str]:
         """The results to score, once it is clear which images their ids name."""

@@ -4,6 +4,7 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from capstudy.errors import InputError, first_few
 from capstudy.text.language import language_of
@@ -12,26 +13,36 @@ from capstudy.text.misfit import tokenizer_misfit
 log = logging.getLogger(__name__)
 
 _SAMPLE = 2000
+# The token for an unknown word is no marker, because it stands for a word.
 _MARKER = re.compile(
-    r"</?\|?[A-Za-z_][\w|]{0,30}>|\[/?(?:CLS|SEP|PAD|UNK|BOS|EOS|SOS|START|END|INST)\]"
-    r"|\b(?:startseq|endseq|startofseq|endofseq|[BES]OS|UNK|(?:ASSISTANT|USER)(?=:))\b"
-    r"|^[bs]os\b|\beos$|^(?:assistant|user)\b(?=:)|(?<= )##(?=\w)|(?<=\w)@@(?= )|[▁Ġ]"
+    r"<(?!\|?(?i:unk))/?\|?[A-Za-z_][\w|]{0,30}>|\[/?(?:CLS|SEP|PAD|BOS|EOS|SOS|START|END|INST)\]"
+    r"|\b(?:startseq|endseq|startofseq|endofseq|(?:ASSISTANT|USER)(?=:))\b"
+    r"|^(?i:[bs]os)\b|\b(?i:eos)$|^(?:assistant|user)\b(?=:)|(?<= )##(?=\w)|(?<=\w)@@(?= )|[▁Ġ]"
 )
+
+
+class Column(NamedTuple):
+    """The column of a file from which captions were read.
+
+    `option` says how to choose another. `unread` are the others, unless the user chose this one.
+    """
+
+    option: str
+    unread: Sequence[str] = ()
 
 
 def check_sense(
     name: str,
     captions: Sequence[str],
     references: Sequence[Sequence[str]] = (),
-    unread: Sequence[str] = (),
+    column: Column | None = None,
     language: str | None = None,
-    for_training: bool = False,
+    as_is_option: str = "",
 ) -> None:
-    """Warn of each sign that something other than plain captions was read.
+    """Refuse captions that would give a wrong score, or that are something other than captions.
 
-    For a system's results, `references` are those of each caption, and `unread` are the other
-    columns of its file. Captions for training are refused if the tokenizer would spoil them,
-    unless `language` asks for that very tokenizer.
+    For a system's results, `references` are those of each caption. `as_is_option` is the option,
+    if there is one, with which the user can do without this check.
     """
     step = max(1, len(captions) // _SAMPLE)
     sample = [caption for caption in captions[::step] if isinstance(caption, str)]
@@ -39,39 +50,60 @@ def check_sense(
         return
     chosen = language_of(language)
     if misfit := tokenizer_misfit(sample, language):
-        if for_training and not (language and (chosen.is_english or ":" in language)):
+        if not (language and (chosen.is_english or ":" in language)):
             raise InputError(f"{name}: {misfit}")
+        # The user has asked for this very tokenizer.
         log.warning("%s: %s", name, misfit)
-    for doubt in _doubts(sample, references[::step], unread, chosen.tokenize):
-        log.warning("%s: %s", name, doubt)
+    faults = list(_leftovers(sample))
+    if column and not misfit:
+        others = f" Its other columns are {first_few(column.unread)}." if column.unread else ""
+        signs = [
+            _true_captions(sample, references[::step], chosen.tokenize),
+            _labels(sample, chosen.tokenize) if column.unread else "",
+        ]
+        remedy = f"{others} Choose the column with {column.option}"
+        faults += [f"{sign}.{remedy}" for sign in signs if sign]
+    if faults:
+        way_on = f", or score the text as it stands with {as_is_option}" if as_is_option else ""
+        raise InputError(f"{name}: {faults[0]}{way_on}.")
 
 
-def _doubts(
-    captions: Sequence[str],
-    references: Sequence[Sequence[str]],
-    unread: Sequence[str],
-    tokenize: Callable[[str], str],
-) -> Iterator[str]:
-    tokens, count = list(map(tokenize, captions)), len(captions)
-    pairs = zip(tokens, references, strict=False)
-    if 2 * (copies := sum(own in map(tokenize, group) for own, group in pairs)) > count:
-        others = f" Its other columns are {first_few(unread)}." if unread else ""
-        yield (
-            f"{copies / count:.0%} of the results equal one of their own references, so they may "
-            f"be the true captions and not a system's.{others}"
-        )
-    markers = Counter(marker for own in captions for marker in dict.fromkeys(_MARKER.findall(own)))
-    if common := [marker for marker, own in markers.most_common() if 10 * own > count]:
+def _leftovers(captions: Sequence[str]) -> Iterator[str]:
+    count = len(captions)
+    markers = Counter(
+        marker for text in captions for marker in dict.fromkeys(_MARKER.findall(text))
+    )
+    if common := [marker for marker, times in markers.most_common() if 10 * times > count]:
         yield (
             f"{markers[common[0]] / count:.0%} of the captions hold a model's markers "
-            f"({first_few(common)}), which count as words; remove them"
+            f"({first_few(common)}), which would count as words. Remove them"
         )
-    if 2 * (listed := sum(own[:1] + own[-1:] in ("[]", "{}") for own in captions)) > count and (
-        not common
-    ):
-        yield f"{listed / count:.0%} of the captions are in brackets, so each may be a printed list"
-    if 2 * len(single := [own for own in tokens if own and " " not in own]) > count:
+    if 2 * (listed := sum(text[:1] + text[-1:] in ("[]", "{}") for text in captions)) > count:
         yield (
-            f"{len(single) / count:.0%} of the captions are a single token, such as "
-            f"'{single[0]:.40}'; check which column was read, and that spaces part the words"
+            f"{listed / count:.0%} of the captions are in brackets, so each may be a printed list. "
+            "Give each caption a row of its own"
         )
+
+
+def _true_captions(
+    captions: Sequence[str], references: Sequence[Sequence[str]], tokenize: Callable[[str], str]
+) -> str:
+    """Where captions follow a template, a good system often has a reference's very words."""
+    pairs, count = list(zip(captions, references, strict=False)), len(captions)
+    copies = sum(tokenize(text) in map(tokenize, group) for text, group in pairs)
+    if copies <= 0.9 * count and sum(text in group for text, group in pairs) <= count / 2:
+        return ""
+    return (
+        f"{copies / count:.0%} of the results equal one of their own references, so they seem to "
+        "be the true captions and not a system's"
+    )
+
+
+def _labels(captions: Sequence[str], tokenize: Callable[[str], str]) -> str:
+    single = [words for words in map(tokenize, captions) if words and " " not in words]
+    if 2 * len(single) <= len(captions):
+        return ""
+    return (
+        f"{len(single) / len(captions):.0%} of the captions are a single token, such as "
+        f"'{single[0]:.40}', so they seem to be labels"
+    )

@@ -34,6 +34,8 @@ class Splitter:
     groups: Mapping[str, str]
     allow_missing: bool
     problems: list[Problem] = field(default_factory=list)
+    # The images whose split was drawn here. That of all others is the user's.
+    drawn: set[str] = field(default_factory=set)
 
     def assign(self) -> dict[str, str]:
         """The split of each image that is used."""
@@ -52,18 +54,34 @@ class Splitter:
         return {image: split for image, split in splits.items() if split != "restval"}
 
     def _auto(self) -> dict[str, str]:
-        own = self._own()
-        present = set(own.values())
-        if "train" not in present or not present & {"val", "test"}:
+        given = self._own()
+        present = set(given.values())
+        if "train" in present and present >= {"val", "test"}:
+            return given
+        if "train" in present and present & {"val", "test"}:
+            held_out = [image for image, split in given.items() if split in ("val", "test")]
+            log.info("the data has one held-out split, so a seeded half is val and half is test")
+            return given | self._draw(held_out, {"val": len(held_out) // 2, "test": len(held_out)})
+        # An image that has no split of its own is drawn into one, so it is no problem.
+        self.problems = [found for found in self.problems if found.kind != problems.NO_SPLIT]
+        unmarked = [image for image in self.images if image not in given]
+        if not given or (not unmarked and len(present) == 1):
             log.info("the data has no split of its own, so a seeded one is drawn")
-            self.problems.clear()
             return self._seeded()
-        if present >= {"val", "test"}:
-            return own
-        held_out = [image for image, split in own.items() if split in ("val", "test")]
-        log.info("the data has one held-out split, so a seeded half of it is val and half is test")
-        sizes = {"val": len(held_out) // 2, "test": len(held_out)}
-        return own | draw(held_out, sizes, self.groups, self.settings.seed)
+        if not unmarked:
+            raise InputError(
+                f"{self.layout.root} marks its images as {' and '.join(sorted(present))}, which "
+                "leaves none to train on or none to test. Mark those too, or set `method: seeded` "
+                "under `split` to draw a split that ignores the marks"
+            )
+        log.info("the data's own splits stay, and the other images are drawn into the rest")
+        lacking = {name: size for name, size in self._sizes().items() if name not in present}
+        return given | self._draw(unmarked, lacking | {"train": len(unmarked)})
+
+    def _draw(self, images: Collection[str], sizes: Mapping[str, int]) -> dict[str, str]:
+        splits = draw(images, sizes, self.groups, self.settings.seed)
+        self.drawn.update(splits)
+        return splits
 
     def _official(self) -> dict[str, str]:
         own = self._own()
@@ -111,7 +129,7 @@ class Splitter:
             "val": round(len(held_out) * _DEVLIN_VAL / _VAL2014),
             "test": round(len(held_out) * _DEVLIN_TEST / _VAL2014),
         }
-        return train | draw(held_out, sizes, self.groups, self.settings.seed)
+        return train | self._draw(held_out, sizes)
 
     def _lists(self) -> dict[str, str]:
         names = {split: getattr(self.settings, split) for split in SPLITS}
@@ -123,13 +141,16 @@ class Splitter:
         return rest | listed
 
     def _seeded(self) -> dict[str, str]:
+        return self._draw(self.images, self._sizes())
+
+    def _sizes(self) -> dict[str, int]:
+        """The sizes of a seeded split, in the order of drawing. Training takes all that is left."""
         count = len(self.images)
-        sizes = {
+        return {
             "test": max(1, round(count * self.settings.test_fraction)),
             "val": max(1, round(count * self.settings.val_fraction)),
             "train": count,
         }
-        return draw(self.images, sizes, self.groups, self.settings.seed)
 
     def _fold(self) -> dict[str, str]:
         """A study that pools its folds is itself planned as the first of them."""
@@ -146,6 +167,7 @@ class Splitter:
                 f"split.folds: {units} images or groups are too few for {settings.folds} folds, "
                 "each with its own test, validation and training images; choose fewer folds"
             )
+        self.drawn.update(self.images)
         return splits | dict.fromkeys(test, "test")
 
     def _own(self) -> dict[str, str]:

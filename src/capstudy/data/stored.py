@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from capstudy.data.photographs import Photograph
 from capstudy.store.atomic import StrPath
 from capstudy.store.format import Format
 from capstudy.store.tables import read_table
@@ -24,7 +25,9 @@ def read_images(path: StrPath, split: str) -> pd.DataFrame:
 
 
 def image_paths(root: StrPath, images: pd.DataFrame) -> list[Path]:
-    return [Path(root, path) for path in images["path"]]
+    """Reading one of these files fails if it no longer has the digest that the table gives."""
+    rows = zip(images["path"], images["digest"], strict=True)
+    return [Photograph.planned(Path(root, path), digest) for path, digest in rows]
 
 
 class SplitCaptions:

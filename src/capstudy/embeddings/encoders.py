@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
+from capstudy.data.photographs import picture_digests
 from capstudy.embeddings.cache import Encoded, VectorCache, Vectors
 from capstudy.errors import require_package
 from capstudy.job import progress
 from capstudy.metrics.models import Model, folder_revision
 from capstudy.store.cache import cache_folder
-from capstudy.store.fingerprint import file_digests, fingerprint
+from capstudy.store.fingerprint import fingerprint
 from capstudy.store.hub import cached_revision
 
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ class Encoder:
 
     def digests(self, paths: Sequence[Path]) -> list[str]:
         new = [path for path in dict.fromkeys(paths) if path not in self._digests]
-        self._digests.update(zip(new, file_digests(new), strict=True))
+        self._digests.update(zip(new, picture_digests(new), strict=True))
         return [self._digests[path] for path in paths]
 
     def new_images(self, paths: Sequence[Path]) -> list[Path]:
@@ -77,8 +78,8 @@ class Encoder:
 
     def store_texts(self, texts: Sequence[str]) -> None:
         # Texts of like length share a batch, which then needs little padding.
-        texts = sorted({text.strip() for text in texts}, key=lambda text: (len(text), text))
-        self._store("texts", _keys(texts), texts, lambda new: self.network.texts(new))
+        texts = sorted(set(map(self._as_read, texts)), key=lambda text: (len(text), text))
+        self._store("texts", self._keys(texts), texts, lambda new: self.network.texts(new))
 
     def images(self, paths: Sequence[Path]) -> Vectors:
         """Stored vectors: (images, width)."""
@@ -86,12 +87,19 @@ class Encoder:
 
     def texts(self, texts: Sequence[str]) -> list[Vectors]:
         """Stored vectors: (1, width) for each text, or for BERTScore (tokens, width)."""
-        return self._cache("texts").read(_keys(texts))
+        return self._cache("texts").read(self._keys(texts))
 
     def too_long(self, texts: Sequence[str]) -> list[str]:
         """Those of some stored texts that were cut to the model's window."""
         was_cut = self._cache("texts").was_cut
-        return [text for text, key in zip(texts, _keys(texts), strict=True) if was_cut(key)]
+        return [text for text, key in zip(texts, self._keys(texts), strict=True) if was_cut(key)]
+
+    def _as_read(self, text: str) -> str:
+        """Both SigLIPs were trained on small letters, but only the first's tokenizer makes them."""
+        return text.strip().lower() if self.model.role == "siglip" else text.strip()
+
+    def _keys(self, texts: Sequence[str]) -> list[str]:
+        return [fingerprint(self._as_read(text)) for text in texts]
 
     def _cache(self, what: str) -> VectorCache:
         if what not in self._caches:
@@ -115,7 +123,3 @@ class Encoder:
             waiting = iter(new)
             while part := list(islice(waiting, _ITEMS_A_PART)):
                 cache.add(part, list(islice(encoded, len(part))))
-
-
-def _keys(texts: Sequence[str]) -> list[str]:
-    return [fingerprint(text.strip()) for text in texts]

@@ -8,10 +8,10 @@ from typing import ClassVar
 import numpy as np
 
 from capstudy.data.image import Image
+from capstudy.data.photographs import check_image
 from capstudy.data.readers.captions import is_blank
 from capstudy.embeddings.encoders import Encoder
 from capstudy.errors import InputError, first_few
-from capstudy.features.images import check_image
 from capstudy.metrics.catalogue import BUILT_IN
 from capstudy.metrics.metric import Floats
 from capstudy.metrics.models import chosen_models

@@ -8,7 +8,7 @@ import torch
 from PIL.Image import Image
 from torch import Tensor
 
-from capstudy.features.images import load_image
+from capstudy.data.photographs import load_image
 
 Preprocess = Callable[[Image], Tensor]
 

@@ -19,7 +19,11 @@ from capstudy.training.device import mixed_precision, send
 
 @torch.inference_mode()
 def extract(
-    backbone: Backbone, paths: Sequence[Path], grid: int, device: torch.device
+    backbone: Backbone,
+    paths: Sequence[Path],
+    grid: int,
+    device: torch.device,
+    bfloat16: bool | None = None,
 ) -> tuple[NDArray[np.float32], NDArray[np.float16]]:
     """Vectors (images, features), and regions (images, grid * grid, channels), row by row.
 
@@ -30,7 +34,7 @@ def extract(
     all_vectors, all_regions = [], []
     pixels = pixel_batches(batches, backbone.preprocess)
     for inputs in progress(pixels, len(batches), "Batches"):
-        with mixed_precision(device):
+        with mixed_precision(device, bfloat16):
             vectors, regions = backbone(send(inputs, device))
         pooled = adaptive_avg_pool2d(regions.float(), grid) if grid else regions[..., :0, :0]
         # These copies do not wait for a GPU, which so works while the next batch is put together.
@@ -44,10 +48,10 @@ def extract(
 
 
 def vectors_or_regions(
-    backbone: Backbone, grid: int, device: torch.device, paths: Sequence[Path]
+    backbone: Backbone, grid: int, device: torch.device, bfloat16: bool, paths: Sequence[Path]
 ) -> NDArray[Any]:
     """Regions if there is a grid."""
-    vectors, regions = extract(backbone, paths, grid, device)
+    vectors, regions = extract(backbone, paths, grid, device, bfloat16)
     return regions if grid else vectors
 
 

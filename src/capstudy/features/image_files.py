@@ -6,8 +6,8 @@ from pathlib import Path
 
 from capstudy.data.folders import list_files
 from capstudy.data.ids import is_image
+from capstudy.data.photographs import check_image
 from capstudy.errors import InputError, first_few
-from capstudy.features.images import check_image
 from capstudy.store.atomic import StrPath
 
 log = logging.getLogger(__name__)

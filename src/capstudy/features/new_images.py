@@ -13,11 +13,12 @@ from capstudy.features.backbones.loading import fetched_revision, load_backbone
 from capstudy.features.detector.bags import Bags, ImageBags, StoredBags, probabilities
 from capstudy.features.detector.calibration import CALIBRATION, detected_words
 from capstudy.features.detector.model import WordDetector, load_detector
-from capstudy.features.extraction import extract
+from capstudy.features.extraction import extract, vectors_or_regions
 from capstudy.features.image_sets import FROZEN, ImageSet
 from capstudy.features.settings import BackboneSettings, FeatureSettings
 from capstudy.store.arrays import read_array
 from capstudy.store.paths import BackbonePaths, StudyPaths
+from capstudy.training.precision import fixed_bfloat16
 
 
 class NewImages(ImageSet):
@@ -46,7 +47,7 @@ class NewImages(ImageSet):
     def _compute(self, name: str) -> NDArray[Any]:
         settings = self._settings
         if name == "attributes":
-            return probabilities(self._detector, self._bags(), self._device)
+            return probabilities(self._detector, self._bags(), self._device, None, self._bfloat16)
         if name == "detected":
             curves = read_array(self.paths.calibration(), CALIBRATION)
             chances, precision = self.features("attributes"), settings.detector.precision
@@ -58,7 +59,13 @@ class NewImages(ImageSet):
         if name in FROZEN:
             return self._frozen(settings.backbone, grid)
         assert self._detector.backbone is not None
-        return extract(self._detector.backbone, self.files, grid, self._device)[1 if grid else 0]
+        backbone = self._detector.backbone
+        return vectors_or_regions(backbone, grid, self._device, self._bfloat16, self.files)
+
+    @cached_property
+    def _bfloat16(self) -> bool:
+        """Whether the study ran its detector in bfloat16."""
+        return fixed_bfloat16(self.paths.detector_precision(), self._device, may_fix=False)
 
     @cached_property
     def _detector(self) -> WordDetector:
@@ -74,7 +81,8 @@ class NewImages(ImageSet):
         """A pass for regions gives the image vectors too, which are kept to save a second pass."""
         stored = BackbonePaths(self._keys[backbone], Path(self.paths.folder).parent)
         network = load_backbone(backbone, fetched_revision(stored.check("weights")))
-        vectors, regions = extract(network, self.files, grid, self._device)
+        bfloat16 = fixed_bfloat16(stored.precision(), self._device, may_fix=False)
+        vectors, regions = extract(network, self.files, grid, self._device, bfloat16)
         if backbone == self._settings.backbone:
             self._features.setdefault("frozen", vectors)
         return regions if grid else vectors

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from capstudy.data.photographs import check_image
 from capstudy.data.stored import image_paths
 from capstudy.errors import InputError, first_few
-from capstudy.features.images import check_image
 from capstudy.job import progress
 from capstudy.store.damage import read_cache
 from capstudy.store.format import Format

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 from PIL import Image
 
-from capstudy.features.images import load_image
+from capstudy.data.photographs import load_image
 from capstudy.job import progress
 from capstudy.store.atomic import StrPath
 from capstudy.store.format import Format

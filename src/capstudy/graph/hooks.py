@@ -56,6 +56,8 @@ class KeyedWorkflow:
             """This comes before a local job starts, whereas `started` comes just after."""
             if self.owner:
                 self._fork_once(job.dag)
+                if found := self._keyed(job.output):
+                    found[0].keep_edits(found[1].outputs)
             await prepare(job)
 
         def started(job: Any, *arguments: Any, **options: Any) -> None:

@@ -10,10 +10,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from capstudy import __version__
 from capstudy.errors import InputError
+from capstudy.metrics.catalogue import METRICS
+from capstudy.metrics.metric import Metric
 from capstudy.store.format import Format
 from capstudy.store.keys import Job, Keys
 from capstudy.store.paths import JUDGMENTS, SUBMISSIONS, StudyPaths
 from capstudy.store.records import read_record, write_record
+from capstudy.store.watched import watched_files
 from capstudy.study.home import workflow_folder
 
 if TYPE_CHECKING:
@@ -92,6 +95,10 @@ def _sources(study: "StudyJobs") -> Iterator[str]:
         ):
             yield from (name, str(Path(root, Path(name).expanduser())))
         yield from (root, str(Path(plan.remembered_data or data.path or root).expanduser()))
+    plugins = (plugin for each in plan.with_substudies() for plugin in each.plugins.values())
+    yield from (str(file) for plugin in plugins for file in plugin.watched_files())
+    for metric in plan.metric_plugins:
+        yield from map(str, watched_files(METRICS.load(metric.name), Metric))
     # These are the modules of users' classes, and of whatever else they import from here.
     targets = [own.target for own in plan.plugins.values()] + [
         own.name for own in plan.metric_plugins

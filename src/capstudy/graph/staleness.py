@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from capstudy.analysis.results import Results
+from capstudy.data.lengths import with_max_length
 from capstudy.errors import InputError, first_few
 from capstudy.graph.snapshot import read_snapshot
 from capstudy.human.rounds import judgments_fingerprint
@@ -59,6 +60,12 @@ def stale_models(plan: Plan, files: Collection[str]) -> list[str]:
     return [state.explanation for state in states if state.kind != "done"]
 
 
+def keep_edits(plan: Plan, files: Collection[str]) -> None:
+    """Keep a copy of any of these tables and figures that was edited, before it is drawn again."""
+    with _stored_keys(plan := _whole(plan)) as keys:
+        keys.keep_edits(_names(plan, files))
+
+
 def staleness_warnings(results: Results, files: Collection[str]) -> Iterator[str]:
     """`files` are those that a table, a figure or the report is about to be drawn from."""
     plan, name = _whole(results.plan), results.plan.study_name
@@ -67,9 +74,10 @@ def staleness_warnings(results: Results, files: Collection[str]) -> Iterator[str
     if faults := [state.explanation for state in states if state.kind not in ("done", "missing")]:
         yield f"Some results do not follow from the last run's plan: {first_few(faults, 3)}."
     with suppress(InputError):
+        written = load_study(name) if name in study_files() else plan.study
         before, now = (
             plan.study.plain(),
-            (load_study(name) if name in study_files() else plan.study).plain(),
+            with_max_length(written, plan.manifest.max_length).plain(),
         )
         if changed := [key for key in now if key != "compute" and before[key] != now[key]]:
             yield f"The settings of {first_few(changed)} have changed since the study last ran."

@@ -15,7 +15,7 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from capstudy.human.tally import Score, Tally
-from capstudy.metrics.resampling import RESAMPLES, interval, resampled_totals
+from capstudy.metrics.resampling import RESAMPLES, percentage_interval, resampled_totals
 
 
 class JudgeVariance(NamedTuple):
@@ -36,7 +36,8 @@ def judged_percentage(tally: Tally, author: str, score: Score) -> tuple[float, t
     images = sorted(votes)
     scores = 100 * np.array([[score(votes[image])] for image in images])
     (totals,) = resampled_totals([scores], 0, RESAMPLES)
-    mean, (low, high) = float(scores.mean()), interval(totals / len(images))
+    mean = float(scores.mean())
+    low, high = percentage_interval(mean, totals / len(images), len(images))
     if found := judge_variance(tally, score, [(author, images)]):
         reach = stdtrit(found.degrees, 0.975) * sqrt(found.variance)
         low, high = mean - hypot(mean - low, reach), mean + hypot(high - mean, reach)

@@ -1,11 +1,13 @@
 """The metrics' names, their scores' keys and their titles. It imports nothing heavy."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeAlias
 
 from capstudy.errors import InputError
 from capstudy.registry import PluginError, Registry, source_digest
+from capstudy.store.fingerprint import fingerprint
+from capstudy.store.watched import watched_digest
 from capstudy.text.language import Language
 
 if TYPE_CHECKING:
@@ -27,11 +29,15 @@ class MetricInfo:
     needs_objects: bool = False
     # The roles of the pretrained models that it runs, as in `models.DEFAULT_MODELS`.
     models: tuple[str, ...] = ()
+    # The digest of the user's modules that it imports, if known.
+    watched: str | None = None
+    watched_key: str = ""
 
     @property
     def label(self) -> str:
         """How a signature names the metric."""
-        return f"{self.name}@{self.source}" if self.source else self.name
+        code = fingerprint(self.source, self.watched) if self.watched else self.source
+        return f"{self.name}@{code}" if code else self.name
 
 
 METRICS = Registry(
@@ -93,6 +99,8 @@ UNRANKED = tuple(_DIVERSITY)
 # These are no function of sums over images, so they have no intervals, tests, bins or claims.
 WHOLE_SET = ("word_types", "ttr_1", "ttr_2", "word_coverage")
 TUNED_WITH = "The system was made with this metric's own model, so this score flatters it."
+# The scores that are a percentage of the images.
+PERCENTAGES = {"chair_s", "novel_captions"}
 # The subclasses of `ResourceMetric`.
 RESOURCE_METRICS = {
     **{
@@ -216,4 +224,5 @@ def _describe(given: NameOrClass) -> tuple[MetricInfo, "type[Metric]"]:
     lower = tuple(key for key in keys if key in metric.lower_is_better)
     source = source_digest(metric, Metric)
     references, images, objects = (own in metric.needs for own in inputs)
-    return MetricInfo(name, dict(keys), lower, images, source, references, objects), metric
+    info = MetricInfo(name, dict(keys), lower, images, source, references, objects)
+    return replace(info, watched=watched_digest(metric, Metric)), metric

@@ -27,7 +27,10 @@ class Chair(ResourceMetric):
         self._synonyms = read_synonyms(resources.synonyms)
         labels = {label for image in images for label in image.objects}
         if not labels:
-            log.warning("No image has a labelled object, so CHAIR will overcount.")
+            raise InputError(
+                "No image has a labelled object, so CHAIR would count true objects as invented. "
+                "Check that the file of objects is for these images."
+            )
         if unknown := sorted(own for own in labels if own.lower() not in self._synonyms.classes):
             message = f"CHAIR's synonyms lack the objects {first_few(unknown)}"
             if len(unknown) == len(labels):

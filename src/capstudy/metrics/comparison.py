@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -10,8 +11,10 @@ from typing import Any, TypeVar
 
 from capstudy.data.folders import image_files
 from capstudy.data.ids import match_ids
+from capstudy.data.limits import CAPTION_CHARACTERS
 from capstudy.data.objects import instances_beside, listed_objects, read_objects
 from capstudy.data.readers.reading import Source
+from capstudy.data.readers.roles import REFERENCES, RESULTS
 from capstudy.data.scored_files import Columns, ScoredFiles
 from capstudy.data.sense import check_sense
 from capstudy.errors import InputError, first_few
@@ -19,8 +22,9 @@ from capstudy.metrics.catalogue import DEFAULT_METRICS, NameOrClass, describe_me
 from capstudy.metrics.models import check_role
 from capstudy.metrics.resampling import RESAMPLES
 from capstudy.metrics.scoring import Scorer
-from capstudy.metrics.statistics import Difference, Statistics
+from capstudy.metrics.statistics import Difference, Statistics, joined_signature
 from capstudy.store.atomic import StrPath
+from capstudy.text.cleaning import clean_answers, count_changes, describe_changes, signature_field
 from capstudy.text.language import Language, language_of
 
 log = logging.getLogger(__name__)
@@ -44,6 +48,12 @@ class System:
     # By a score's key: that texts were cut, or that the system was made with the metric's model.
     notes: dict[str, list[str]] = field(default_factory=dict)
     captions: Sequence[str] = field(default=(), repr=False)  # in the order of `image_ids`
+    # The number of its captions that lost each kind of wrapping, or were each kind of failure.
+    cleaned: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def remarks(self) -> list[str]:
+        return describe_changes(self.cleaned, len(self.captions))
 
 
 @dataclass(frozen=True)
@@ -64,6 +74,8 @@ def score(results: Results, references: Captions | None = None, **options: Any) 
     comparison = compare({name: results}, references, **{"resamples": 0, **options})
     for metric, reason in comparison.missing.items():
         log.warning("%s was not computed: %s", metric, reason)
+    for remark in comparison.systems[name].remarks:
+        log.warning("%s: %s", name, remark)
     return comparison.systems[name].scores
 
 
@@ -85,6 +97,8 @@ def compare(
     images: StrPath | None = None,
     objects: Captions | None = None,
     tuned_with: Mapping[str, Sequence[str]] | None = None,
+    as_is: bool = False,
+    shared_images: bool = False,
     **scorer_options: Any,
 ) -> Comparison:
     """Score named systems on the images that they all have, with 95% bootstrap intervals.
@@ -95,7 +109,9 @@ def compare(
     that has those columns; the two options after it are for one side alone. `paths` is
     `{image id: file}`, for a metric that needs the images, or `images` is their folder. `objects`
     is a file or `{image id: [names]}`. `tuned_with` gives, for a system, the roles of the metrics'
-    models that chose its captions. The other options are those of `Scorer`.
+    models that chose its captions. `as_is` scores the text as it stands, without cleaning or
+    checking it. `shared_images` allows a system to lose over a tenth of its images to the others.
+    The other options are those of `Scorer`.
     """
     code = scorer_options.get("language")
     language = language_of(code)
@@ -121,7 +137,7 @@ def compare(
         by_image = _by_image(references, partial(inputs.references, reader=reader))
     results = {name: inputs.checked(name, captions) for name, captions in results.items()}
     results = {name: _matched(name, captions, by_image) for name, captions in results.items()}
-    ids = _common_images(results, by_image)
+    ids = _common_images(results, by_image, shared_images)
     training = None if training is None else _by_image(training, inputs.captions)
     seen = None if training is None else _token_set(training, language)
     documents = None if corpus is None else list(_by_image(corpus, inputs.captions).values())
@@ -138,14 +154,17 @@ def compare(
         scorer_options["training"] = list(training.values())
 
     groups = None if references is None else [by_image[image] for image in ids]
-    scorer = Scorer(groups, metrics, ids=ids, corpus=documents, **scorer_options)
     captions = {name: [results[name][image] for image in ids] for name in systems}
+    changes: dict[str, dict[str, int]] = {name: {} for name in systems}
+    if not as_is:
+        check = partial(check_sense, language=code, as_is_option="--as-is")
+        written = [caption for group in groups or () for caption in group]
+        check("The references", written, column=inputs.column_of(references, REFERENCES))
+        for name, given in systems.items():
+            captions[name], changes[name] = _cleaned(captions[name])
+            check(name, captions[name], groups or (), inputs.column_of(given, RESULTS))
+    scorer = Scorer(groups, metrics, ids=ids, corpus=documents, **scorer_options)
     statistics = {name: scorer.statistics(captions[name], name) for name in systems}
-    check_sense(
-        "The references", [caption for group in groups or () for caption in group], language=code
-    )
-    for name, given in systems.items():
-        check_sense(name, captions[name], groups or (), inputs.unread(given), code)
 
     def summary(name: str, own: Statistics) -> System:
         tokens = language.tokenize_all(captions[name])
@@ -160,14 +179,26 @@ def compare(
             own,
             own.notes(tuned_with.get(name, ())),
             captions[name],
+            changes[name],
         )
 
-    signature = scorer.signature + (f"|resamples:{resamples}|seed:{seed}" if resamples else "")
+    all_changes = sum(map(Counter, changes.values()), Counter[str]())
+    cleaning = {"cleaned": "no"} if as_is else signature_field(all_changes)
+    signature = joined_signature(scorer.signature, cleaning)
+    signature += f"|resamples:{resamples}|seed:{seed}" if resamples else ""
     summaries = {name: summary(name, own) for name, own in statistics.items()}
     known = 0 if references is None else len(by_image)
     return Comparison(
         signature, summaries, baseline, ids, known, scorer.missing, inputs.sources, groups or ()
     )
+
+
+def _cleaned(answers: list[str]) -> tuple[list[str], dict[str, int]]:
+    """What is no text, or is past the limit, is left for the scorer to name."""
+    if not all(isinstance(text, str) and len(text) <= CAPTION_CHARACTERS for text in answers):
+        return answers, {}
+    cleaned = clean_answers(answers)
+    return [caption.text for caption in cleaned], count_changes(cleaned)
 
 
 def _every_image(results: Iterable[Mapping[str, str]]) -> Mapping[str, Sequence[str]]:
@@ -228,16 +259,23 @@ def _matched(name: str, captions: Mapping[str, str], known: Iterable[str]) -> di
     return {ids[image]: caption for image, caption in captions.items()}
 
 
-def _common_images(results: Mapping[str, Mapping[str, str]], order: Iterable[str]) -> list[str]:
+def _common_images(
+    results: Mapping[str, Mapping[str, str]], order: Iterable[str], may_lose_many: bool
+) -> list[str]:
     images = list(order)
     for captions in results.values():
         images = [image for image in images if image in captions]
     if not images:
         raise InputError(f"No image has a caption from each of {first_few(results)}.")
-    if cut := [
-        f"{name} has {len(own):,}" for name, own in results.items() if len(own) > len(images)
-    ]:
-        log.warning("Scoring the %s images that every system has (%s)", len(images), first_few(cut))
+    sizes = first_few(f"{name} has {len(captions):,}" for name, captions in results.items())
+    most = max(map(len, results.values()))
+    if 10 * (most - len(images)) > most and not may_lose_many:
+        raise InputError(
+            f"The systems share only {len(images):,} images: {sizes}.\nTo compare them on those, "
+            "add --shared-images. To score each on its own images, give one file at a time."
+        )
+    if most > len(images):
+        log.warning("Scoring the %s images that every system has (%s)", len(images), sizes)
     return images
 
 

@@ -1,5 +1,6 @@
 """The bootstrap over images (Koehn 2004)."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -37,3 +38,21 @@ def p_value(observed: float, samples: Floats) -> float:
     """Two-sided: how often a resampled difference strays from the observed one by its size."""
     samples = samples[~np.isnan(samples)]
     return float((1 + np.sum(np.abs(samples - observed) >= abs(observed))) / (1 + len(samples)))
+
+
+def exceptions_variance(images: int) -> float:
+    """For a percentage of the images: the variance that four more exceptions would add.
+
+    Resampling finds too little where exceptions are rare, and none where there were none.
+    """
+    return 4 * (100 / images) ** 2
+
+
+def percentage_interval(score: float, samples: Floats, images: int) -> tuple[float, float]:
+    """The interval of a percentage of the images, which holds its level near 0 and 100 too."""
+    from scipy.special import stdtrit  # Only some scores need this slow import.
+
+    low, high = interval(samples)
+    reach = stdtrit(max(1, images - 1), 0.975) * math.sqrt(exceptions_variance(images))
+    below, above = math.hypot(score - low, reach), math.hypot(high - score, reach)
+    return max(0.0, score - below), min(100.0, score + above)

@@ -12,6 +12,7 @@ from capstudy.errors import InputError
 from capstudy.metrics.catalogue import (
     BUILT_IN,
     METRICS,
+    PERCENTAGES,
     RESOURCE_METRICS,
     TUNED_WITH,
     MetricInfo,
@@ -20,9 +21,16 @@ from capstudy.metrics.catalogue import (
 )
 from capstudy.metrics.metric import Floats
 from capstudy.metrics.plugin import Plugin
-from capstudy.metrics.resampling import RESAMPLES, interval, p_value, resampled_totals
+from capstudy.metrics.resampling import (
+    RESAMPLES,
+    interval,
+    p_value,
+    percentage_interval,
+    resampled_totals,
+)
 from capstudy.store.atomic import StrPath
 from capstudy.store.format import Format
+from capstudy.text.cleaning import signature_field, summed_changes
 
 # Version 2 adds users' metrics and `RESOURCE_METRICS`. A file with none is written as version 1.
 STATISTICS = Format("statistics", 2)
@@ -49,7 +57,10 @@ class _Stored(NamedTuple):
 def stacked(parts: Sequence["Statistics"]) -> "Statistics":
     """Several sets of captions, one after another, so that one file holds them."""
     arrays = {name: np.vstack([part.arrays[name] for part in parts]) for name in parts[0].arrays}
-    return parts[0]._with_rows(arrays, sum(part.images for part in parts))
+    fields = [signature_fields(part.signature).get("cleaned", "") for part in parts]
+    signature = joined_signature(parts[0].signature, signature_field(summed_changes(fields)))
+    whole = parts[0]._with_rows(arrays, sum(part.images for part in parts))
+    return replace(whole, signature=signature)
 
 
 def joined_signature(signature: str, more: Mapping[str, str]) -> str:
@@ -165,6 +176,8 @@ class Statistics:
         scores = self.scores()
         samples = self._resample(seed, resamples) if scores else {}
         found = {key: interval(samples[key]) for key in scores if key in samples}
+        for key in found.keys() & PERCENTAGES:
+            found[key] = percentage_interval(scores[key], samples[key], self.images)
         for plugin in self._plugins.values():
             if isinstance(plugin, _Stored) and (seed, resamples) == (0, RESAMPLES):
                 found |= {key: (low, high) for key, (low, high) in plugin.intervals.items()}
@@ -233,7 +246,8 @@ class Statistics:
             plugins[info.name] = _Stored(info, scores, intervals, per_image)
         for info, metric in find_metrics(metrics) if metrics else ():
             if metric and info.name in plugins:
-                if info.source != plugins[info.name].info.source:
+                stored = plugins[info.name].info
+                if info.source != stored.source or stored.watched not in (None, info.watched):
                     raise InputError(f"{info.name} has changed since {path} was written; rescore.")
                 plugins[info.name] = Plugin(info, metric)
         owners = np.array([column.rpartition(".")[0] for column in frame])

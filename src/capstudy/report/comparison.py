@@ -52,7 +52,7 @@ class Compared:
         ours, theirs = (
             signature_fields(next(iter(own.statistics.values())).signature) for own in (self, other)
         )
-        shared = ours.keys() & theirs.keys() - {"capstudy", "metrics"}
+        shared = ours.keys() & theirs.keys() - {"capstudy", "metrics", "cleaned"}
         return all(ours[field] == theirs[field] for field in shared)
 
     def scores(self, system: str) -> dict[str, Number]:

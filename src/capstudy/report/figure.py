@@ -169,7 +169,7 @@ def _add_fonts(figure: "Figure", language: str) -> list[str]:
     from matplotlib.text import Text
 
     def lacks(font: str, run: str) -> bool:
-        glyphs = get_font(findfont(FontProperties([font])))
+        glyphs = get_font(findfont(FontProperties(family=[font])))
         return not all(glyphs.get_char_index(ord(character)) for character in run)
 
     lacking = set()

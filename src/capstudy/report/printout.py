@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from capstudy.metrics.catalogue import WHOLE_SET, diversity_note
 from capstudy.metrics.comparison import Comparison, System
-from capstudy.report.table import Cell, Column, Detail, Number, Row, Table, metric_column
+from capstudy.report.table import Cell, Column, Detail, Number, Row, Table, has_width, metric_column
 from capstudy.report.table_formats import as_latex
 from capstudy.store.escaping import csv_text, plain
 
@@ -57,14 +57,14 @@ def as_text(comparison: Comparison) -> str:
         lines.append(plain(system.name + against))
         for key, score in (system.scores | _shares(system)).items():
             line = f"  {titles[key]:<{width}}{score:6.{digits.get(key, 1)}f}"
-            if key in system.intervals:
+            if has_width(system.intervals.get(key)):
                 line += "  ({:5.1f}, {:5.1f})".format(*system.intervals[key])
             if key in system.against_baseline:
                 line += "  {:+6.1f}  ({:+5.1f}, {:+5.1f})  p = {:.3f}".format(
                     *system.against_baseline[key]
                 )
             lines += [line, *(f"    {note}" for note in system.notes.get(key, ()))]
-        lines.append("")
+        lines += [*(f"  {remark}" for remark in system.remarks), ""]
     lines += [plain(f"Read {source}.") for source in comparison.sources]
     return "\n".join([*lines, *_notes(comparison), ""])
 
@@ -80,6 +80,7 @@ def as_json(comparison: Comparison) -> str:
             },
             **_shares(system),
             **({"notes": system.notes} if system.notes else {}),
+            **({"cleaned": system.cleaned} if system.cleaned else {}),
         }
         for system in comparison.systems.values()
     ]
@@ -112,7 +113,8 @@ def as_csv(comparison: Comparison) -> str:
     inputs = ". ".join(map(str, comparison.sources))
     for record, system in zip(records, comparison.systems.values(), strict=True):
         own = (f"{key}: {' '.join(notes)}" for key, notes in system.notes.items())
-        about = len(comparison.image_ids), comparison.signature, "; ".join([*reasons, *own])
+        notes = [*reasons, *own, *system.remarks]
+        about = len(comparison.image_ids), comparison.signature, "; ".join(notes)
         rows.append([*map(record.get, keys), *about, inputs])
     return csv_text(rows)
 
@@ -131,7 +133,7 @@ def as_table(comparison: Comparison) -> Table:
             Detail("p", "p", {key: f"{own.p_value:.3f}" for key, own in tests.items()}),
         ]
         cells |= {"system": system.name, **_shares(system)}
-        rows.append(Row(cells, details=details if tests else ()))
+        rows.append(Row(cells, system.remarks, details=details if tests else ()))
     columns = _columns(comparison)
     columns += [Column(key, name) for key, name in _SHARES.items() if key in rows[0].cells]
     *notes, signature = _notes(comparison)

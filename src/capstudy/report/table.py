@@ -1,5 +1,6 @@
 """A table as data. `table_formats` writes it as CSV, Markdown and LaTeX."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
@@ -73,6 +74,8 @@ class Row:
     details: Sequence[Detail] = ()
     # A rule is drawn where the group changes.
     group: str = ""
+    # The paper from which the row's figures come, if they are not the study's.
+    published_by: str = ""
 
 
 @dataclass(frozen=True)
@@ -104,3 +107,8 @@ def as_number(cell: Cell) -> Number | None:
     if isinstance(cell, Number):
         return cell
     return None if cell is None or isinstance(cell, Blank | Name | str) else Number(cell)
+
+
+def has_width(interval: tuple[float, float] | None) -> bool:
+    """Where all the resamples give one value, they say nothing of how far it could be off."""
+    return interval is not None and not math.isclose(*interval)

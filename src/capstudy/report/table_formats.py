@@ -7,7 +7,17 @@ from numbers import Integral
 from string import ascii_lowercase
 
 from capstudy.report.latex_text import font_commands, latex_text
-from capstudy.report.table import Blank, Cell, Column, Name, Number, Row, Table, as_number
+from capstudy.report.table import (
+    Blank,
+    Cell,
+    Column,
+    Name,
+    Number,
+    Row,
+    Table,
+    as_number,
+    has_width,
+)
 from capstudy.store.escaping import csv_text, markdown
 
 
@@ -37,11 +47,15 @@ def as_csv(table: Table, origin: Origin) -> str:
     notes = [_row_notes(table, row) for row in table.rows]
     if not records:
         records, notes = [{}], [list(table.notes)]
+    origins = [
+        Origin(row.published_by, ["published figures, on COCO"]) if row.published_by else origin
+        for row in table.rows
+    ]
     keys = [*(column.key for column in table.columns), *(key for own in records for key in own)]
     keys = list(dict.fromkeys(keys))
     lines = (
-        [*map(record.get, keys), *origin.columns.values(), " ".join(own)]
-        for record, own in zip(records, notes, strict=True)
+        [*map(record.get, keys), *whose.columns.values(), " ".join(remarks)]
+        for record, whose, remarks in zip(records, origins or [origin], notes, strict=True)
     )
     return csv_text([[*keys, *origin.columns, "notes"], *lines])
 
@@ -120,7 +134,7 @@ class Page:
         low, high = (f"{end:z.{column.digits}f}" for end in number.interval or (0, 0))
         bold = competes and round(number.value, column.digits) == self._best[column.key]
         marks = ",".join(map(self._mark, number.notes))
-        return Printed(text, (low, high) if number.interval else None, bold, marks)
+        return Printed(text, (low, high) if has_width(number.interval) else None, bold, marks)
 
     def _mark(self, note: str) -> str:
         laps, letter = divmod(

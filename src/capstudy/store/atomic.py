@@ -65,6 +65,6 @@ def remove_abandoned(tree: Path) -> None:
                 shutil.rmtree(partial) if partial.is_dir() else partial.unlink()
 
 
-def write_text(path: StrPath, text: str) -> None:
-    with atomic(path) as temporary:
+def write_text(path: StrPath, text: str, *, overwrite: bool = True) -> None:
+    with atomic(path, overwrite=overwrite) as temporary:
         temporary.write_text(text, encoding="utf-8", newline="\n")

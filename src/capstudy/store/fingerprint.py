@@ -26,6 +26,11 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()[:_LENGTH]
 
 
+def bytes_digest(data: bytes) -> str:
+    """The digest of a file that holds these bytes."""
+    return hashlib.sha256(data).hexdigest()[:_LENGTH]
+
+
 def file_digests(paths: Sequence[Path], cache: Path | None = None) -> list[str]:
     """Hash each file's contents. With a cache, only the files that changed are read again.
 

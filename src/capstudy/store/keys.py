@@ -3,6 +3,8 @@
 A key is the hash of a job's settings and of its inputs' keys. Dates play no part in it.
 """
 
+import logging
+import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -12,10 +14,13 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from capstudy.errors import InputError
+from capstudy.store.atomic import atomic
 from capstudy.store.fingerprint import file_digest, fingerprint
 from capstudy.store.format import Format
 from capstudy.store.paths import StudyPaths
 from capstudy.store.records import read_record, write_record
+
+log = logging.getLogger(__name__)
 
 # job (the fields of `Job`), key, state, owner, started, seconds, and files: {output: signature}.
 KEY = Format("key", 1)
@@ -125,6 +130,19 @@ class Keys:
                 drawn = name.removeprefix(job.folder).startswith(_DRAWN)
                 return State("stale", f"{name} has changed") if drawn else State("damaged", name)
         return State("done")
+
+    def keep_edits(self, names: Iterable[str]) -> None:
+        """Copy each of these tables and figures that differs from what its job wrote to edited/."""
+        for name in names:
+            job, file = self.producer(name), self.file(name)
+            if not (job and name.removeprefix(job.folder).startswith(_DRAWN) and file.is_file()):
+                continue
+            if self.record(job).get("files", {}).get(name) not in (None, _signature(file)):
+                stem = f"{file.stem}.{file_digest(file)[:8]}"
+                kept = Path(self.paths.edited(name)).with_stem(stem)
+                with atomic(kept) as temporary:
+                    shutil.copyfile(file, temporary)
+                log.warning("%s is not as its job wrote it, so a copy is kept as %s.", file, kept)
 
     def start(self, job: Job, owner: str) -> None:
         """The time of the last run is kept, as an estimate for this one."""

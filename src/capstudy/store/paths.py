@@ -71,6 +71,7 @@ class StudyPaths:
     features = _path("features/{feature}.{split}.safetensors")
     feature_parts = _path("features/{feature}.{split}.parts")
     attribute_words = _path("detector/words.json")
+    detector_precision = _path("detector/precision.json")
     calibration = _path("detector/calibration.safetensors")
     average_precision = _path("detector/average_precision.parquet")
     heat_maps = _path("detector/heat_maps.parquet")
@@ -133,6 +134,7 @@ class StudyPaths:
     figure = _path("figures/{name}.{suffix}")
     report = _path("report/index.html")
     report_files = _path("report/files")
+    edited = _path("edited/{name}")
     for_paper = _path("paper/{name}")
 
     def model(self, name: str = "{model}", seed: int | str | None = None) -> ModelFiles:
@@ -167,6 +169,7 @@ class BackbonePaths:
         self.folder = f"{results}/{FEATURES_FOLDER.name}/{backbone}"
 
     pack = _path("grid-{grid}/pack-{pack}.{part}.safetensors")
+    precision = _path("precision.json")
     log = _path("logs/{job}.log")
     benchmark = _path("benchmarks/{job}.tsv")
     check = _path("checks/{name}")

@@ -10,9 +10,11 @@ from capstudy.store.damage import reading
 from capstudy.store.format import Format
 
 
-def write_record(path: StrPath, record: Mapping[str, Any], kind: Format) -> None:
+def write_record(
+    path: StrPath, record: Mapping[str, Any], kind: Format, *, overwrite: bool = True
+) -> None:
     text = json.dumps({**kind.stamp, **record}, indent=1, ensure_ascii=False, allow_nan=False)
-    write_text(path, text + "\n")
+    write_text(path, text + "\n", overwrite=overwrite)
 
 
 def read_record(path: StrPath, kind: Format) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The files and models that a study's metrics read, with their digests as the run began."""
 
+import re
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -42,6 +43,8 @@ def find_metric_inputs(study: Study, root: str, needs_objects: bool) -> MetricIn
         model = chosen_models(evaluation.models)[role]
         source = folder_revision(Path(model.source)) if model.is_folder else model.source
         models[role] = str(model._replace(source=source))
+        if role == "siglip" and _is_siglip_2(model.source):
+            models[role] += ", reading small letters"
     objects = _digests("objects", evaluation.objects) if needs_objects else {}
     if needs_objects and not objects:
         objects = _digests("objects", *map(str, find_instances(root)))
@@ -57,6 +60,13 @@ def find_metric_inputs(study: Study, root: str, needs_objects: bool) -> MetricIn
         own_ratings=_digests("ratings", evaluation.ratings),
         crowdflower=find_ratings(root, CROWDFLOWER_RATINGS) if study.language.is_english else None,
     )
+
+
+def _is_siglip_2(source: str) -> bool:
+    """Its tokenizer is Gemma's, which keeps capitals."""
+    tokenizer = Path(source, "tokenizer_config.json")
+    settings = tokenizer.read_text(encoding="utf-8") if tokenizer.is_file() else source
+    return bool(re.search("Gemma|[Ss]iglip2", settings))
 
 
 def _digests(key: str, *names: str | None) -> dict[str, str]:

@@ -311,6 +311,15 @@ class Plan(BaseModel, frozen=True, serialize_by_alias=True):
 
     def labels(self) -> list[str]:
         """What every table and figure of this study must say about it."""
+        return [*self.stand_ins(), *filter(None, [self.leak()])]
+
+    def leak(self) -> str:
+        """How many test images are training images too, in a split that the user gave."""
+        twins, tested = self.manifest.twins, self.manifest.counts["test"]
+        return f"{twins:,} of {tested:,} test images have a twin in training" if twins else ""
+
+    def stand_ins(self) -> list[str]:
+        """What this study has in place of photographs or of a pretrained network."""
         backbones = [self.study.backbone, self.study.detector_backbone]
         untrained = any(b.is_random for b in backbones)
         return [

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from capstudy.data.lengths import with_max_length
 from capstudy.data.manifest import (
     DatasetManifest,
     read_manifest,
@@ -80,7 +81,7 @@ def make_plan(
             substudies[folder] = make_plan(f"{name}/{folder}", own, data, {}, packs, read)
     plan = Plan(
         name=name,
-        study=study,
+        study=with_max_length(study, found.max_length),
         survey=found,
         extractions=extractions,
         substudies=substudies,

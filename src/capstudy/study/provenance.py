@@ -18,6 +18,7 @@ from capstudy.store.records import read_record, write_record
 from capstudy.study.home import workflow_folder
 from capstudy.study.plan import Plan
 from capstudy.study.run import Run
+from capstudy.study.stored import renamed
 
 PROVENANCE = Format("provenance", 1)
 
@@ -41,7 +42,7 @@ def recorded_runs(present: Plan) -> Iterator[tuple[datetime, Plan]]:
     pattern = Path(present.paths.run("*"))
     for file in sorted(pattern.parent.glob(pattern.name)):
         record = read_record(file, PROVENANCE)
-        plan = Plan(**record["plan"], results=present.results)
+        plan = Plan(**renamed(record["plan"], present.name), results=present.results)
         yield datetime.fromisoformat(record["started"]), plan
 
 

@@ -5,6 +5,7 @@ This imports the plugins that the file names. What it learns of them is kept in 
 
 import traceback
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from capstudy.errors import InputError, suggestion
@@ -14,6 +15,7 @@ from capstudy.registry import PluginError
 from capstudy.settings import check_name
 from capstudy.store.atomic import write_text
 from capstudy.store.paths import StudyPaths
+from capstudy.store.watched import watched_key
 from capstudy.study.claims import Claim, stated_claims
 from capstudy.study.files import load_study, study_files
 from capstudy.study.model import Study
@@ -40,7 +42,8 @@ def resolve_study(name: str, max_jobs: int = Site().max_jobs) -> Resolved:
     study, log = load_study(name), StudyPaths(name).log("plugins")
     try:
         check_size(study, max_jobs)
-        resolved = _resolve(name, study, Substudy(), _earlier_pins(earlier_plan(name)))
+        earlier = earlier_plan(name)
+        resolved = _resolve(name, study, Substudy(), _earlier_pins(earlier), earlier)
         _check(study, resolved.systems)
     except InputError as error:
         message = f"{study_files()[name]}: {error}"
@@ -62,13 +65,21 @@ def _earlier_pins(plan: Mapping[str, Any]) -> dict[str, str]:
     return {model: at for pins in (*below, plan.get("pinned", {})) for model, at in pins.items()}
 
 
-def _resolve(name: str, study: Study, own: Substudy, pins: dict[str, str]) -> Resolved:
-    """It has no claims yet. `pins` are the models' revisions, which all substudies share."""
+def _resolve(
+    name: str, study: Study, own: Substudy, pins: dict[str, str], earlier: Mapping[str, Any]
+) -> Resolved:
+    """It has no claims yet. `pins` are the models' revisions, which all substudies share.
+
+    `earlier` is the record of this study's or substudy's last plan.
+    """
     plugins: dict[str, Plugin] = {}
     pinned: dict[str, str] = {}
 
     def describe(variant: str, system: str, settings: Mapping[str, Any]) -> Plugin | None:
-        if variant not in plugins and (plugin := describe_plugin(variant, system, settings)):
+        before = earlier.get("plugins", {}).get(variant, {})
+        if variant not in plugins and (
+            plugin := describe_plugin(variant, system, settings, before)
+        ):
             plugins[variant] = plugin
         return plugins.get(variant)
 
@@ -81,11 +92,17 @@ def _resolve(name: str, study: Study, own: Substudy, pins: dict[str, str]) -> Re
     wanted = (study.image_vector, *systems.feature_names)
     if any(kind.startswith("fine-tuned") for kind in wanted) and study.detector.mode == "frozen":
         raise InputError("image_vector: fine-tuned needs detector.mode: fine-tuned")
-    metrics = [metric for metric in describe_metrics(study.evaluation.metrics) if metric.source]
+    recorded = {metric["name"]: metric for metric in earlier.get("metric_plugins", ())}
+    metrics = [
+        replace(metric, watched_key=watched_key(metric.watched, recorded.get(metric.name, {})))
+        for metric in describe_metrics(study.evaluation.metrics)
+        if metric.watched is not None
+    ]
     below = {}
     for folder, substudy in substudies_of(study, systems, own).items():
         with naming(folder):
-            below[folder] = _resolve(name, load_study(name, substudy.changes), substudy, pins)
+            changed, before = load_study(name, substudy.changes), earlier.get("substudies", {})
+            below[folder] = _resolve(name, changed, substudy, pins, before.get(folder, earlier))
     return Resolved(study, systems, plugins, metrics, {}, pinned, below)
 
 

@@ -17,9 +17,9 @@ REVISIONS = {
     "lists": 2,
     "mert": 1,
     "custom": 1,
-    "answers": 1,
+    "answers": 2,
     "scores": 1,
     "human": 1,
     "verdicts": 2,
-    "report": 2,
+    "report": 3,
 }

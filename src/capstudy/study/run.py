@@ -16,7 +16,7 @@ from capstudy.settings import explain
 from capstudy.store.atomic import StrPath
 from capstudy.store.fingerprint import fingerprint
 from capstudy.store.format import Format
-from capstudy.store.paths import RESULTS, RUNS_FOLDER, StudyPaths, stored_studies
+from capstudy.store.paths import JUDGMENTS, RESULTS, RUNS_FOLDER, StudyPaths, stored_studies
 from capstudy.store.records import read_record, write_record
 from capstudy.study.extractions import Extraction
 from capstudy.study.home import workflow_folder
@@ -24,7 +24,7 @@ from capstudy.study.plan import Plan
 from capstudy.study.planning import make_plan
 from capstudy.study.resolving import resolve_study
 from capstudy.study.site import Site
-from capstudy.study.stored import PLAN, earlier_plan
+from capstudy.study.stored import PLAN, earlier_plan, judgments_elsewhere, renamed
 from capstudy.study.yaml_files import read_yaml
 
 RUN = Format("run", 1)
@@ -56,6 +56,9 @@ class Run(BaseModel, frozen=True):
     def start(cls, overrides: Mapping[str, Any]) -> Self:
         """Check the config, the study files and the data, and freeze the result for the jobs."""
         settings = run_settings(overrides)
+        for name in settings.studies:
+            if elsewhere := judgments_elsewhere(name):
+                raise InputError(f"{elsewhere} To go on without them: mkdir -p {JUDGMENTS / name}")
         studies = {name: resolve_study(name, settings.max_jobs) for name in settings.studies}
         data_sets = sorted({own.study.data.name for own in studies.values()})
         if settings.data and len(data_sets) > 1:
@@ -138,7 +141,8 @@ def saved_plan(study: str, results: StrPath = RESULTS) -> Plan:
             else "run it first, and work in the folder that holds results/"
         )
         raise InputError(f"There are no results of a study '{study}' here; {remedy}")
-    return Plan(**read_record(StudyPaths(study, results).plan(), PLAN), results=Path(results))
+    record = read_record(StudyPaths(study, results).plan(), PLAN)
+    return Plan(**renamed(record, study), results=Path(results))
 
 
 def run_settings(overrides: Mapping[str, Any]) -> RunSettings:

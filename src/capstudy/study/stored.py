@@ -1,10 +1,11 @@
 """The plan of a study's last run, from which the next run keeps the choices that it made."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from capstudy.store.format import Format
-from capstudy.store.paths import StudyPaths
+from capstudy.store.paths import JUDGMENTS, StudyPaths
 from capstudy.store.records import read_record
 
 PLAN = Format("plan", 1)
@@ -14,3 +15,28 @@ def earlier_plan(study: str) -> dict[str, Any]:
     """Its record, which is empty if the study has not run here."""
     saved = Path(StudyPaths(study).plan())
     return read_record(saved, PLAN) if saved.exists() else {}
+
+
+def renamed(plan: Mapping[str, Any], name: str) -> dict[str, Any]:
+    """The record of a plan, under the name of the folder in which it was found."""
+    below = plan.get("substudies", {}).items()
+    substudies = {folder: renamed(record, f"{name}/{folder}") for folder, record in below}
+    return {**plan, "name": name, "substudies": substudies}
+
+
+def judgments_elsewhere(study: str) -> str:
+    """Where the judgments are, if the study's results were renamed and its judgments were not."""
+    plan = earlier_plan(study := study.partition("/")[0])
+    if (made_as := plan.get("name", study)) == study or (JUDGMENTS / study).exists():
+        return ""
+    if not (_has_judgments(plan) or any((JUDGMENTS / made_as).glob("**/key.json"))):
+        return ""
+    return (
+        f"{StudyPaths(study).folder} was made as the study {made_as}, whose judgments are in the "
+        f"{JUDGMENTS / made_as} of the folder where it ran. Put them in {JUDGMENTS / study}."
+    )
+
+
+def _has_judgments(plan: Mapping[str, Any]) -> bool:
+    below = plan.get("substudies", {}).values()
+    return plan.get("has_judgments") or any(map(_has_judgments, below))

@@ -64,8 +64,10 @@ class Component:
     plugin: Plugin | None = None
     # The pretrained model that it runs.
     hub_model: HubModel | None = None
-    # Whether it runs a model's own code or sends images away, which stored results may not decide.
+    # Whether it runs a model's own code, which stored results may not decide.
     needs_trust = False
+    # Whether captioning an image sends it to a server.
+    sends_images = False
     # Whether Devlin et al. or Yao et al. have it.
     is_in_a_paper = True
     # The seeds whose captions are kept apart under decodes/, and the beam sizes there.
@@ -139,6 +141,8 @@ class StudySystem(Component):
     captions_all_validation = True
     # The results from which `stored_remarks` takes what is known of its row only after it has run.
     remark_files: Sequence[str] = ()
+    # The results from which `stored_cleaning` counts what was removed from its answers.
+    cleaning_files: Sequence[str] = ()
 
     @property
     def language_model(self) -> "LanguageModel | None":
@@ -160,6 +164,9 @@ class StudySystem(Component):
 
     def stored_remarks(self, path: Path) -> list[str]:
         return []
+
+    def stored_cleaning(self, path: Path) -> dict[str, int]:
+        return {}
 
     def caption(self, images: ImageSet, device: str) -> list[str]:
         raise NotImplementedError

@@ -1,12 +1,14 @@
 """A user's System or Decoder, described once so that planning and drawing need not import it."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
 from capstudy.registry import PluginError, Registry, plugin_errors, source_digest
 from capstudy.settings import Settings, checked
+from capstudy.store.watched import watched_digest, watched_files, watched_key
 from capstudy.systems.custom.interface import System
 
 PLUGINS = Registry("system", {})
@@ -25,21 +27,46 @@ class Plugin(BaseModel, frozen=True):
     inputs: tuple[str, ...]
     fits: bool = False
     gpu: bool = False
+    # The digest of the modules that it imports and the files that its settings name, if known.
+    watched: str | None = None
+    watched_key: str = ""
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """All that its results depend on."""
+        fields = self.model_dump(mode="json", exclude={"watched", "watched_key"})
+        return fields | ({"imported or named files": self.watched_key} if self.watched_key else {})
+
+    def watched_files(self) -> list[Path]:
+        found = PLUGINS.load(self.target)
+        return watched_files(found, _base(found, self.target), self.settings)
 
     def build(self, *arguments: object) -> Any:
         """An instance of the class, which is given its settings and then these arguments."""
         found = PLUGINS.load(self.target)
-        if source_digest(found, _base(found, self.target)) != self.source:
+        base = _base(found, self.target)
+        if source_digest(found, base) != self.source:
             raise PluginError(
                 f"The source of {self.target} has changed since the study's last run began. "
                 "Run the study again."
+            )
+        if self.watched not in (None, watched_digest(found, base, self.settings)):
+            raise PluginError(
+                f"A module that {self.target} imports, or a file that its settings name, has "
+                "changed since the study's last run began. Run the study again. If the class "
+                "writes there itself, end that setting's name in cache_dir, log_dir or output_dir."
             )
         with plugin_errors(self.target, "could not be constructed"):
             return found(found.Settings(**self.settings), *arguments)
 
 
-def describe_plugin(name: str, system: str, given: Mapping[str, Any]) -> Plugin | None:
-    """Import and check the class that `system` names, with the settings of the variant `name`."""
+def describe_plugin(
+    name: str, system: str, given: Mapping[str, Any], earlier: Mapping[str, Any]
+) -> Plugin | None:
+    """Import and check the class that `system` names, with the settings of the variant `name`.
+
+    `earlier` is what the study's last plan recorded of that variant.
+    """
     if ":" not in system and system not in PLUGINS.installed:
         return None
     target, found = PLUGINS.target(system), PLUGINS.load(system)
@@ -65,11 +92,15 @@ def describe_plugin(name: str, system: str, given: Mapping[str, Any]) -> Plugin 
     if taken := sorted({*ours, "system"} & found.Settings.model_fields.keys()):
         raise PluginError(f"{target}: capstudy reads '{taken[0]}' itself; rename that setting.")
     own = {key: value for key, value in given.items() if key not in ours}
+    settings = checked(found.Settings, own, f"variants.{name} ({target})").plain()
+    watched = watched_digest(found, base, settings)
     return Plugin(
         target=target,
         source=source_digest(found, base),
         is_decoder=base is not System,
-        settings=checked(found.Settings, own, f"variants.{name} ({target})").plain(),
+        settings=settings,
+        watched=watched,
+        watched_key=watched_key(watched, earlier),
         inputs=tuple(found.features),
         fits=base is System and defines("fit"),
         gpu=base is System and found.gpu,

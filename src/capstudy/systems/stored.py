@@ -3,11 +3,15 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
+from capstudy.store.atomic import StrPath
 from capstudy.store.format import Format
+from capstudy.store.tables import read_table
 
-# split, beam, image_id, caption, log_prob, finished.
+# split, beam, image_id, caption. A network adds log_prob and finished. A user's system adds the
+# `removed` and `failure` of `Cleaned`.
 DECODES = Format("decodes", 1)
 # val and test; and for each image, val_nats, val_tokens, test_nats and test_tokens.
 PERPLEXITY = Format("perplexity", 1)
@@ -24,3 +28,8 @@ def perplexity_of(
         f"{split}_nats": np.bincount(owners, nats).tolist(),
         f"{split}_tokens": np.bincount(owners, tokens).tolist(),
     }
+
+
+def decoded_test_captions(path: StrPath, beam: int) -> pd.DataFrame:
+    decodes = read_table(path, DECODES)
+    return decodes[(decodes["split"] == "test") & (decodes["beam"] == beam)]

@@ -13,6 +13,7 @@ _UNSPACED = (
 # Segmented text has few words of this many letters: five Han characters, or ten of another script.
 _PHRASE = rf"\p{{Han}}{{5}}|(?:{_UNSPACED}\p{{M}}*){{10}}"
 _LETTER = r"[[\p{L}\p{Mn}\p{Mc}]--\p{ASCII}--\p{Default_Ignorable_Code_Point}]"
+_ENGLISH_WORD = r"(?i)\b(?:the|of|and|with|is|are|on)\b"
 
 _NO_SPACES = "have no spaces between their words, so that whole phrases become single tokens"
 _LOST_LETTERS = "lose letters or vowel signs in the English tokenizer"
@@ -31,13 +32,27 @@ def tokenizer_misfit(captions: Sequence[str], language: str | None = None) -> st
     }
     share = sum(caption in faults for caption in sample) / max(1, len(sample))
     if share <= _TOLERATED_SHARE:
-        return None
+        return None if language else _not_english(sample)
     worst = min(faults.values(), key=[_NO_SPACES, _LOST_LETTERS, _OTHER_SCRIPT, _CUT_WORDS].index)
     example = next(caption for caption, fault in faults.items() if fault == worst)
     codes = "zh, ja or th" if worst == _NO_SPACES else "ar, hi or ru"
     return (
         f"{share:.0%} of the captions do not suit the tokenizer. Some, such as '{example:.40}', "
         f"{worst}. Name their language, such as {codes}, with --language or a study's data.language"
+    )
+
+
+def _not_english(captions: Sequence[str]) -> str | None:
+    """Another language in the Latin script shows by its accents, and by lacking English words."""
+    tolerated = _TOLERATED_SHARE * len(captions)
+    accented = [text for text in captions if not text.isascii() and pattern(_LETTER).search(text)]
+    if len(captions) < 10 or len(accented) <= tolerated:
+        return None
+    if sum(bool(pattern(_ENGLISH_WORD).search(text)) for text in captions) > tolerated:
+        return None
+    return (
+        f"The captions, such as '{accented[0]:.40}', do not seem to be English. Name their "
+        "language, such as de, fr or en, with --language or a study's data.language"
     )
 
 

@@ -75,8 +75,12 @@ def has_bfloat16(device: torch.device) -> bool:
     return getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
 
 
-def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
-    return torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device))
+def mixed_precision(
+    device: torch.device, bfloat16: bool | None = None
+) -> AbstractContextManager[object]:
+    """Compute in bfloat16 if the hardware has it, unless `bfloat16` says what to do."""
+    enabled = has_bfloat16(device) if bfloat16 is None else bfloat16
+    return torch.autocast(device.type, torch.bfloat16, enabled=enabled)
 
 
 @contextmanager

@@ -11,18 +11,20 @@ from chat_server import chat_server, completion, failure
 from PIL import Image
 
 from capstudy.errors import InputError
+from capstudy.systems.endpoint.credentials import Credentials
 
 KEY = "sk-0123456789-never-stored"
 
 
 @pytest.fixture(autouse=True)
 def key(monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("SERVER_KEY", KEY)
 
 
 @pytest.fixture
 def served(variant):
-    return lambda server, **own: variant(system="endpoint", url=server.url, model="m", **own)
+    fixed = {"system": "endpoint", "model": "m", "key_variable": "SERVER_KEY"}
+    return lambda server, **settings: variant(url=server.url, **fixed | settings)
 
 
 def number(request):
@@ -110,8 +112,9 @@ def test_a_request_that_hangs_is_made_again(served, images):
 @pytest.mark.parametrize(
     ("reply", "message"),
     [
-        (failure(401, f"Incorrect API key: {KEY}"), r"status 401.*\[key\].*from OPENAI_API_KEY"),
+        (failure(401, f"Incorrect API key: {KEY}"), r"status 401.*\[key\].*from SERVER_KEY"),
         (failure(500), "status 500"),
+        (completion("image", "abort"), "ended with 'abort'"),
         (failure(429, code="insufficient_quota"), "insufficient_quota"),
         (failure(429, Retry_After="86400"), "asks to wait 86400 s"),
         (failure(307, Location="/elsewhere"), "status 307"),
@@ -155,7 +158,10 @@ def test_faulty_answers_are_counted_and_named(served, images, caplog):
         "A dog runs \ufffd.",
         "Icicles on a roof",
     ]
-    refused, empty, cut = (own.message for own in caplog.records if own.levelname == "WARNING")
+    reasoning, refused, empty, cut = (
+        own.message for own in caplog.records if own.levelname == "WARNING"
+    )
+    assert reasoning.endswith("Removed reasoning from 1 of 8 captions.")
     assert "4 of 8 answers were refused" in refused
     assert "1 of 8 answers were empty" in empty
     assert empty.endswith("4.png.")
@@ -191,3 +197,70 @@ def test_bad_settings_are_refused_without_repeating_a_key(variant, settings, mes
     with pytest.raises(InputError, match=message) as raised:
         variant(**{"system": "endpoint", "url": "http://localhost/v1", "model": "m", **settings})
     assert KEY not in str(raised.value)
+
+
+@pytest.fixture
+def openai_account(monkeypatch):
+    variables = {"API_KEY": "sk-secret", "ORG_ID": "org-secret", "PROJECT_ID": "proj-secret"}
+    for name, value in (variables | {"CUSTOM_HEADERS": "X-Team: team-secret"}).items():
+        monkeypatch.setenv(f"OPENAI_{name}", value)
+
+
+@pytest.mark.parametrize(("variable", "sent"), [(None, None), ("SERVER_KEY", f"Bearer {KEY}")])
+def test_another_server_gets_only_the_key_that_is_named_for_it(
+    served, images, openai_account, variable, sent
+):
+    with chat_server(described) as server:
+        assert served(server, key_variable=variable).caption(images, "cpu") == ALL
+    assert {request.key for request in server.requests} == {sent}
+    assert not any("secret" in request.headers for request in server.requests)
+
+
+def test_openais_credentials_are_for_openai_alone(openai_account):
+    for host in ("api.openai.com", "eu.api.openai.com"):
+        assert Credentials.for_server(f"https://{host}/v1", None).headers == {
+            "Authorization": "Bearer sk-secret",
+            "OpenAI-Organization": "org-secret",
+            "OpenAI-Project": "proj-secret",
+        }
+    for host in ("api.openai.com.example.org", "myapi.openai.com", "example.org/api.openai.com"):
+        assert Credentials.for_server(f"https://{host}/v1", None).headers == {}
+
+
+def test_a_key_never_leaves_this_machine_unencrypted(openai_account):
+    for url, variable in [("http://node7:8000/v1", "SERVER_KEY"), ("http://api.openai.com", None)]:
+        with pytest.raises(InputError, match=r"unencrypted\. Use an https://"):
+            Credentials.for_server(url, variable)
+    assert Credentials.for_server("http://node7:8000/v1", "UNSET_KEY").headers == {}
+    for url in ("http://localhost:8000", "http://[::1]:8000", "https://node7"):
+        assert Credentials.for_server(url, "SERVER_KEY").key == KEY
+
+
+def test_a_request_to_this_machine_passes_no_proxy(served, images, monkeypatch):
+    with chat_server(described) as server, chat_server(described) as proxy:
+        for name in ("http_proxy", "all_proxy"):
+            monkeypatch.setenv(name, proxy.url.removesuffix("/v1"))
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        served(server).caption(images, "cpu")
+    assert (len(server.requests), len(proxy.requests)) == (8, 0)
+
+
+@pytest.mark.parametrize("ending", ["abort", "error", "insufficient_system_resource"])
+def test_an_answer_that_the_server_gave_up_on_is_asked_again(served, images, ending):
+    def script(request):
+        return completion("imag", ending) if len(server.requests) == 1 else described(request)
+
+    with chat_server(script) as server:
+        assert served(server, concurrency=1).caption(images, "cpu") == ALL
+    assert len(server.requests) == 9
+
+
+def test_thoughts_that_were_cut_off_before_their_end_are_no_caption(served, images):
+    def script(request):
+        if number(request) == 7:
+            return completion("First I should look at the", "length")
+        return completion(f"First the subject.\n</think>\n\nimage {number(request)}")
+
+    with chat_server(script) as server:
+        assert served(server).caption(images, "cpu") == [*ALL[:7], ""]

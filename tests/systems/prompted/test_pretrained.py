@@ -18,10 +18,10 @@ from tiny_models import save_captioner
 
 from capstudy.errors import InputError
 from capstudy.systems.hub_model import HubModel
-from capstudy.systems.pretrained import loading
 from capstudy.systems.pretrained.generation import Generator
 from capstudy.systems.pretrained.loading import check_model
 from capstudy.systems.prompted.answers import Question
+from capstudy.training import precision
 from capstudy.training.device import full_float32
 
 CPU, SHORT = torch.device("cpu"), {"max_new_tokens": 8}
@@ -94,7 +94,7 @@ def test_a_model_without_a_chat_template_gives_what_it_adds(
         lambda _: 1 + len(prompt.split()),
     )
     captions = pretrained(folder, **({"prompt": prompt} if prompt else {})).caption(images, "cpu")
-    assert captions == [caption for caption, _ in expected]
+    assert captions == [" ".join(caption.replace("<image>", "").split()) for caption, _ in expected]
     assert any(captions)
 
 
@@ -170,14 +170,16 @@ def test_the_check_measures_the_weights_and_refuses_too_many(pretrained, llava, 
 
 
 @pytest.mark.parametrize(("has_it", "dtype"), [(True, torch.bfloat16), (False, torch.float32)])
-def test_by_default_a_model_computes_in_bfloat16_where_the_hardware_does(
+def test_by_default_a_model_keeps_the_precision_of_the_first_hardware_that_it_ran_on(
     pretrained, llava, images, monkeypatch, has_it, dtype
 ):
-    monkeypatch.setattr(loading, "has_bfloat16", lambda device: has_it)
+    monkeypatch.setattr(precision, "has_bfloat16", lambda device: has_it)
     generator = Generator(pretrained(llava, dtype="auto"), "cpu")
     question = Question(images.files[0], "first", "a dog")
     assert list(dict(generator.answer([question]))) == [question]
     assert generator.model.dtype == dtype
+    monkeypatch.setattr(precision, "has_bfloat16", lambda device: not has_it)
+    assert Generator(pretrained(llava, dtype="auto"), "cpu").model.dtype == dtype
 
 
 def test_the_check_refuses_what_would_fail_or_be_ignored_later(pretrained, llava, tiny_models):

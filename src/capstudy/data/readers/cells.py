@@ -133,7 +133,8 @@ class CaptionCells:
                 f"{self.table.place(self._unparsed[0])}: '{path}' holds a printed list or record "
                 f"with no clear captions ({len(self._unparsed):,} of {len(self.table.rows):,} rows)"
             )
-            if len(self._unparsed) > half:
+            # A system may really have written such a text, but a lost reference lowers its score.
+            if len(self._unparsed) > half or not self.role.is_results:
                 option = self.role.option("caption", f"{path}.FIELD")
                 raise InputError(f"{complaint}; write it out in full, or choose with {option}")
             log.warning("%s, so it is read as text", complaint)

@@ -6,6 +6,8 @@ import re
 import unicodedata
 from pathlib import Path
 
+from charset_normalizer import from_bytes
+
 from capstudy.data import limits
 from capstudy.errors import InputError
 
@@ -39,13 +41,14 @@ def decode(data: bytes, path: Path) -> str:
         line = data.count(b"\n", 0, error.start) + 1
         if b"\0" in data and not declared:
             raise _not_text(path) from error
-        # Windows-1252 would garble a file that is UTF-8 in other places.
-        if declared or not data.decode("utf-8", "ignore").isascii():
+        # Windows-1252 would garble a file that is UTF-8 in other places, or in another script.
+        is_mixed = declared or not data.decode("utf-8", "ignore").isascii()
+        if is_mixed or not (western := from_bytes(data, cp_isolation=["cp1252"]).best()):
             raise InputError(
                 f"{path}, line {line}: the encoding is mixed or unknown; save the file as UTF-8"
             ) from error
         log.warning("%s, line %d: not UTF-8, so the file is read as Windows-1252", path, line)
-        text = data.decode("cp1252", "replace")
+        text = str(western)
     if "\0" in text:
         raise _not_text(path)
     text = _COLOUR_CODES.sub("", text.lstrip("\ufeff").removesuffix("\x1a"))

@@ -79,7 +79,11 @@ class ImageBags:
 
 @torch.no_grad()
 def detect(
-    detector: WordDetector, bags: Bags, device: torch.device, images: Sequence[int] | None = None
+    detector: WordDetector,
+    bags: Bags,
+    device: torch.device,
+    images: Sequence[int] | None = None,
+    bfloat16: bool | None = None,
 ) -> tuple[Tensor, Tensor]:
     """log P and log(1 - P) for every word and, by default, every image; on the CPU."""
     detector.to(device).eval()
@@ -87,7 +91,7 @@ def detect(
     batches = [rows[start : start + size] for start in range(0, len(rows), size)]
     results = []
     for inputs in progress(bags.load(batches), len(batches), "Detecting, batches"):
-        with mixed_precision(device):
+        with mixed_precision(device, bfloat16):
             logits = detector(send(inputs, device))
         results.append(torch.stack(noisy_or(logits)))
     present, absent = torch.cat(results, dim=1).cpu()
@@ -95,6 +99,10 @@ def detect(
 
 
 def probabilities(
-    detector: WordDetector, bags: Bags, device: torch.device, images: Sequence[int] | None = None
+    detector: WordDetector,
+    bags: Bags,
+    device: torch.device,
+    images: Sequence[int] | None = None,
+    bfloat16: bool | None = None,
 ) -> NDArray[np.float32]:
-    return detect(detector, bags, device, images)[0].exp().numpy()
+    return detect(detector, bags, device, images, bfloat16)[0].exp().numpy()

@@ -8,11 +8,11 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
+from capstudy.data.photographs import load_image
 from capstudy.data.sampling import shuffled
 from capstudy.features.backbones.base import Backbone
 from capstudy.features.detector.bags import Bags
 from capstudy.features.detector.model import WordDetector, noisy_or
-from capstudy.features.images import load_image
 
 WORDS, IMAGES_A_WORD, _CANDIDATES = 6, 3, 30
 

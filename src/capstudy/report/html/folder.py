@@ -13,6 +13,7 @@ from capstudy.errors import InputError
 from capstudy.report.table import Table
 from capstudy.report.table_formats import TABLE_FORMS, Origin, Page
 from capstudy.store.atomic import write_text
+from capstudy.store.edits import refuse_edited
 
 _ASSETS = ("report.css", "browser.js")
 _TEMPLATES = Environment(
@@ -31,6 +32,7 @@ def refuse_to_overwrite(folder: Path) -> None:
     taken = [own for own in (folder / "index.html", folder / "files") if own.exists()]
     if taken and not (folder / "files" / _ASSETS[0]).exists():
         raise InputError(f"{taken[0]} is not part of a report, so choose another folder.")
+    refuse_edited(folder, ["index.html"])
 
 
 class PageFolder:

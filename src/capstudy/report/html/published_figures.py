@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from capstudy.features.settings import BackboneSettings
 from capstudy.report.rows import SYSTEM
-from capstudy.report.table import Column, Detail, Name, Row, Table
+from capstudy.report.table import Cell, Column, Detail, Name, Row, Table
 from capstudy.study.plan import Plan
 from capstudy.study.published import PublishedTable, published
 from capstudy.systems.catalogue import style_of
@@ -30,7 +30,8 @@ def with_published(plan: Plan, table: Table, theirs: PublishedTable) -> Table:
         rows.append(row)
     for key in lacking:
         name = Name(key, f"{_NAMES.get(key, style_of(key).title)}, published")
-        rows.append(Row({"system": name, **theirs.cells(key)}, competes=False, group="published"))
+        cells: dict[str, Cell] = {"system": name, **theirs.cells(key)}
+        rows.append(Row(cells, competes=False, group="published", published_by=theirs.citation))
     columns = table.columns or [SYSTEM, *(Column(key, plan.titles[key]) for key in theirs.columns)]
     note = (
         f"Published figures are those of {theirs.citation}, on COCO. See how this study differs "

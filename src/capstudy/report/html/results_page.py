@@ -11,6 +11,7 @@ from capstudy.report.html.folder import PageFolder
 from capstudy.report.printout import as_table
 from capstudy.report.table_formats import Origin
 from capstudy.report.terms import measure_terms
+from capstudy.store.edits import sparing_edits
 from capstudy.text.language import language_of
 
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9")
@@ -19,6 +20,13 @@ _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9")
 def write_results_page(
     comparison: Comparison, folder: Path, images: Path | None, language: str | None
 ) -> Path:
+    """An earlier report in the folder stays until this one is whole."""
+    with sparing_edits(folder, replaces_all=True) as scratch:
+        _write(comparison, scratch, images, language)
+    return folder / "index.html"
+
+
+def _write(comparison: Comparison, folder: Path, images: Path | None, language: str | None) -> None:
     ids, texts, table = comparison.image_ids, Texts(), as_table(comparison)
     files = image_files(images, ids) if images else []
     systems = [
@@ -41,4 +49,3 @@ def write_results_page(
         terms=list(dict.fromkeys(terms)),
         comparison=comparison,
     )
-    return page.page

@@ -7,7 +7,9 @@ from capstudy.errors import InputError
 from capstudy.report import figure
 from capstudy.report.catalogue import MODULES, origin_of
 from capstudy.report.latex_text import font_commands, latex_text
+from capstudy.report.table_formats import Origin
 from capstudy.store.atomic import write_text
+from capstudy.store.edits import sparing_edits
 
 
 def write_figure(results: Results, name: str, in_a_column: bool) -> tuple[Path, Path]:
@@ -17,11 +19,17 @@ def write_figure(results: Results, name: str, in_a_column: bool) -> tuple[Path, 
         raise InputError(f"{name} needs the page's width. These fit a column: {', '.join(narrow)}.")
     pdf = Path(results.paths.for_paper(f"{name}-{'column' if in_a_column else 'page'}.pdf"))
     origin = origin_of(results.plan)
-    with figure.style(figure.COLUMN if in_a_column else figure.WIDTH):
+    width = figure.COLUMN if in_a_column else figure.WIDTH
+    with sparing_edits(pdf.parent) as scratch, figure.style(width):
         chart = MODULES[name].figure(results)
         if not chart.canvas.axes:
             raise InputError(f"{name} has nothing to show. {' '.join(chart.notes)}")
-        figure.save_bare(chart, origin.language, pdf)
+        figure.save_bare(chart, origin.language, scratch / pdf.name)
+        write_text(scratch / f"{pdf.stem}.tex", _float(chart, origin, name, pdf.name, in_a_column))
+    return pdf, pdf.with_suffix(".tex")
+
+
+def _float(chart: figure.Chart, origin: Origin, name: str, pdf: str, in_a_column: bool) -> str:
     title = chart.title if chart.title.endswith("?") else f"{chart.title}."
     caption = latex_text(" ".join([title, f"{origin}.", *chart.notes]), origin.language)
     kind = "figure" if in_a_column else "figure*"
@@ -29,10 +37,9 @@ def write_figure(results: Results, name: str, in_a_column: bool) -> tuple[Path, 
         rf"\begin{{{kind}}}",
         *font_commands(caption)[0],
         r"\centering",
-        rf"\includegraphics[width=\linewidth,height=0.8\textheight,keepaspectratio]{{{pdf.name}}}",
+        rf"\includegraphics[width=\linewidth,height=0.8\textheight,keepaspectratio]{{{pdf}}}",
         rf"\caption{{{caption}}}",
         rf"\label{{fig:{name}}}",
         rf"\end{{{kind}}}",
     ]
-    write_text(pdf.with_suffix(".tex"), "\n".join(lines) + "\n")
-    return pdf, pdf.with_suffix(".tex")
+    return "\n".join(lines) + "\n"

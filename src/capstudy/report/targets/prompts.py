@@ -49,7 +49,7 @@ def table(results: Results) -> Table:
                 cells["chosen"] = "yes"
             rows.append(system_row(system, cells))
     note = (
-        "The last three columns count the test images' answers. The file "
+        "The last four columns count the test images' answers. The file "
         "answers/SYSTEM/faults.json names each of those images."
     )
     return Table(TITLE, _COLUMNS, rows, [note])

@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Self
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 from pydantic import PositiveInt
 
 from capstudy.data.image import Image
+from capstudy.data.photographs import refuse_changed
 from capstudy.data.stored import read_split
 from capstudy.features.image_sets import ImageSet
 from capstudy.features.settings import ImageVector
@@ -25,6 +25,8 @@ from capstudy.systems.base import StudySystem
 from capstudy.systems.custom.calling import checked_captions, describe_images
 from capstudy.systems.custom.interface import System
 from capstudy.systems.plugins import SYSTEM_KEYS, Plugin
+from capstudy.systems.stored import decoded_test_captions
+from capstudy.text.cleaning import Cleaned, clean_answers, count_changes, describe_changes
 
 if TYPE_CHECKING:
     from capstudy.systems.catalogue import Systems
@@ -60,6 +62,7 @@ class CustomSystem(StudySystem):
         self.seeds = self.seed_range(options.seeds)
         self.block, self.setting_names = f"variants.{name}", {*SYSTEM_KEYS, *plugin.settings}
         self.remarks = [f"The first of {options.seeds} seeds."] if options.seeds > 1 else []
+        self.remark_files = self.cleaning_files = [self.paths.decodes(name, self.headline)]
 
     @property
     def headline(self) -> str:
@@ -71,7 +74,15 @@ class CustomSystem(StudySystem):
         return [self.paths.model(self.name, seed).config] if self.plugin.fits else []
 
     def search_settings(self) -> dict[str, Any]:
-        return self.plugin.model_dump(mode="json", exclude={"gpu"})
+        return {name: value for name, value in self.plugin.identity.items() if name != "gpu"}
+
+    def stored_cleaning(self, path: Path) -> dict[str, int]:
+        captions = decoded_test_captions(path, self.beam).filter(["removed", "failure"])
+        return count_changes(Cleaned("", *row) for row in captions.itertuples(index=False))
+
+    def stored_remarks(self, path: Path) -> list[str]:
+        captions = len(decoded_test_captions(path, self.beam))
+        return describe_changes(self.stored_cleaning(path), captions)
 
     def device(self, policy: str, threads: int) -> str:
         """A system that wants no GPU need not wait for torch to be imported."""
@@ -89,6 +100,7 @@ class CustomSystem(StudySystem):
             shutil.rmtree(folder.parent, ignore_errors=True)
             folder.mkdir(parents=True)
             write_text(unfinished, "")
+        refuse_changed([*train.files, *val.files])
         system = self._build(seed, device)
         splits = [self._with_references(train, "train"), self._with_references(val, "val")]
         with plugin_errors(self.plugin.target, "failed in fit"):
@@ -113,12 +125,23 @@ class CustomSystem(StudySystem):
     def caption(self, images: ImageSet, device: str) -> list[str]:
         with TemporaryDirectory() as folder:
             system = self.load(self.seeds[0], device)
-            return self.caption_with(system, images, Parts(Path(folder)), "Images")
+            cleaned = self.caption_with(system, images, Parts(Path(folder)), "Images")
+        return [caption.text for caption in cleaned]
 
-    def caption_with(self, system: System, images: ImageSet, parts: Parts, name: str) -> list[str]:
+    def caption_with(
+        self, system: System, images: ImageSet, parts: Parts, name: str
+    ) -> list[Cleaned]:
         """Each batch is kept in `parts` under `name`, so that a stopped job can go on."""
-        caption = partial(checked_captions, system, self.plugin.target)
-        return parts.texts(name, describe_images(images, self.inputs), caption, system.batch_size)
+        described = describe_images(images, self.inputs)
+        files = dict(zip(images.ids, images.files, strict=True))
+
+        def caption(batch: Sequence[Image]) -> list[str]:
+            captions = checked_captions(system, self.plugin.target, batch)
+            # The class opens the files itself, so they can be checked only afterwards.
+            refuse_changed(files[image.id] for image in batch)
+            return captions
+
+        return clean_answers(parts.texts(name, described, caption, system.batch_size))
 
     def _build(self, seed: int, device: str) -> System:
         system: System = self.plugin.build()

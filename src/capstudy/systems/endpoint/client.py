@@ -3,7 +3,7 @@
 import base64
 import io
 import logging
-import os
+import re
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,11 +12,12 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-import openai
+import httpx
 
+from capstudy.data.photographs import load_image
 from capstudy.data.readers.decoding import clean_text, storable
 from capstudy.errors import InputError
-from capstudy.features.images import load_image
+from capstudy.systems.endpoint.credentials import Credentials, is_this_machine
 from capstudy.systems.endpoint.system import EndpointSystem
 from capstudy.systems.prompted.answers import Answer, Fault, Question
 
@@ -25,7 +26,14 @@ log = logging.getLogger(__name__)
 _TRANSIENT = (408, 409, 429, 500, 502, 503, 504, 529)
 # The codes with which OpenAI and Azure refuse a request for its content.
 _POLICIES = ("content_policy_violation", "content_filter")
-_ENDINGS: Mapping[str, Fault] = {"length": "cut off", "content_filter": "refused"}
+_ENDINGS: Mapping[str, Fault] = {
+    "length": "cut off",
+    "max_tokens": "cut off",
+    "model_length": "cut off",
+    "content_filter": "refused",
+}
+# With these endings, a server says that it gave up on an answer. What it had so far is no caption.
+_GAVE_UP = re.compile("abort|error|cancel|timeout|insufficient")
 # A server that asks for a longer wait has run out of quota. The job ends, and can be resumed.
 _LONGEST_WAIT = 600
 
@@ -33,17 +41,15 @@ _LONGEST_WAIT = 600
 class Client:
     def __init__(self, system: EndpointSystem) -> None:
         self.system, self.settings = system, system.settings
-        self._key = os.environ.get(self.settings.key_variable, "").strip()
-        if not (self._key.isascii() and self._key.isprintable()):
-            raise InputError(f"{self.settings.key_variable} holds characters that no key has.")
-        # The client's own retries would let the other threads go on while the server asks to wait.
-        # A redirect could take the images to a host that was not announced.
-        self._client = openai.OpenAI(
-            base_url=self.settings.url,
-            api_key=self._key or "none",
+        url = self.settings.url
+        self._credentials = Credentials.for_server(url, self.settings.key_variable)
+        # It follows no redirect, which could take the images to a host that was not announced.
+        # A client that is given its transport uses no proxy.
+        self._client = httpx.Client(
+            base_url=url,
+            headers=self._credentials.headers,
             timeout=self.settings.timeout,
-            max_retries=0,
-            http_client=openai.DefaultHttpxClient(follow_redirects=False),
+            transport=httpx.HTTPTransport() if is_this_machine(url) else None,
         )
         self._stopped, self._quiet_until = threading.Event(), 0.0
 
@@ -72,31 +78,22 @@ class Client:
             raise
 
     def _with_retries(self, question: Question) -> Answer | None:
-        messages, attempt = self._messages(question), 0
+        request = {"model": self.settings.model, "messages": self._messages(question)}
+        attempt = 0
         while not self._stopped.is_set():
             if (quiet := self._quiet_until - time.monotonic()) > 0:
                 self._stopped.wait(quiet)
                 continue
             try:
-                reply = self._client.chat.completions.create(
-                    model=self.settings.model, messages=messages, extra_body=self.system.generation
-                )
+                reply = self._client.post("chat/completions", json=request | self.system.generation)
                 return _answer_in(reply)
-            except openai.APIStatusError as error:
-                if error.code in _POLICIES:
-                    return Answer("", "refused")
-                cause = f"status {error.status_code}: {error.body or error.message}"
-                transient = error.status_code in _TRANSIENT and error.code != "insufficient_quota"
-                asked = _retry_after(error.response.headers)
-                if not transient or asked > _LONGEST_WAIT:
+            except httpx.TransportError as error:
+                cause, asked = f"{type(error).__name__}: {error}", 0.0
+            except _NoAnswerError as error:
+                cause, asked = str(error), _retry_after(reply.headers)
+                if not error.is_transient or asked > _LONGEST_WAIT:
                     wait = f"it asks to wait {asked:.0f} s; " if asked else ""
                     raise self._failure(question, wait + cause) from None
-            except openai.APIConnectionError as error:
-                cause, asked = f"{error.message} {error.__cause__ or ''}", 0
-            except (AttributeError, LookupError, TypeError, ValueError):
-                raise self._failure(
-                    question, "its reply is no chat completion; check url"
-                ) from None
             if (attempt := attempt + 1) > self.settings.retries:
                 raise self._failure(question, cause)
             wait_until = time.monotonic() + (asked or min(60, 2 ** (attempt - 2)))
@@ -117,21 +114,42 @@ class Client:
         return [{"role": "user", "content": content}]
 
     def _failure(self, question: Question, cause: str) -> InputError:
-        """A server may repeat the key in its complaint."""
-        variable = self.settings.key_variable
-        cause = clean_text(cause.replace(self._key, "[key]") if self._key else cause)[:300]
-        key = f"The key came from {variable}" if self._key else f"{variable} is not set"
+        cause = clean_text(self._credentials.hidden_in(cause))[:300]
         return InputError(
-            f"{self.settings.host} gave no answer for {question.path} ({cause}). {key}.\n"
+            f"{self.settings.host} gave no answer for {question.path} ({cause}). "
+            f"{self._credentials.origin}.\n"
             "The answers so far are stored, and running again asks for the others only."
         )
 
 
-def _answer_in(reply: Any) -> Answer:
-    choice = reply.choices[0]
-    if refusal := choice.message.refusal:
-        return Answer(storable(refusal), "refused")
-    return Answer(storable(choice.message.content or ""), _ENDINGS.get(choice.finish_reason, ""))
+class _NoAnswerError(Exception):
+    def __init__(self, cause: str, is_transient: bool) -> None:
+        super().__init__(cause)
+        self.is_transient = is_transient
+
+
+def _answer_in(reply: httpx.Response) -> Answer:
+    if not reply.is_success:
+        if (code := _error_code(reply)) in _POLICIES:
+            return Answer("", "refused")
+        is_transient = reply.status_code in _TRANSIENT and code != "insufficient_quota"
+        raise _NoAnswerError(f"status {reply.status_code}: {reply.text}", is_transient)
+    try:
+        choice = reply.json()["choices"][0]
+        if _GAVE_UP.search(ending := choice.get("finish_reason") or "") or choice.get("error"):
+            raise _NoAnswerError(f"its answer ended with '{ending}'", is_transient=True)
+        if refusal := choice["message"].get("refusal"):
+            return Answer(storable(refusal), "refused")
+        return Answer(storable(choice["message"].get("content") or ""), _ENDINGS.get(ending, ""))
+    except (AttributeError, LookupError, TypeError, ValueError):
+        cause = "its reply is no chat completion; check url"
+        raise _NoAnswerError(cause, is_transient=False) from None
+
+
+def _error_code(reply: httpx.Response) -> object:
+    with suppress(LookupError, TypeError, ValueError):
+        return reply.json()["error"]["code"]
+    return None
 
 
 def _retry_after(headers: Mapping[str, str]) -> float:

@@ -15,8 +15,8 @@ from capstudy.systems.prompted.system import PromptedSystem
 
 class EndpointSettings(Prompting):
     url: str
-    # The environment variable that holds the key. A server that needs none may have it unset.
-    key_variable: str = "OPENAI_API_KEY"
+    # The environment variable that holds the key. Without it, only OpenAI is given a key.
+    key_variable: str | None = None
     # A larger image is scaled down until its longer side has so many pixels.
     image_size: Annotated[int, Field(ge=32)] = 1024
     concurrency: PositiveInt = 4
@@ -35,7 +35,7 @@ class EndpointSettings(Prompting):
             raise ValueError("url must be the API's address, such as http://localhost:8000/v1")
         if "@" in url.netloc or url.query or url.fragment:
             raise ValueError("url is stored, so it may hold no password or query: use key_variable")
-        if not (self.key_variable.isidentifier() and self.key_variable.isupper()):
+        if (name := self.key_variable) is not None and not (name.isidentifier() and name.isupper()):
             raise ValueError("key_variable is an environment variable's name, in capitals")
         for key in sorted({"model", "messages", "stream", "n"} & self.generation.keys()):
             raise ValueError(f"generation: capstudy sets '{key}' itself")
@@ -46,8 +46,7 @@ class EndpointSystem(PromptedSystem):
     presets: ClassVar = {"endpoint": {}}
     Settings = EndpointSettings
     settings: EndpointSettings
-    # It sends images and a key to an address that the study names.
-    needs_trust = True
+    sends_images = True
 
     @property
     def generation(self) -> dict[str, Any]:

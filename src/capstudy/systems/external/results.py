@@ -14,7 +14,7 @@ from capstudy.data.ids import match_ids, possibly_named
 from capstudy.data.readers.captions import read_captions
 from capstudy.data.readers.roles import DATA, OUTSIDE
 from capstudy.data.results import refuse_other_ids, refuse_twins, results_of
-from capstudy.data.sense import check_sense
+from capstudy.data.sense import Column, check_sense
 from capstudy.data.settings import DataSettings, SplitSettings
 from capstudy.errors import InputError, first_few
 from capstudy.store.fingerprint import fingerprint
@@ -22,6 +22,7 @@ from capstudy.store.format import Format
 from capstudy.store.paths import DATA_FOLDER
 from capstudy.store.records import read_record, write_record
 from capstudy.systems.external.settings import Outside, TrainingIds
+from capstudy.text.cleaning import clean_answers, count_changes, describe_changes
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +45,8 @@ class ExternalResults(BaseModel, frozen=True):
     complete: bool
     # The outside systems that lack some test images, but have all of this one's. It is among them.
     peers: tuple[str, ...]
+    # The number of its captions that lost each kind of wrapping, or were each kind of failure.
+    cleaned: dict[str, int] = {}
 
     def captions(self) -> dict[str, str]:
         return read_record(_snapshot(self.fingerprint), OUTSIDE_CAPTIONS)["captions"]
@@ -53,18 +56,21 @@ def check_results(
     systems: Sequence[Outside], images: pd.DataFrame, data: DataSettings, split: SplitSettings
 ) -> dict[str, ExternalResults]:
     test = _paths(images[images["split"] == "test"])
-    found = {}
+    found, changes = {}, {}
     for system in systems:
         try:
             _refuse_overlap(system, data, split, test, _paths(images))
-            found[system.name] = _test_captions(system, images, data.language)
+            captions, changes[system.name], ignored = _test_captions(system, images, data.language)
+            found[system.name] = captions, ignored
         except InputError as error:
             raise InputError(f"outside system {system.name}: {error}") from None
 
     partial = {name: own.keys() for name, (own, _) in found.items() if len(own) < len(test)}
     checked = {}
     for name, (captions, ignored) in found.items():
-        key = fingerprint(captions)
+        key = fingerprint(captions, changes[name]) if changes[name] else fingerprint(captions)
+        for remark in describe_changes(changes[name], len(captions)):
+            log.info("%s: %s", name, remark)
         if not _snapshot(key).exists():
             write_record(_snapshot(key), {"captions": captions}, OUTSIDE_CAPTIONS)
         if ignored:
@@ -80,6 +86,7 @@ def check_results(
             ignored=ignored,
             complete=name not in partial,
             peers=tuple(other for other, own in partial.items() if own >= captions.keys()),
+            cleaned=changes[name],
         )
     return checked
 
@@ -94,8 +101,8 @@ def _paths(images: pd.DataFrame) -> dict[str, str]:
 
 def _test_captions(
     system: Outside, images: pd.DataFrame, language: str | None
-) -> tuple[dict[str, str], int]:
-    """The captions of test images, under the study's ids, and how many others there were."""
+) -> tuple[dict[str, str], dict[str, int], int]:
+    """The test images' captions by the study's ids, what was cleaned, and the number of others."""
     path = Path(system.results).expanduser()
     reading = read_captions(path, OUTSIDE, system.columns)
     log.info("Read %s", reading.source)
@@ -122,10 +129,15 @@ def _test_captions(
             f"score.\nIts ids are {first_few(results, 3)}; the test split's are "
             f"{first_few(test, 3)}."
         )
-    captions = {image: results[given] for given, image in ids.items()}
+    captions = dict(sorted((image, results[given]) for given, image in ids.items()))
+    if system.as_is:
+        return captions, {}, len(others)
+    cleaned = clean_answers(list(captions.values()))
+    texts = [caption.text for caption in cleaned]
     references = known["references"][list(captions)].tolist() if "references" in known else []
-    check_sense(system.name, list(captions.values()), references, reading.unread, language)
-    return dict(sorted(captions.items())), len(others)
+    column = Column(OUTSIDE.option("caption"), () if system.columns.captions else reading.unread)
+    check_sense(str(path), texts, references, column, language, "`as_is: true` in that entry")
+    return dict(zip(captions, texts, strict=True)), count_changes(cleaned), len(others)
 
 
 def _refuse_overlap(

@@ -24,6 +24,8 @@ class Outside(Settings):
     results: Annotated[str, Field(min_length=1)]
     trained_on: TrainingSet | TrainingIds
     columns: ColumnSettings = ColumnSettings()
+    # Whether its text is scored as it stands, without being cleaned or checked.
+    as_is: bool = False
 
     @field_validator("trained_on", mode="before")
     @classmethod

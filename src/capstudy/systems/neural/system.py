@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import pandas as pd
@@ -25,6 +26,7 @@ from capstudy.systems.n_best import NBestSettings, list_parts
 from capstudy.systems.neural.architectures import ARCHITECTURES
 from capstudy.systems.neural.settings import DLstmSettings, Network, NeuralSettings
 from capstudy.systems.plugins import DECODER_KEYS, Plugin
+from capstudy.systems.stored import decoded_test_captions
 from capstudy.systems.sweeps.settings import Point
 
 if TYPE_CHECKING:
@@ -70,7 +72,7 @@ class NeuralSystem(StudySystem, LanguageModel, Rescorer):
             # A user's decoder is trained and searched as the LSTM-A family is, unless it says.
             block, kinds = study.lstm, plugin.inputs
             given = {key: given[key] for key in DECODER_KEYS & given.keys()}
-            self.base = f"{plugin.target}@{fingerprint(plugin.model_dump(mode='json'))}"
+            self.base = f"{plugin.target}@{fingerprint(plugin.identity)}"
         else:
             block, kinds = getattr(study, ARCHITECTURES[base].block), ARCHITECTURES[base].inputs
             self.base, self.paper = base, ARCHITECTURES[base].paper
@@ -107,6 +109,13 @@ class NeuralSystem(StudySystem, LanguageModel, Rescorer):
             *([TUNED] if self.start else []),
             *([f"An ensemble of {len(self.seeds)} models."] if len(self.seeds) > 1 else []),
         ]
+        self.remark_files = [self.paths.decodes(name, self.headline)]
+
+    def stored_remarks(self, path: Path) -> list[str]:
+        finished = decoded_test_captions(path, self.beam)["finished"]
+        cut, longest = int((~finished).sum()), self.settings.search.max_length
+        remark = f"{cut:,} of {len(finished):,} captions were cut off at max_length, {longest}."
+        return [remark] if cut else []
 
     def _check_sweep(self, system: str, setting: str) -> None:
         """A sweep over a setting that has no effect would train one model many times."""

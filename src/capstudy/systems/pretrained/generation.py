@@ -12,8 +12,8 @@ import torch
 from torch import Tensor
 from transformers import LogitsProcessor, LogitsProcessorList
 
+from capstudy.data.photographs import load_image
 from capstudy.errors import InputError
-from capstudy.features.images import load_image
 from capstudy.store.fingerprint import fingerprint
 from capstudy.systems.pretrained.loading import load_model, load_processor, out_of_memory_explained
 from capstudy.systems.pretrained.system import PretrainedSystem

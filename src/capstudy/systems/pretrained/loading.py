@@ -12,7 +12,7 @@ from safetensors import SafetensorError
 from capstudy.errors import InputError, first_few, suggestion
 from capstudy.store.hub import from_hub
 from capstudy.systems.pretrained.system import PretrainedSystem
-from capstudy.training.device import has_bfloat16
+from capstudy.training.precision import fixed_bfloat16
 
 # Beside the weights, a batch needs room for its activations, keys and values.
 _HEADROOM = 1.2
@@ -30,7 +30,7 @@ def check_model(system: PretrainedSystem, device: torch.device) -> float:
         trust = system.settings.trust_remote_code
         model = _auto_class(config).from_config(config, trust_remote_code=trust)
     load_processor(system)
-    size = model.num_parameters() * _dtype(system, device).itemsize
+    size = model.num_parameters() * _dtype(system, device, may_fix=False).itemsize
     if _HEADROOM * size > (room := _memory(device)):
         raise InputError(
             f"{system.name}: {system.settings.model} needs about {_HEADROOM * size / 1e9:.1f} GB, "
@@ -95,10 +95,11 @@ def _auto_class(config: Any) -> Any:
     return transformers.AutoModelForImageTextToText
 
 
-def _dtype(system: PretrainedSystem, device: torch.device) -> torch.dtype:
+def _dtype(system: PretrainedSystem, device: torch.device, may_fix: bool = True) -> torch.dtype:
     if system.settings.dtype != "auto":
         return getattr(torch, system.settings.dtype)
-    return torch.bfloat16 if has_bfloat16(device) else torch.float32
+    bfloat16 = fixed_bfloat16(system.store.folder / "precision.json", device, may_fix)
+    return torch.bfloat16 if bfloat16 else torch.float32
 
 
 def _memory(device: torch.device) -> int:

@@ -22,7 +22,7 @@ class PretrainedSettings(Prompting):
     revision: str | None = None
     # Options of the model's processor, such as the size to which it scales an image.
     processor: dict[str, JsonValue] = Field(default_factory=dict)
-    # With auto, it is bfloat16 where the hardware computes in it, and otherwise float32.
+    # With auto, it is bfloat16 if the first job's hardware computes in it, and otherwise float32.
     dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
     trust_remote_code: bool = False
     batch_size: PositiveInt = 8

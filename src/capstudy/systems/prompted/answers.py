@@ -1,9 +1,10 @@
 """A model's answers: stored one by one as they come, and read as captions or as faults."""
 
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+import pandas as pd
 
 from capstudy.data.limits import CAPTION_CHARACTERS
 from capstudy.data.readers.captions import is_blank
@@ -13,33 +14,30 @@ from capstudy.store.damage import read_cache
 from capstudy.store.fingerprint import fingerprint
 from capstudy.store.format import Format
 from capstudy.store.records import read_record, write_record
+from capstudy.text.cleaning import FAILURES, Cleaned, clean_answers, count_changes, describe_changes
 
 # The fields of `Answer`.
 ANSWER = Format("answer", 1)
-# One shard of a split: image (its row in the split), image_id, prompt (its number), text, fault.
+# One shard of a split: image (its row in the split), image_id, prompt (its number), text, fault,
+# and removed (the wrappings that the answer had).
 ANSWERS = Format("answers", 1)
 # chosen (a prompt's number), images, and for each prompt its scores and its number of faults.
 PROMPT_CHOICE = Format("prompt-choice", 1)
-# images; and faults: the ids of the test images that have each kind of fault.
+# images; faults: the ids of the test images that have each kind of fault; and removed: the number
+# of answers that had each kind of wrapping.
 FAULTS = Format("answer-faults", 1)
 
-Fault = Literal["", "refused", "empty", "cut off"]
+Fault = Literal["", "refused", "failed", "empty", "cut off"]
 CONSEQUENCES: Mapping[Fault, str] = {
-    "refused": "scored as empty captions",
-    "empty": "scored as empty captions",
-    "cut off": "scored as they stand",
+    "refused": "were refused, and are scored as empty captions",
+    "failed": "were error messages, and are scored as empty captions",
+    "empty": "were empty, and are scored as empty captions",
+    "cut off": "were cut off, and are scored as they stand",
 }
-# Most servers report a refusal as an ordinary answer. Only English ones can be recognised.
-_REFUSAL = re.compile(
-    r"((i['\u2019]m|i am) )?sorry[,.]|i apologi[sz]e|"
-    r"i (can['\u2019]?t|cannot|won['\u2019]t)\b|(i['\u2019]m|i am) (unable|not able) to\b",
-    re.IGNORECASE,
-)
-_REASONING = re.compile(r"\A\s*<think>.*?(</think>|\Z)", re.DOTALL)
 
 
 class Question(NamedTuple):
-    """`digest` is that of the image's file."""
+    """`digest` is that of the picture."""
 
     path: Path
     digest: str
@@ -54,14 +52,24 @@ class Answer(NamedTuple):
     text: str
     fault: Fault = ""
 
-    def as_caption(self) -> "Answer":
-        """On one line and without any reasoning, and with the faults that its words show."""
-        text = " ".join(clean_text(_REASONING.sub("", self.text)).split())
-        if self.fault == "refused" or _REFUSAL.match(text):
-            return Answer("", "refused")
-        if len(text) > CAPTION_CHARACTERS:
-            return Answer(text[:CAPTION_CHARACTERS], "cut off")
-        return Answer(text, self.fault or ("empty" if is_blank(text) else ""))
+
+def as_captions(answers: Sequence[Answer], questions: Sequence[Question]) -> pd.DataFrame:
+    """The text, fault and removed wrappings of each raw answer."""
+    cleaned = clean_answers([answer.text for answer in answers], [q.prompt for q in questions])
+    # If a model's thoughts have no opening marker, then only the end of them shows what they are.
+    ended = [c for c, answer in zip(cleaned, answers, strict=True) if not answer.fault]
+    reasons_first = 2 * sum("reasoning" in caption.removed for caption in ended) > len(ended)
+    rows = []
+    for answer, (text, removed, failure) in zip(answers, cleaned, strict=True):
+        text, fault = " ".join(clean_text(text).split()), failure or answer.fault
+        if fault == "cut off" and reasons_first and "reasoning" not in removed:
+            text, removed = "", (*removed, "reasoning")
+        if fault in FAILURES:
+            text = ""
+        elif len(text) > CAPTION_CHARACTERS:
+            text, fault = text[:CAPTION_CHARACTERS], "cut off"
+        rows.append((text, fault or ("empty" if is_blank(text) else ""), " ".join(removed)))
+    return pd.DataFrame(rows, columns=["text", "fault", "removed"])
 
 
 class AnswerStore(NamedTuple):
@@ -79,16 +87,22 @@ class AnswerStore(NamedTuple):
         return self.folder / question.key[:2] / f"{question.key}.json"
 
 
-def name_faults(images: Sequence[str], faults: Sequence[str]) -> dict[str, list[str]]:
-    """The images that have each kind of fault."""
-    pairs = list(zip(images, faults, strict=True))
-    return {kind: [image for image, own in pairs if own == kind] for kind in CONSEQUENCES}
+def faults_of(images: Sequence[str], answers: pd.DataFrame) -> dict[str, Any]:
+    """The record `FAULTS`, of these images' rows in the format `ANSWERS`."""
+    pairs = list(zip(images, answers["fault"], strict=True))
+    faults = {kind: [image for image, fault in pairs if fault == kind] for kind in CONSEQUENCES}
+    removed = count_changes(Cleaned("", tuple(kinds.split())) for kinds in answers["removed"])
+    return {"faults": faults, "removed": removed, "images": len(images)}
 
 
-def describe_faults(faults: Mapping[str, Sequence[str]], images: int) -> list[str]:
+def describe_faults(record: Mapping[str, Any]) -> list[str]:
+    """The sentences that a record in the format `FAULTS` puts beside a system's scores."""
+    images, faults = record["images"], record["faults"]
     return [
-        f"{len(named):,} of {images:,} answers were {kind}, and are {consequence}: "
-        f"{first_few(named, 3)}."
-        for kind, consequence in CONSEQUENCES.items()
-        if (named := faults[kind])
+        *describe_changes(record.get("removed", {}), images),
+        *(
+            f"{len(named):,} of {images:,} answers {consequence}: {first_few(named, 3)}."
+            for kind, consequence in CONSEQUENCES.items()
+            if (named := faults.get(kind))
+        ),
     ]

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
+from capstudy.data.photographs import picture_digests
 from capstudy.data.sampling import sample_images
 from capstudy.errors import InputError
 from capstudy.features.image_sets import ImageSet
 from capstudy.job import progress
 from capstudy.settings import checked, merged
-from capstudy.store.fingerprint import file_digests, fingerprint
+from capstudy.store.fingerprint import fingerprint
 from capstudy.store.paths import answers_folder
 from capstudy.store.records import read_record
 from capstudy.systems.base import StudySystem
@@ -24,11 +25,13 @@ from capstudy.systems.prompted.answers import (
     Answer,
     AnswerStore,
     Question,
+    as_captions,
     describe_faults,
-    name_faults,
+    faults_of,
 )
 from capstudy.systems.prompted.settings import CAPTIONS, Prompting
 from capstudy.systems.retrieval.system import nearest_training_images, training_files
+from capstudy.text.cleaning import FAILURES
 
 if TYPE_CHECKING:
     from capstudy.systems.catalogue import Systems
@@ -59,11 +62,15 @@ class PromptedSystem(StudySystem):
         self.feature_names = [systems.study.image_vector] if self.settings.neighbours else []
         choice = f"Its prompt is the best of {len(self.prompts)} on validation images."
         self.remarks = [UNKNOWN_TRAINING, *([choice] if len(self.prompts) > 1 else [])]
-        self.remark_files = [self.paths.answer_faults(name)]
+        self.remark_files = self.cleaning_files = [self.paths.answer_faults(name)]
 
     def identity(self) -> dict[str, Any]:
         """All that an answer depends on, apart from its image and its prompt."""
         raise NotImplementedError
+
+    @property
+    def store(self) -> AnswerStore:
+        return AnswerStore(answers_folder(self.paths, fingerprint(self.identity())))
 
     def ask(self, questions: Sequence[Question], device: str) -> Iterator[tuple[Question, Answer]]:
         """Each question with its answer, in any order, as soon as that is known."""
@@ -90,7 +97,12 @@ class PromptedSystem(StudySystem):
         return [*self.choice_files(), *self.neighbour_files()]
 
     def stored_remarks(self, path: Path) -> list[str]:
-        return describe_faults(**read_record(path, FAULTS))
+        return describe_faults(read_record(path, FAULTS))
+
+    def stored_cleaning(self, path: Path) -> dict[str, int]:
+        record = read_record(path, FAULTS)
+        failures = {kind: len(record["faults"][kind]) for kind in FAILURES}
+        return record["removed"] | {kind: count for kind, count in failures.items() if count}
 
     @property
     def chosen(self) -> int:
@@ -98,9 +110,7 @@ class PromptedSystem(StudySystem):
 
     def caption(self, images: ImageSet, device: str) -> list[str]:
         found = self._answers(images, range(len(images.ids)), [self.chosen], device)
-        for line in describe_faults(
-            name_faults([*map(str, images.files)], found["fault"]), len(found)
-        ):
+        for line in describe_faults(faults_of(list(map(str, images.files)), found)):
             log.warning("%s: %s", self.name, line)
         return found["text"].tolist()
 
@@ -119,13 +129,13 @@ class PromptedSystem(StudySystem):
     ) -> pd.DataFrame:
         """A table in the format `ANSWERS`. Only the questions with no stored answer are asked."""
         files, shown = [images.files[row] for row in rows], self._shown(images, rows, device)
-        pictures = list(zip(files, file_digests(files), shown, strict=True))
+        pictures = list(zip(files, picture_digests(files), shown, strict=True))
         questions = [
             Question(file, digest, self.prompts[number].replace(CAPTIONS, captions))
             for number in prompts
             for file, digest, captions in pictures
         ]
-        store = AnswerStore(answers_folder(self.paths, fingerprint(self.identity())))
+        store = self.store
         with self.alone(store):
             stored = {own.key: answer for own in questions if (answer := store.get(own))}
             new = list({own.key: own for own in questions if own.key not in stored}.values())
@@ -135,7 +145,7 @@ class PromptedSystem(StudySystem):
             ):
                 store.put(question, answer)
                 stored[question.key] = answer
-        return pd.DataFrame([stored[own.key].as_caption() for own in questions]).assign(
+        return as_captions([stored[own.key] for own in questions], questions).assign(
             image=[*rows] * len(prompts),
             image_id=[images.ids[row] for row in rows] * len(prompts),
             prompt=np.repeat(prompts, len(rows)),

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
+from capstudy.data.photographs import Photograph, check_image, load_image, picture_digests
 from capstudy.errors import InputError
-from capstudy.features.images import check_image, load_image
+from capstudy.store.fingerprint import file_digest
 
 ORANGE, GREY, WHITE = (200, 100, 0), (100, 100, 100), (255, 255, 255)
 
@@ -107,3 +108,53 @@ def test_an_unreadable_file_is_named_with_the_reason(tmp_path, contents, reason)
     assert reason in check_image(path)
     with pytest.raises(InputError, match=rf"bad\.jpg: .*{reason}"):
         load_image(path)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "dtype", "black", "white"),
+    [
+        ("png", np.uint16, 0, 255),
+        ("png", np.uint16, 0, 1023),
+        ("png", np.uint16, 0, 4095),
+        ("png", np.uint16, 0, 65535),
+        ("tif", np.int32, -1024, 3071),
+        ("tif", np.int32, 0, 2**24),
+        ("tif", np.float32, 0, 0.01),
+        ("tif", np.float32, 0, 1),
+        ("tif", np.float32, 0, 3.5),
+        ("tif", np.float32, -1, 1),
+    ],
+)
+def test_a_picture_of_many_bits_is_scaled_by_its_range(tmp_path, suffix, dtype, black, white):
+    ramp, path = np.arange(256).reshape(16, 16), tmp_path / f"deep.{suffix}"
+    Image.fromarray((black + ramp / 255 * (white - black)).astype(dtype)).save(path)
+    np.testing.assert_allclose(np.asarray(load_image(path))[..., 0], ramp, atol=1)
+    # What was stored of such a picture under its file's digest may be of an almost black one.
+    fills_its_type = (black, white) in ((0, 65535), (0, 1))
+    assert (picture_digests([path]) == [file_digest(path)]) == fills_its_type
+
+
+def test_a_value_that_is_no_number_is_black(tmp_path):
+    Image.fromarray(np.array([[np.nan, 2, 4, np.inf]], np.float32)).save(tmp_path / "a.tif")
+    assert np.asarray(load_image(tmp_path / "a.tif"))[0, :, 0].tolist() == [0, 128, 255, 0]
+
+
+@pytest.mark.parametrize(
+    ("name", "options"), [("a.jpg", {}), ("a.jpg", {"progressive": True}), ("a.png", {})]
+)
+@pytest.mark.parametrize("mode", ["RGB", "L"])
+def test_a_photograph_that_is_mostly_missing_is_unreadable(tmp_path, name, options, mode):
+    noise().resize((256, 256)).convert(mode).save(path := tmp_path / name, **options)
+    path.write_bytes(path.read_bytes()[:900])
+    assert "most of the picture is missing" in check_image(path)
+
+
+def test_a_planned_photograph_is_read_only_while_it_is_the_same(tmp_path):
+    noise().save(path := tmp_path / "a.png")
+    planned, before = Photograph.planned(path, file_digest(path)), path.read_bytes()
+    flat("RGB", ORANGE).save(path)
+    for read in (load_image, check_image):
+        with pytest.raises(InputError, match="has changed since the study was planned"):
+            read(planned)
+    path.write_bytes(before)
+    np.testing.assert_array_equal(load_image(planned), noise())

@@ -1,0 +1,131 @@
+"""The files on which a user's class depends, besides those that define it.
+
+These are the user's modules that it imports, and the files that its settings name.
+"""
+
+import ast
+import re
+import sys
+import sysconfig
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import find_spec, resolve_name
+from pathlib import Path
+from typing import Any
+
+from capstudy.store.cache import cache_folder
+from capstudy.store.fingerprint import file_digests, fingerprint
+from capstudy.store.paths import RESULTS
+
+# A setting with such a name says where the class writes, so its files change with every run.
+_WRITTEN_TO = re.compile(
+    r"(^|_)(cache|logs?|logging|out|output|save|te?mp|work)_?(dir|folder|path|file)?$"
+)
+_HIDDEN = re.compile(r"(^|/)(\.|__pycache__)")
+
+
+def watched_files(
+    plugin: type, base: type, settings: Mapping[str, Any] | None = None
+) -> list[Path]:
+    """`base` is the class of ours that `plugin` extends."""
+    defining = [kind.__module__ for kind in plugin.__mro__ if kind not in base.__mro__]
+    imported = _imported_modules(defining, package=plugin.__module__.partition(".")[0])
+    modules = [file for name, file in sorted(imported.items()) if name not in defining]
+    return [*modules, *_named_files(settings or {})]
+
+
+def watched_digest(plugin: type, base: type, settings: Mapping[str, Any] | None = None) -> str:
+    """A hash of the contents of the `watched_files`. It is empty if there are none."""
+    files = [file.absolute() for file in watched_files(plugin, base, settings)]
+    return fingerprint(file_digests(files, cache_folder() / "watched.json")) if files else ""
+
+
+def watched_key(digest: str, earlier: Mapping[str, Any]) -> str:
+    """What stands for the watched files in a key. It stays as it was until one of them changes.
+
+    `earlier` is what the study's last plan recorded of the class.
+    """
+    unchanged = earlier and earlier.get("watched") in (None, digest)
+    return earlier.get("watched_key", "") if unchanged else digest
+
+
+def _imported_modules(names: list[str], package: str) -> dict[str, Path]:
+    """The user's modules among these, and all that they import, inside functions too.
+
+    An installed library is not the user's, unless it is the `package` that holds the class.
+    """
+    found: dict[str, Path] = {}
+    waiting, seen = list(names), set()
+    while waiting:
+        if (name := waiting.pop()) in seen:
+            continue
+        seen.add(name)
+        parent, top = name.rpartition(".")[0], name.partition(".")[0]
+        if top != package and _is_library(top):
+            continue
+        waiting += [parent] if parent else []
+        if (spec := _spec(name)) and spec.has_location and spec.origin:
+            found[name] = Path(spec.origin)
+            waiting += _imports(found[name], spec.parent)
+    return found
+
+
+def _is_library(top: str) -> bool:
+    if top == "capstudy" or not (spec := _spec(top)):
+        return True
+    place = Path(spec.origin or next(iter(spec.submodule_search_locations or ()), ""))
+    is_installed = {"site-packages", "dist-packages"}.intersection(place.parts)
+    return bool(is_installed) or place.is_relative_to(sysconfig.get_path("stdlib"))
+
+
+def _spec(name: str) -> ModuleSpec | None:
+    """Find a module without running it or the packages above it."""
+    if module := sys.modules.get(name):
+        return getattr(module, "__spec__", None)
+    parent, _, child = name.rpartition(".")
+    if not parent:
+        return find_spec(name)
+    folders = getattr(_spec(parent), "submodule_search_locations", None)
+    if not (spec := folders and PathFinder.find_spec(child, list(folders))):
+        return None
+    spec.name = name
+    return spec
+
+
+def _imports(file: Path, package: str | None) -> Iterator[str]:
+    """The name of each module that a file may import. One that cannot be parsed imports none."""
+    nodes: list[ast.AST] = []
+    with suppress(SyntaxError, ValueError, OSError):
+        nodes = list(ast.walk(ast.parse(file.read_bytes()))) if file.suffix == ".py" else []
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            with suppress(ImportError):
+                module = resolve_name("." * node.level + (node.module or ""), package)
+                yield from (module, *(f"{module}.{alias.name}" for alias in node.names))
+
+
+def _named_files(value: Any, setting: str = "") -> Iterator[Path]:
+    """The files that a setting's texts name, and those in the folders that they name."""
+    if _WRITTEN_TO.search(setting):
+        return
+    if isinstance(value, Mapping):
+        yield from (file for key in sorted(value) for file in _named_files(value[key], key))
+    elif isinstance(value, list):
+        yield from (file for item in value for file in _named_files(item))
+    elif isinstance(value, str):
+        # Any text may be a setting, such as a prompt that is too long to be a path.
+        with suppress(OSError, ValueError, RuntimeError):
+            yield from _files_at(Path(value).expanduser())
+
+
+def _files_at(path: Path) -> list[Path]:
+    """A folder that holds the results is no input, and hidden files are no part of a model."""
+    if path.is_file():
+        return [path]
+    if not path.is_dir() or RESULTS.resolve().is_relative_to(path.resolve()):
+        return []
+    below = (file.relative_to(path) for file in sorted(path.rglob("*")) if file.is_file())
+    return [path / file for file in below if not _HIDDEN.search(file.as_posix())]

@@ -1,0 +1,97 @@
+"""From a model's answers to its captions: the one routine for `score` and for a study's systems.
+
+It removes only what is plainly wrapping. An answer that has none comes through as it is.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Literal, NamedTuple
+
+from capstudy.text import wrapping
+from capstudy.text.failures import is_error_message, is_refusal
+
+# What can be removed, by its name in a signature and in a sentence.
+WRAPPINGS = {
+    "prompt": "an echoed prompt",
+    "reasoning": "reasoning",
+    "tags": "answer tags",
+    "tokens": "special tokens",
+    "fence": "a code fence",
+    "record": "a JSON record",
+}
+FAILURES = {"refused": "refusals", "failed": "error messages"}
+# Most captions hold none of these, and then need no closer look.
+_SIGN_OF_WRAPPING = re.compile(r"[<\[{`◁:\n]|seq\b|eos\s*$|assistantfinal|done thinking", re.I)
+
+
+class Cleaned(NamedTuple):
+    """A caption, and the keys of the `WRAPPINGS` that it had. A failure has no text."""
+
+    text: str
+    removed: tuple[str, ...] = ()
+    failure: Literal["", "refused", "failed"] = ""
+
+
+def clean_answers(answers: Sequence[str], prompts: Sequence[str] = ()) -> list[Cleaned]:
+    """One system's answers, with the prompt of each if that is known."""
+    shared = [prompt] if (prompt := wrapping.shared_prompt(answers)) else []
+    # A prompt that is no whole sentence, such as "a photo of", is there to be continued.
+    known = [[prompt] if prompt.endswith((*".?!:",)) else [] for prompt in prompts]
+    return [
+        _clean(answer, [*(known[row] if known else ()), *shared])
+        for row, answer in enumerate(answers)
+    ]
+
+
+def _clean(answer: str, prompts: Sequence[str]) -> Cleaned:
+    text, removed = answer, []
+    if prompts or _SIGN_OF_WRAPPING.search(answer):
+        steps: dict[str, Callable[[str], str]] = {
+            "prompt": partial(wrapping.without_prompt, prompts=prompts),
+            "reasoning": wrapping.without_reasoning,
+            "tags": wrapping.without_tags,
+            "tokens": wrapping.without_tokens,
+            "fence": wrapping.without_fence,
+            "record": wrapping.without_record,
+        }
+        for kind, unwrap in steps.items():
+            if (unwrapped := unwrap(text)) != text:
+                text = unwrapped.strip()
+                removed.append(kind)
+    if is_error_message(answer) or (removed and is_error_message(text)):
+        return Cleaned("", (), "failed")
+    if is_refusal(text):
+        return Cleaned("", tuple(removed), "refused")
+    return Cleaned(" ".join(text.split()), tuple(removed)) if removed else Cleaned(answer)
+
+
+def count_changes(cleaned: Iterable[Cleaned]) -> dict[str, int]:
+    """How many captions had each kind of wrapping or of failure, leaving out those of none."""
+    counts = Counter(kind for caption in cleaned for kind in (*caption.removed, caption.failure))
+    return {kind: counts[kind] for kind in (*WRAPPINGS, *FAILURES) if counts[kind]}
+
+
+def describe_changes(counts: Mapping[str, int], captions: int) -> list[str]:
+    """A sentence for each kind of change."""
+    return [
+        f"Removed {WRAPPINGS[kind]} from {count:,} of {captions:,} captions."
+        if kind in WRAPPINGS
+        else f"{count:,} of {captions:,} captions were {FAILURES[kind]}, and are scored as empty."
+        for kind, count in counts.items()
+    ]
+
+
+def signature_field(counts: Mapping[str, int]) -> dict[str, str]:
+    """The field `cleaned`, which a signature has only if a caption was changed."""
+    changes = ",".join(f"{kind}={count}" for kind, count in counts.items())
+    return {"cleaned": changes} if counts else {}
+
+
+def summed_changes(fields: Iterable[str]) -> dict[str, int]:
+    """The counts of several signatures' fields `cleaned`, added up."""
+    total = Counter[str]()
+    for field in fields:
+        total.update({kind: int(count) for kind, count in re.findall(r"(\w+)=(\d+)", field)})
+    return total

@@ -1,0 +1,115 @@
+"""What a model puts around its caption. Each function returns the text without one kind of it."""
+
+import json
+import re
+from collections.abc import Sequence
+from os.path import commonprefix
+
+_FLAGS = re.IGNORECASE | re.DOTALL
+
+_THOUGHT = r"(?:seed:)?(?:think|thinking|thought|thoughts|reasoning|analysis|reflection)"
+_THOUGHTS_OPEN = (
+    rf"<{_THOUGHT}>|◁think▷|\[think\]|<\|(?:begin_of_thought|start_thinking)\|>"
+    r"|<\|channel\|?>(?:analysis|thought)|<unused94>"
+)
+_THOUGHTS_CLOSE = (
+    rf"</{_THOUGHT}>|◁/think▷|\[/think\]|<\|(?:end_of_thought|end_thinking)\|>"
+    r"|<\|channel\|>final<\|message\|>|assistantfinal|<channel\|>|<unused95>"
+    r"|\[begin final response\]|\.\.\.done thinking\."
+)
+_THOUGHTS = re.compile(rf"(?:{_THOUGHTS_OPEN}).*?(?:{_THOUGHTS_CLOSE}|\Z)", _FLAGS)
+# A chat template may open the thoughts itself, and then the answer only closes them.
+_UNOPENED_THOUGHTS = re.compile(rf"\A.*(?:{_THOUGHTS_CLOSE})", _FLAGS)
+
+_TAGGED = re.compile(
+    r"<(answer|caption|conclusion|response|output|final_answer)>(?P<text>.*?)(?:</\1>|\Z)", _FLAGS
+)
+_FENCED = re.compile(
+    r"(?:[^`]*:)?\s*```(?:\w+\n|(?:json|text|plaintext|markdown)\s)?(?P<text>[^`]*)(?:```)?", _FLAGS
+)
+_CAPTION_FIELDS = ("caption", "description", "text", "answer")
+
+_MARKED_TURNS = re.compile(
+    r"\A.*(?:<\|im_start\|>assistant|<\|start_header_id\|>assistant<\|end_header_id\|>"
+    r"|<start_of_turn>model|<[|\uff5c]assistant[|\uff5c]>:?|\[/INST\]|### ?(?:Assistant|Response):)"
+    r"|\A(?:.*\b(?:USER|User|Human): .*)?\b(?:ASSISTANT|Assistant):"
+    r"|\AQuestion: .* Answer:"
+    r"|\A(?:(?:.*\n)?user\n.*\n)?(?:assistant|model)\n",
+    re.DOTALL,
+)
+# Decoding without special tokens leaves the roles' names, and a table may have lost the lines.
+_BARE_TURNS = re.compile(r"(?:system\s.*?\s)?user\s.*?\s?(?:assistant|model)\s", re.DOTALL)
+_INSTRUCTION = re.compile(
+    r"(?:please |briefly )?(?:describe|write|generate|provide|give|create|caption|what|can you)\b",
+    re.IGNORECASE,
+)
+
+_ENDS = (
+    r"</s>|<(?:eos|end|eot|stop|end_of_\w+)>|\[(?:eos|end|end final response)\]"
+    r"|<[|\uff5c](?:im_end|end|eot_id|return|end_?of_?text|end_of_turn|end▁of▁sentence)[|\uff5c]>"
+    r"|\bend(?:of)?seq\b"
+)
+# The token for an unknown word is left in, because it stands for a word.
+_CONTROLS = (
+    r"<[|\uff5c](?!unk)[\w▁]+[|\uff5c]>|<(?:s|bos|sos|start|pad|image|start_of_\w+)>"
+    r"|\[(?:cls|sep|pad|bos|sos|start)\]|\bstart(?:of)?seq\b"
+)
+_TOKEN = re.compile(f"{_ENDS}|{_CONTROLS}", _FLAGS)
+_END = re.compile(_ENDS, _FLAGS)
+# Either of these alone may be a word of the caption, as on a sign or a camera.
+_BARE_TOKENS = re.compile(r"\s*[bs]os (?P<text>.*) eos\s*", _FLAGS)
+
+
+def shared_prompt(answers: Sequence[str]) -> str:
+    """The prompt with which most of these answers begin, or nothing.
+
+    One answer cannot show that its first words are a prompt. Many that begin alike can.
+    """
+    for pattern in (_BARE_TURNS, _INSTRUCTION):
+        echoing = [answer for answer in answers if pattern.match(answer)]
+        if len(set(echoing)) > 1 and 2 * len(echoing) > len(answers):
+            shared = commonprefix(echoing)  # noqa: RUF071 (these are no paths)
+            found = _BARE_TURNS.match(shared) or re.match(r".*[.?:]\s", shared, re.DOTALL)
+            return found[0] if found else ""
+    return ""
+
+
+def without_prompt(text: str, prompts: Sequence[str]) -> str:
+    """`prompts` are those that the model may have been given."""
+    if turns := _MARKED_TURNS.match(text):
+        return text[turns.end() :]
+    return next((text.removeprefix(prompt) for prompt in prompts if text.startswith(prompt)), text)
+
+
+def without_reasoning(text: str) -> str:
+    return _UNOPENED_THOUGHTS.sub("", _THOUGHTS.sub("", text))
+
+
+def without_tags(text: str) -> str:
+    """Of several tagged parts, the last is the answer."""
+    return next((found["text"] for found in reversed([*_TAGGED.finditer(text)])), text)
+
+
+def without_tokens(text: str) -> str:
+    """The text ends at the first end token that follows a word."""
+    if bare := _BARE_TOKENS.fullmatch(text):
+        return bare["text"]
+    if not _TOKEN.search(text):
+        return text
+    parts = (_TOKEN.sub(" ", part) for part in _END.split(text))
+    return next((part for part in parts if part.strip()), "")
+
+
+def without_fence(text: str) -> str:
+    return fenced["text"] if (fenced := _FENCED.fullmatch(text.strip())) else text
+
+
+def without_record(text: str) -> str:
+    """A JSON record gives its caption, if it has a field of that name or only one field."""
+    try:
+        record = json.loads(text) if text.lstrip().startswith("{") else {}
+    except (ValueError, RecursionError):
+        return text
+    fields = {name.casefold(): value for name, value in record.items()}
+    found = [fields[name] for name in _CAPTION_FIELDS if name in fields] or [*fields.values()]
+    return found[0] if len(found) == 1 and isinstance(found[0], str) else text

@@ -110,3 +110,18 @@ def test_flickr8k_has_just_its_one_known_pair_of_copies(real_data):
     files = sorted((real_data / "flickr8k").rglob("*.jpg"))
     ((first, second),) = near_pairs([glance(file).thumbnail for file in files])
     assert files[first].read_bytes() == files[second].read_bytes()
+
+
+def test_a_drawn_copy_joins_the_one_that_is_marked(root):
+    dataset, splits = load(root, {"split": dict.fromkeys(COPIES, "test")})
+    assert {splits[copy] for copy in COPIES.values()} == {"test"}
+    assert dataset.twins == 0
+
+
+def test_many_pages_of_one_layout_are_no_copies(root):
+    for number, name in enumerate(NAMES):
+        page = np.random.default_rng(number).choice([0, 255, 255, 255], (400, 400)).astype(np.uint8)
+        page[:100] = 0
+        Image.fromarray(page).save(root / name)
+    assert any(near_pairs([glance(root / name).thumbnail for name in NAMES[:2]]))
+    assert load(root)[1] == draw(NAMES, {"test": 8, "val": 8, "train": 80}, {}, 0)

@@ -1,3 +1,5 @@
+import struct
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -158,3 +160,38 @@ def test_a_planned_photograph_is_read_only_while_it_is_the_same(tmp_path):
             read(planned)
     path.write_bytes(before)
     np.testing.assert_array_equal(load_image(planned), noise())
+
+
+def test_a_few_pixels_far_outside_the_range_do_not_set_it(tmp_path):
+    grey = np.asarray(noise().convert("L")).copy()
+    grey[:, 1] = 255
+    for name, deep, outlier in [
+        ("a.png", np.round(grey * (4095 / 255)).astype(np.uint16), 65535),
+        ("a.tif", grey.astype(np.float32) / 255, -9999),
+    ]:
+        deep[0, 0] = outlier
+        Image.fromarray(deep).save(tmp_path / name)
+        np.testing.assert_array_equal(np.asarray(load_image(tmp_path / name))[1:, :, 0], grey[1:])
+
+
+@pytest.mark.parametrize("white", [4095, 65535])
+def test_a_colour_png_of_many_bits_is_scaled_too(tmp_path, white):
+    deep = np.round(np.asarray(noise()) * (white / 255)).astype(">u2")
+    chunks = {
+        b"IHDR": struct.pack(">IIBBBBB", 64, 96, 16, 2, 0, 0, 0),
+        b"IDAT": zlib.compress(b"".join(b"\0" + row.tobytes() for row in deep)),
+        b"IEND": b"",
+    }
+    packed = (
+        len(data).to_bytes(4) + name + data + zlib.crc32(name + data).to_bytes(4)
+        for name, data in chunks.items()
+    )
+    (tmp_path / "a.png").write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(packed))
+    np.testing.assert_array_equal(load_image(tmp_path / "a.png"), noise())
+
+
+def test_a_download_that_was_padded_with_zeros_is_mostly_missing(tmp_path):
+    noise().save(path := tmp_path / "a.jpg")
+    whole = path.read_bytes()
+    path.write_bytes(whole[:900].ljust(len(whole), b"\0"))
+    assert "most of the picture is missing" in check_image(path)

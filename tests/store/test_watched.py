@@ -11,12 +11,14 @@ from capstudy.store.watched import watched_digest, watched_files
 SOURCES = {
     "watched_main.py": "import json, numpy, capstudy, watched_a\n"
     "class Mine:\n    def load(self):\n        from watched_nets.blocks import deep, NAME",
-    "watched_a.py": "try:\n    import absent\nexcept ImportError:\n    pass",
+    "watched_a.py": "try:\n    import absent\nexcept ImportError:\n    pass\n"
+    "def f():\n    sys.path.insert(0, 'vendor')\n    import watched_z",
     "watched_nets/__init__.py": "raise SystemExit('Finding this must not run it.')",
     "watched_nets/blocks/deep.py": "from .. import shared\nimport watched_main",
     "watched_nets/shared.py": "print 'of Python 2'",
     "watched_nets/unused.py": "",
     "watched_other.py": "",
+    "vendor/watched_z.py": "",
 }
 
 
@@ -41,6 +43,7 @@ def names(files):
 MODULES = [
     "watched_a.py",
     *(f"watched_nets/{name}.py" for name in ("__init__", "blocks/deep", "shared")),
+    "vendor/watched_z.py",
 ]
 
 

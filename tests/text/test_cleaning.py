@@ -29,6 +29,7 @@ WRAPPED = {
         "<|im_start|>user\nDescribe it.<|im_end|>\n<|im_start|>assistant\n{}",
         "Question: what is in the picture? Answer: {}",
     ],
+    "turns": ["{} USER: Thanks. ASSISTANT: Welcome.", "{} ### Human: More. ### Assistant: No."],
     "tags": ["<answer>{}</answer>", "<CAPTION>A cat.</CAPTION><CONCLUSION> {} </CONCLUSION>"],
     "tokens": [
         "<start> {} <end>",
@@ -39,9 +40,14 @@ WRAPPED = {
         "{}<|im_end|>\n<|endoftext|>",
         "{}<end_of_utterance>",
         "{} <eos> a a a",
+        "{}<|im_end|>\n<|im_start|>assistant\n",
         "<|begin_of_box|>{}<|end_of_box|>",
     ],
-    "fence": ["```\n{}\n```", "```text {} ```", "Here is the caption:\n```\n{}\n```"],
+    "fence": [
+        "```\n{}\n```",
+        "```text {} ``` Let me know if you want more.",
+        "Here is the caption:\n```\n{}\n```",
+    ],
     "record": ['{{"caption": "{}", "confidence": 0.9}}', '{{"en": "{}"}}'],
 }
 
@@ -64,6 +70,8 @@ def test_wrappings_within_each_other_are_all_removed():
     [
         "system You are a helpful assistant. user Write one line. assistant ",
         "user Describe it model ",
+        "In one sentence, describe the image. ",
+        "caption en ",
         "Describe this image. Be brief. ",
     ],
 )
@@ -75,6 +83,7 @@ def test_a_prompt_without_markers_is_known_by_standing_before_most_answers(promp
 
 def test_a_known_prompt_is_removed_unless_it_is_there_to_be_continued():
     assert clean_answers([f"One line. {DOG}"], ["One line."])[0].text == DOG
+    assert clean_answers([f"One line\n{DOG}"], ["One line"])[0].text == DOG
     assert clean_answers(["a photo of a dog"], ["a photo of"])[0].text == "a photo of a dog"
 
 
@@ -87,6 +96,13 @@ def test_a_known_prompt_is_removed_unless_it_is_there_to_be_continued():
         "I cannot tell who this is, but I can see a man on a bicycle.",
         "I Can't Believe It's Not Butter stands on a table.",
         "I cannot see the sink in the bathroom.",
+        "I can't identify people, but a man holds a sign that reads please help.",
+        "I can't identify people: a man rides a bicycle.",
+        "I can't help smiling at this puppy",
+        "I can't help but smile at this puppy",
+        "An error has occurred, says the screen of a laptop.",
+        "A keyboard with the [End] key missing",
+        "A note says User: admin.",
         "Sorry! is a board game on a table.",
         "Error message on a laptop's screen.",
         "Error 404 is shown on a monitor.",
@@ -120,6 +136,10 @@ def test_a_real_caption_stays_as_it_is(caption):
         ("failed", "Error: Request failed with status 429, try again later"),
         ("failed", "Error code: 500 - {'error': {'message': 'The server had an error'}}"),
         ("failed", "[ERROR] timeout"),
+        ("refused", "Sorry, I can't."),
+        ("failed", "Error processing image: cannot identify image file"),
+        ("failed", "429 Client Error: Too Many Requests for url"),
+        ("failed", "HTTPSConnectionPool(host='a', port=443): Read timed out."),
         ("failed", "ERROR"),
         ("failed", '{"error": "overloaded"}'),
         ("failed", "openai.RateLimitError: slow down"),

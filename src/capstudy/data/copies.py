@@ -20,6 +20,8 @@ NEAR_COPIES = Format("near-copies", 1)
 # Two photographs are copies if their thumbnails differ by at most this share of their contrast,
 # both as root mean squares. benchmarks/copies.py measures what that finds and what it confuses.
 NEAR = 0.15
+# So many different files that look alike are no copies of one picture, but pages or screenshots.
+_MOST_COPIES = 20
 # The search for candidates uses thumbnails of this side.
 _COARSE_SIDE = 2
 
@@ -39,7 +41,8 @@ def find_copies(
         alike = DisjointSet(readable)
         for first, second in near_pairs([thumbnails[digest] for digest in readable]):
             alike.merge(readable[first], readable[second])
-        known = {"labels": _shared({digest: alike[digest] for digest in readable})}
+        few = (digest for digest in readable if alike.subset_size(digest) <= _MOST_COPIES)
+        known = {"labels": _shared({digest: alike[digest] for digest in few})}
         if file:
             write_record(file, known, NEAR_COPIES)
     return _shared(
@@ -48,7 +51,10 @@ def find_copies(
 
 
 def near_pairs(thumbnails: Sequence[bytes]) -> Iterable[tuple[int, int]]:
-    """The positions of the thumbnails that differ by at most `NEAR` of the lower contrast."""
+    """The positions of the thumbnails that differ by at most `NEAR` of the lower contrast.
+
+    Of one thumbnail's pairs, it stops looking for more once there are too many for copies.
+    """
     count, block = len(thumbnails), THUMBNAIL_SIDE // _COARSE_SIDE
     pixels = np.frombuffer(b"".join(thumbnails), np.uint8).reshape(count, THUMBNAIL_SIDE**2, 3)
     # A picture of one colour has no contrast, so only an identical file counts as its copy.
@@ -60,30 +66,41 @@ def near_pairs(thumbnails: Sequence[bytes]) -> Iterable[tuple[int, int]]:
     for first in np.flatnonzero(reach).tolist():
         radius = reach[first] * np.sqrt(coarse.shape[1])
         later = [row for row in tree.query_ball_point(coarse[first], radius) if row > first]
-        if later:
-            gaps = np.sqrt(np.square(pixels[later] - pixels[first].astype(float)).mean(axis=(1, 2)))
-            close = np.array(later)[gaps <= np.minimum(reach[later], reach[first])]
-            yield from ((first, second) for second in close.tolist())
+        found = 0
+        for start in range(0, len(later), 256):
+            rows = np.array(later[start : start + 256])
+            gaps = np.sqrt(np.square(pixels[rows] - pixels[first].astype(float)).mean(axis=(1, 2)))
+            close = rows[gaps <= np.minimum(reach[rows], reach[first])].tolist()
+            yield from ((first, second) for second in close)
+            if (found := found + len(close)) > _MOST_COPIES:
+                break
 
 
 def keep_together(
-    drawn: Mapping[str, str], copies: Mapping[str, str], groups: Mapping[str, str], seed: int
+    drawn: Mapping[str, str],
+    marked: Mapping[str, str],
+    copies: Mapping[str, str],
+    groups: Mapping[str, str],
+    seed: int,
 ) -> dict[str, str]:
-    """Move all the copies of a photograph, with their groups, to the split that one of them drew.
+    """Move the drawn copies of a photograph, with their groups, to the split of one of them.
 
-    No other image moves. The same copy decides in every fold, so each image is still tested once.
+    That is one which the user has `marked`, if there is any. No other image moves. The same copy
+    decides in every fold, so each image is still tested once.
     """
-    joined = DisjointSet(drawn)
+    splits = {**drawn, **marked}
+    joined = DisjointSet(splits)
     for labels in (copies, groups):
         first_of: dict[str, str] = {}
-        for image in drawn.keys() & labels.keys():
+        for image in splits.keys() & labels.keys():
             joined.merge(image, first_of.setdefault(labels[image], image))
     members = defaultdict(list)
-    for image, label in _shared({image: joined[image] for image in drawn}).items():
+    for image, label in _shared({image: joined[image] for image in splits}).items():
         members[label].append(image)
     moved = dict(drawn)
     for images in members.values():
-        moved |= dict.fromkeys(images, drawn[shuffled(images, seed, "copies")[0]])
+        deciding = shuffled(marked.keys() & images or images, seed, "copies")[0]
+        moved |= dict.fromkeys(drawn.keys() & images, splits[deciding])
     return moved
 
 

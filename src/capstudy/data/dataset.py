@@ -82,11 +82,16 @@ def load_dataset(
     splits = {image: splits[image] for image in splits if image in paths}
     # Every image that was drawn is looked at, so that a limit on one split cannot change another.
     drawn = {image: splits[image] for image in splitter.drawn & splits.keys()}
-    seen = {image: layout.image_root / paths[image] for image in {*drawn, *limited(splits, split)}}
+    # Where the user has held images out and we only halve those, none of them may join training.
+    marked = {image: splits[image] for image in splits.keys() - drawn.keys()}
+    marked = marked if "train" in drawn.values() else {}
+    wanted = sorted({*drawn, *marked, *limited(splits, split)})
+    seen = {image: layout.image_root / paths[image] for image in wanted}
     digests, conditions, copies = _look_at(seen, digest_cache)
     # Synthetic scenes are split before they are drawn, and two alike are no copies.
     copies = {} if data.scenes else copies
-    splits = limited(splits | keep_together(drawn, copies, catalogue.groups, split.seed), split)
+    splits |= keep_together(drawn, marked, copies, catalogue.groups, split.seed)
+    splits = limited(splits, split)
 
     texts = {image: catalogue.captions[image] for image in sorted(splits)}
     written = [text for own in texts.values() for text in own]

@@ -39,7 +39,7 @@ _TURNS = {
 }
 _START_OF_SCAN = b"\xff\xda"
 _BETWEEN_SCANS = (b"\xff\xc4", _START_OF_SCAN)  # Huffman tables, and a scan's header
-_END_OF_JPEG = b"\xff\xd9"
+_START_OF_JPEG, _END_OF_JPEG = b"\xff\xd8", b"\xff\xd9"
 _TOO_MANY_PIXELS = f"past the limit of {MAX_PIXELS:,} pixels"
 # The usual values of white: in floats, and in 8, 10, 12, 14 and 16 bits.
 _WHITES = (1, 255, 1023, 4095, 16383, 65535)
@@ -159,17 +159,20 @@ def refuse_changed(paths: Iterable[StrPath]) -> None:
 def _decode(data: bytes, least_side: int | None = None) -> tuple[Image.Image, Condition]:
     if not data:
         raise ValueError("the file is empty")
-    image: Image.Image = _open(data)
+    # The zeros that an unfinished download leaves at the end of a JPEG would pass for its pixels.
+    data = data.rstrip(b"\0") if data.startswith(_START_OF_JPEG) else data
+    image = _open(data)
     if least_side:
         image.draft(None, (least_side, least_side))
     condition: Condition = "sound"
+    is_deep, low_bytes = _is_deep(image), _low_bytes(image, data)
     try:
         image.load()
     except (OSError, SyntaxError):
         image, condition = _salvage(data), "damaged"
-    picture = image
-    if _is_deep(image):
-        picture, is_rescaled = _eight_bits(image)
+    picture: Image.Image = image
+    if is_deep:
+        picture, is_rescaled = _eight_bits(image, low_bytes)
         condition = "rescaled" if is_rescaled else condition
     return _upright(_rgb(picture), image), condition
 
@@ -181,12 +184,12 @@ def _open(data: bytes) -> ImageFile.ImageFile:
     return image
 
 
-def _salvage(data: bytes) -> Image.Image:
+def _salvage(data: bytes) -> ImageFile.ImageFile:
     """Keep the rows decoded before the fault.
 
     Pillow's LOAD_TRUNCATED_IMAGES is global, so it would hide damage from other threads.
     """
-    is_jpeg = data.startswith(b"\xff\xd8")
+    is_jpeg = data.startswith(_START_OF_JPEG)
     image = _open(_closed_jpeg(data) if is_jpeg else data)
     try:
         image.load()
@@ -212,23 +215,48 @@ def _closed_jpeg(data: bytes) -> bytes:
     return (data if whole else data[:segment]) + _END_OF_JPEG
 
 
-def _is_deep(image: Image.Image) -> bool:
-    return image.mode.startswith("I") or image.mode == "F"
+def _is_deep(image: ImageFile.ImageFile) -> bool:
+    """Whether a picture that is yet to be loaded has more than 8 bits."""
+    return image.mode.startswith("I") or image.mode == "F" or _is_deep_colour_png(image)
 
 
-def _eight_bits(image: Image.Image) -> tuple[Image.Image, bool]:
-    """Scale a grey picture of more than 8 bits, and say if its type's range was not the one used.
+def _is_deep_colour_png(image: ImageFile.ImageFile) -> bool:
+    return image.format == "PNG" and any(tile.args == "RGB;16B" for tile in image.tile)
+
+
+def _low_bytes(image: ImageFile.ImageFile, data: bytes) -> Image.Image | None:
+    """Pillow keeps the high bytes of 16-bit colour, and in the other byte order the low ones."""
+    if not _is_deep_colour_png(image):
+        return None
+    swapped = _open(data)
+    swapped.tile = [tile._replace(args="RGB;16L") for tile in swapped.tile]
+    with suppress(OSError, SyntaxError):
+        swapped.load()
+    swapped.tile = []
+    return swapped
+
+
+def _eight_bits(image: Image.Image, low_bytes: Image.Image | None) -> tuple[Image.Image, bool]:
+    """Scale a picture of more than 8 bits, and say if its type's range was not the one used.
 
     No file says how many of its bits are in use, so white is the usual value that the brightest
-    pixel comes near. A picture that fits none, or has negative values, is stretched over its range.
+    pixels come near. A picture that fits none, or has negative values, is stretched over its range.
+    One pixel in a thousand may lie outside, as a hot pixel or a mark for missing data does.
     """
-    values = np.ma.masked_invalid(np.asarray(image, np.float32))
-    darkest, brightest = (values.min(), values.max()) if values.count() else (0, 0)
+    values = np.asarray(image, np.float32)
+    values = 256 * values + np.asarray(low_bytes) if low_bytes else values
+    numbers = values[np.isfinite(values)]
+    darkest, brightest = np.quantile(
+        numbers if numbers.size else 0, [0.001, 0.999], method="nearest"
+    )
     fitting = (white for white in _WHITES if darkest >= 0 and white / 4 < brightest <= white)
     black, white = min(darkest, 0), next(fitting, brightest)
-    levels = (values.filled(black) - black) * (255 / ((white - black) or 1)) + 0.5
     of_the_type = {"F": (1, 255), "I": (255, 65535)}.get(image.mode, (65535,))
-    return Image.fromarray(levels.astype(np.uint8)), bool(black or white not in of_the_type)
+    is_rescaled = bool(black or white not in of_the_type)
+    if low_bytes and not is_rescaled:
+        return image, False
+    levels = np.nan_to_num(values - black, posinf=0, neginf=0) * (255 / ((white - black) or 1))
+    return Image.fromarray((levels.clip(0, 255) + 0.5).astype(np.uint8)), is_rescaled
 
 
 def _rgb(image: Image.Image) -> Image.Image:

@@ -63,6 +63,9 @@ def check_sense(
         ]
         remedy = f"{others} Choose the column with {column.option}"
         faults += [f"{sign}.{remedy}" for sign in signs if sign]
+    elif not column and (copied := _true_captions(sample, references[::step], chosen.tokenize)):
+        # No reader chose these, and a program may well score references to see the ceiling.
+        log.warning("%s: %s.", name, copied)
     if faults:
         way_on = f", or score the text as it stands with {as_is_option}" if as_is_option else ""
         raise InputError(f"{name}: {faults[0]}{way_on}.")

@@ -19,9 +19,7 @@ from capstudy.store.fingerprint import file_digests, fingerprint
 from capstudy.store.paths import RESULTS
 
 # A setting with such a name says where the class writes, so its files change with every run.
-_WRITTEN_TO = re.compile(
-    r"(^|_)(cache|logs?|logging|out|output|save|te?mp|work)_?(dir|folder|path|file)?$"
-)
+_WRITTEN_TO = re.compile(r"(^|_)((cache|logs?|logging|output|te?mp)_?(dir|folder)|log_?file)$")
 _HIDDEN = re.compile(r"(^|/)(\.|__pycache__)")
 
 
@@ -56,48 +54,63 @@ def _imported_modules(names: list[str], package: str) -> dict[str, Path]:
     An installed library is not the user's, unless it is the `package` that holds the class.
     """
     found: dict[str, Path] = {}
-    waiting, seen = list(names), set()
+    waiting, seen, folders = list(names), set(), list[str]()
     while waiting:
         if (name := waiting.pop()) in seen:
             continue
         seen.add(name)
         parent, top = name.rpartition(".")[0], name.partition(".")[0]
-        if top != package and _is_library(top):
+        if top != package and _is_library(top, folders):
             continue
         waiting += [parent] if parent else []
-        if (spec := _spec(name)) and spec.has_location and spec.origin:
+        if (spec := _spec(name, folders)) and spec.has_location and spec.origin:
             found[name] = Path(spec.origin)
-            waiting += _imports(found[name], spec.parent)
+            nodes = _parsed(found[name])
+            folders += _added_to_path(nodes, found[name].parent)
+            waiting += _imports(nodes, spec.parent)
     return found
 
 
-def _is_library(top: str) -> bool:
-    if top == "capstudy" or not (spec := _spec(top)):
+def _is_library(top: str, folders: list[str]) -> bool:
+    if top == "capstudy" or not (spec := _spec(top, folders)):
         return True
     place = Path(spec.origin or next(iter(spec.submodule_search_locations or ()), ""))
     is_installed = {"site-packages", "dist-packages"}.intersection(place.parts)
     return bool(is_installed) or place.is_relative_to(sysconfig.get_path("stdlib"))
 
 
-def _spec(name: str) -> ModuleSpec | None:
-    """Find a module without running it or the packages above it."""
+def _spec(name: str, folders: list[str]) -> ModuleSpec | None:
+    """Find a module, on `sys.path` or in these folders, without running it or its packages."""
     if module := sys.modules.get(name):
         return getattr(module, "__spec__", None)
     parent, _, child = name.rpartition(".")
     if not parent:
-        return find_spec(name)
-    folders = getattr(_spec(parent), "submodule_search_locations", None)
-    if not (spec := folders and PathFinder.find_spec(child, list(folders))):
+        return find_spec(name) or PathFinder.find_spec(name, folders)
+    within = getattr(_spec(parent, folders), "submodule_search_locations", None)
+    if not (spec := within and PathFinder.find_spec(child, list(within))):
         return None
     spec.name = name
     return spec
 
 
-def _imports(file: Path, package: str | None) -> Iterator[str]:
-    """The name of each module that a file may import. One that cannot be parsed imports none."""
-    nodes: list[ast.AST] = []
+def _parsed(file: Path) -> list[ast.AST]:
+    """The nodes of a module's source. A compiled or faulty one has none."""
     with suppress(SyntaxError, ValueError, OSError):
-        nodes = list(ast.walk(ast.parse(file.read_bytes()))) if file.suffix == ".py" else []
+        return list(ast.walk(ast.parse(file.read_bytes()))) if file.suffix == ".py" else []
+    return []
+
+
+def _added_to_path(nodes: list[ast.AST], beside: Path) -> Iterator[str]:
+    """The folders that a module names in a call such as `sys.path.insert`, from here or from it."""
+    for call in nodes:
+        if isinstance(call, ast.Call) and ast.unparse(call.func).startswith("sys.path."):
+            values = (node.value for node in ast.walk(call) if isinstance(node, ast.Constant))
+            parts = [value for value in values if isinstance(value, str)]
+            yield from (str(Path(start, *parts)) for start in (Path.cwd(), beside))
+
+
+def _imports(nodes: list[ast.AST], package: str | None) -> Iterator[str]:
+    """The name of each module that a source may import."""
     for node in nodes:
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)

@@ -53,8 +53,8 @@ class Plugin(BaseModel, frozen=True):
         if self.watched not in (None, watched_digest(found, base, self.settings)):
             raise PluginError(
                 f"A module that {self.target} imports, or a file that its settings name, has "
-                "changed since the study's last run began. Run the study again. If the class "
-                "writes there itself, end that setting's name in cache_dir, log_dir or output_dir."
+                "changed since the study's last run began. If the class writes there itself, end "
+                "that setting's name in cache_dir, log_dir or output_dir. Then run the study again."
             )
         with plugin_errors(self.target, "could not be constructed"):
             return found(found.Settings(**self.settings), *arguments)

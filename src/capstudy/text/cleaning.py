@@ -15,6 +15,7 @@ from capstudy.text.failures import is_error_message, is_refusal
 # What can be removed, by its name in a signature and in a sentence.
 WRAPPINGS = {
     "prompt": "an echoed prompt",
+    "turns": "further turns of a chat",
     "reasoning": "reasoning",
     "tags": "answer tags",
     "tokens": "special tokens",
@@ -37,8 +38,8 @@ class Cleaned(NamedTuple):
 def clean_answers(answers: Sequence[str], prompts: Sequence[str] = ()) -> list[Cleaned]:
     """One system's answers, with the prompt of each if that is known."""
     shared = [prompt] if (prompt := wrapping.shared_prompt(answers)) else []
-    # A prompt that is no whole sentence, such as "a photo of", is there to be continued.
-    known = [[prompt] if prompt.endswith((*".?!:",)) else [] for prompt in prompts]
+    # A prompt that is no whole sentence, such as "a photo of", may be there to be continued.
+    known = [[prompt + "\n" * (not prompt.endswith((*".?!:",)))] for prompt in prompts]
     return [
         _clean(answer, [*(known[row] if known else ()), *shared])
         for row, answer in enumerate(answers)
@@ -50,6 +51,7 @@ def _clean(answer: str, prompts: Sequence[str]) -> Cleaned:
     if prompts or _SIGN_OF_WRAPPING.search(answer):
         steps: dict[str, Callable[[str], str]] = {
             "prompt": partial(wrapping.without_prompt, prompts=prompts),
+            "turns": wrapping.without_further_turns,
             "reasoning": wrapping.without_reasoning,
             "tags": wrapping.without_tags,
             "tokens": wrapping.without_tokens,

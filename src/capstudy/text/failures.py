@@ -6,26 +6,29 @@ _APOLOGY = r"(?:(?:i'm|i am) )?(?:so |very |really )?sorry|i apologi[sz]e|unfort
 _INABILITY = (
     r"i(?: can'?t| cannot| can not| won't| will not| don't| do not"
     r"|(?:'m| am) (?:unable|not able|not allowed) to)(?: \w+ly)?"
-    r" (?:assist|help|describe|identify|recogni[sz]e|provide|comply|fulfill?|process|view|access"
-    r"|analy[sz]e|generate|create|caption|answer|comment|discuss|share|continue|do (?:that|this)"
-    r"|know who|see images|have the ability)\b.*"
+    r"(?: (?:assist|help(?! \w+ing| but)|describe|identify|recogni[sz]e|provide|comply|fulfill?"
+    r"|process|view|access|analy[sz]e|generate|create|caption|answer|comment|discuss|share"
+    r"|continue|do (?:that|this)|know who|see images|have the ability)\b.*)?"
 )
 # People write this of a dark picture, so it is part of a refusal only after an apology.
 _UNSEEN = r"i(?: can'?t| cannot| don't| do not|(?:'m| am) unable to) see (?:the|this|an|any) image"
 _COURTESY = (
-    r".*\b(?:if you|let me know|please|feel free|anything else|(?:could|can|would) you"
-    r"|guidelines|polic(?:y|ies))\b.*"
-    r"|i can (?:help|assist|describe (?:the|what|other|its)\b[^:]*$).*"
+    r"(?:please|if you|let me know|feel free|is there anything|(?:could|can|would) you)\b.*"
+    r"|(?:i|it|this|that)\b.*\b(?:if you|guidelines|polic(?:y|ies))\b.*"
+    r"|i can (?:help|assist|describe (?:the|what|other|its))\b.*"
 )
 _DECLINING = re.compile(f"{_APOLOGY}|{_INABILITY}")
 _NO_DESCRIPTION = re.compile(f"{_APOLOGY}|{_INABILITY}|{_UNSEEN}|{_COURTESY}")
 _OPENING = re.compile(r"\W*(?:i\b|sorry|unfortunately|as an ai)", re.IGNORECASE)
-_BETWEEN_CLAUSES = re.compile(r"[.!?;]+|,? \b(?:but|however|though|although)\b,?|,(?= i\b)")
+_BETWEEN_CLAUSES = re.compile(
+    r"[.!?;:]+|,? \b(?:(?<!help )but|however|though|although)\b,?|,(?= i\b)"
+)
 
 _ERROR = re.compile(
     r"\W*(?:(?:(?:api|http|server|request) )?(?:error|exception)"
     r"(?: code)?(?: \d{3})?(?:\W*$|\W?:|\])"
-    r"|an error (?:has )?occurred|failed to (?:obtain|generate|get) "
+    r"|error \w+ing\b[^:]*:|\d{3} (?:client|server) error:|https?connectionpool\("
+    r"|an error (?:has )?occurred(?:\W*$|:| while | during | \()|failed to (?:obtain|generate|get) "
     r"|traceback \(most recent call last\)|cuda (?:out of memory|error)"
     r"|rate limit (?:reached|exceeded)(?: for |\W*$)"
     r"|(?:\d{3}:? )?(?:request timed out|connection error|internal server error|too many requests"

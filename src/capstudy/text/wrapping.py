@@ -24,35 +24,47 @@ _UNOPENED_THOUGHTS = re.compile(rf"\A.*(?:{_THOUGHTS_CLOSE})", _FLAGS)
 _TAGGED = re.compile(
     r"<(answer|caption|conclusion|response|output|final_answer)>(?P<text>.*?)(?:</\1>|\Z)", _FLAGS
 )
+# A lead-in that ends in a colon may come before the fence, and a sign-off after it.
 _FENCED = re.compile(
-    r"(?:[^`]*:)?\s*```(?:\w+\n|(?:json|text|plaintext|markdown)\s)?(?P<text>[^`]*)(?:```)?", _FLAGS
+    r"(?:[^`]*:)?\s*```(?:\w+\n|(?:json|text|plaintext|markdown)\s)?(?P<text>[^`]*)(?:```[^`]*)?",
+    _FLAGS,
 )
 _CAPTION_FIELDS = ("caption", "description", "text", "answer")
 
-_MARKED_TURNS = re.compile(
-    r"\A.*(?:<\|im_start\|>assistant|<\|start_header_id\|>assistant<\|end_header_id\|>"
-    r"|<start_of_turn>model|<[|\uff5c]assistant[|\uff5c]>:?|\[/INST\]|### ?(?:Assistant|Response):)"
-    r"|\A(?:.*\b(?:USER|User|Human): .*)?\b(?:ASSISTANT|Assistant):"
-    r"|\AQuestion: .* Answer:"
-    r"|\A(?:(?:.*\n)?user\n.*\n)?(?:assistant|model)\n",
-    re.DOTALL,
+_USERS_TURN = re.compile(
+    r"<\|(?:im_start|start_header_id)\|>(?:user|system)|<start_of_turn>user|\[INST\]"
+    r"|<[|\uff5c](?:[Uu]ser|system)[|\uff5c]>|(?:### ?)?\b(?:USER|User|Human):|### ?Instruction:"
+    r"|\AQuestion:(?=.* Answer:)|^(?:user|system)\n",
+    re.MULTILINE,
 )
+_ASSISTANTS_TURN = re.compile(
+    r"<\|im_start\|>assistant|<\|start_header_id\|>assistant<\|end_header_id\|>|\[/INST\]"
+    r"|<start_of_turn>model|<[|\uff5c][Aa]ssistant[|\uff5c]>:?|### ?(?:Assistant|Response):"
+    r"|^(?:assistant|model)\n|\A(?:ASSISTANT|Assistant):",
+    re.MULTILINE,
+)
+# A caption may quote these, so they count only after a user's turn.
+_REPLY = re.compile(rf"{_ASSISTANTS_TURN.pattern}|\b(?:ASSISTANT|Assistant|Answer):", re.MULTILINE)
+_SYSTEM_PROMPT = re.compile(r"A chat between|You are|Below is|Give the following image")
 # Decoding without special tokens leaves the roles' names, and a table may have lost the lines.
 _BARE_TURNS = re.compile(r"(?:system\s.*?\s)?user\s.*?\s?(?:assistant|model)\s", re.DOTALL)
 _INSTRUCTION = re.compile(
-    r"(?:please |briefly )?(?:describe|write|generate|provide|give|create|caption|what|can you)\b",
+    r"(?:[\w ]{1,30}, )?(?:please |briefly )?"
+    r"(?:describe|write|generate|provide|give|create|caption|what|can you)\b",
     re.IGNORECASE,
 )
+# The second is the task that PaliGemma is given, such as "caption en".
+_WHOLE_PROMPT = re.compile(r".*(?:[.?:]\s|\n)|(?:caption|describe) [a-z]{2}\s", re.DOTALL)
 
 _ENDS = (
-    r"</s>|<(?:eos|end|eot|stop|end_of_\w+)>|\[(?:eos|end|end final response)\]"
+    r"</s>|<(?:eos|end|eot|stop|end_of_\w+)>|(?-i:\[(?:EOS|END|END FINAL RESPONSE)\])"
     r"|<[|\uff5c](?:im_end|end|eot_id|return|end_?of_?text|end_of_turn|end▁of▁sentence)[|\uff5c]>"
     r"|\bend(?:of)?seq\b"
 )
 # The token for an unknown word is left in, because it stands for a word.
 _CONTROLS = (
     r"<[|\uff5c](?!unk)[\w▁]+[|\uff5c]>|<(?:s|bos|sos|start|pad|image|start_of_\w+)>"
-    r"|\[(?:cls|sep|pad|bos|sos|start)\]|\bstart(?:of)?seq\b"
+    r"|(?-i:\[(?:CLS|SEP|PAD|BOS|SOS|START)\])|\bstart(?:of)?seq\b"
 )
 _TOKEN = re.compile(f"{_ENDS}|{_CONTROLS}", _FLAGS)
 _END = re.compile(_ENDS, _FLAGS)
@@ -69,16 +81,36 @@ def shared_prompt(answers: Sequence[str]) -> str:
         echoing = [answer for answer in answers if pattern.match(answer)]
         if len(set(echoing)) > 1 and 2 * len(echoing) > len(answers):
             shared = commonprefix(echoing)  # noqa: RUF071 (these are no paths)
-            found = _BARE_TURNS.match(shared) or re.match(r".*[.?:]\s", shared, re.DOTALL)
+            found = _BARE_TURNS.match(shared) or _WHOLE_PROMPT.match(shared)
             return found[0] if found else ""
     return ""
 
 
 def without_prompt(text: str, prompts: Sequence[str]) -> str:
     """`prompts` are those that the model may have been given."""
-    if turns := _MARKED_TURNS.match(text):
-        return text[turns.end() :]
-    return next((text.removeprefix(prompt) for prompt in prompts if text.startswith(prompt)), text)
+    echoed = (prompt for prompt in prompts if prompt.strip() and text.startswith(prompt))
+    text = next((text.removeprefix(prompt) for prompt in echoed), text)
+    asked = _USERS_TURN.search(text)
+    if (
+        asked
+        and _has_words(opening := text[: asked.start()])
+        and not _SYSTEM_PROMPT.search(opening)
+    ):
+        return text
+    replies = (_REPLY if asked else _ASSISTANTS_TURN).finditer(text)
+    answers = [answer for reply in replies if _has_words(answer := text[reply.end() :])]
+    return answers[-1] if answers else text
+
+
+def without_further_turns(text: str) -> str:
+    """A model that is not stopped after its answer goes on to write both sides of the chat."""
+    asked = _USERS_TURN.search(text)
+    is_a_chat = asked and _REPLY.search(text, asked.end())
+    return text[: asked.start()] if asked and is_a_chat else text
+
+
+def _has_words(text: str) -> bool:
+    return bool(_TOKEN.sub("", text).strip())
 
 
 def without_reasoning(text: str) -> str:

@@ -6,8 +6,6 @@ import re
 import unicodedata
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from capstudy.data import limits
 from capstudy.errors import InputError
 
@@ -42,13 +40,12 @@ def decode(data: bytes, path: Path) -> str:
         if b"\0" in data and not declared:
             raise _not_text(path) from error
         # Windows-1252 would garble a file that is UTF-8 in other places, or in another script.
-        is_mixed = declared or not data.decode("utf-8", "ignore").isascii()
-        if is_mixed or not (western := from_bytes(data, cp_isolation=["cp1252"]).best()):
+        if declared or not data.decode("utf-8", "ignore").isascii() or _is_another_script(data):
             raise InputError(
                 f"{path}, line {line}: the encoding is mixed or unknown; save the file as UTF-8"
             ) from error
         log.warning("%s, line %d: not UTF-8, so the file is read as Windows-1252", path, line)
-        text = str(western)
+        text = data.decode("cp1252", "replace")
     if "\0" in text:
         raise _not_text(path)
     text = _COLOUR_CODES.sub("", text.lstrip("\ufeff").removesuffix("\x1a"))
@@ -74,6 +71,12 @@ def clean_text(text: str) -> str:
 def storable(text: str) -> str:
     """Replace the halves of surrogate pairs that JSON and file names allow but UTF-8 does not."""
     return text if text.isascii() else _SURROGATES.sub("\ufffd", text)
+
+
+def _is_another_script(data: bytes) -> bool:
+    """Western words have an accent here and there. Another script has whole words beyond ASCII."""
+    runs = list(map(len, re.findall(rb"[\x80-\xff]+", data)))
+    return 2 * sum(run for run in runs if run > 3) > sum(runs)
 
 
 def _unify_line_ends(text: str) -> str:

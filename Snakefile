@@ -3,7 +3,6 @@ from snakemake.utils import min_version
 min_version("9.27")
 
 
-include: "rules/slurm.smk"
 include: "rules/start.smk"
 include: "rules/common.smk"
 include: "rules/data.smk"

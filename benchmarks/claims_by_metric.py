@@ -11,9 +11,9 @@ from capstudy.analysis.results import Results
 from capstudy.claims.evidence import EvidenceLoader
 from capstudy.claims.verdicts import findings
 from capstudy.errors import InputError
-from capstudy.study.run import saved_plan
+from capstudy.migrate import open_plan
 
-plan = saved_plan(sys.argv[1])
+plan = open_plan(sys.argv[1])
 loader, rows = EvidenceLoader(Results(plan)), {}
 for name, claim in plan.claims.items():
     if claim.metric in ("bleu_4", "cider_d") and not claim.margin:

@@ -17,8 +17,8 @@ from measuring import seconds
 from transformers import PegasusConfig, PegasusForConditionalGeneration
 from transformers.modeling_outputs import BaseModelOutput
 
+from capstudy.migrate import open_plan
 from capstudy.study.resolving import resolve_study
-from capstudy.study.run import saved_plan
 from capstudy.systems.neural.corpus import Features, as_inputs
 from capstudy.systems.neural.decoding import decode
 from capstudy.systems.neural.models import ModelConfig, load_captioner
@@ -111,7 +111,7 @@ def compare(
 
 
 def trained(folder: Path) -> None:
-    plan = saved_plan(folder.name, folder.parent)
+    plan = open_plan(folder.name, folder.parent)
     system, weights = plan.systems["transformer"], plan.paths.model("transformer", 1).weights
     features = system.read_inputs(plan.images("val"))
     same = compare(plan.name, *load_captioner([weights]), features, system.settings.search)

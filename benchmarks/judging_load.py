@@ -62,7 +62,7 @@ def fill(store, answers):
             while item := pool.progress(judge).item:
                 # A participant's answer is refused unless it has taken a moment.
                 judge.assignments[item.photograph].dealt -= 1
-                pool.record(judge, item.id, ("first",))
+                pool.record(judge, item.id, ("first",), 2.0)
 
 
 def take_part(link, name, pause, times, acknowledged):

@@ -20,7 +20,7 @@ from capstudy.features.detector.bags import ImageBags, detect
 from capstudy.features.detector.labels import mentions, read_attributes
 from capstudy.features.detector.train import Detection, Labelled, tunable_detector
 from capstudy.features.stored import read_features
-from capstudy.memory import peak_mb
+from capstudy.store.memory import peak_mb
 from capstudy.study.resolving import resolve_study
 from capstudy.systems.neural.corpus import Corpus
 from capstudy.systems.neural.decoding import decode

@@ -13,7 +13,7 @@ import pandas as pd
 from measuring import Process, run
 from stand_ins import write_coco, write_features
 
-from capstudy.study.run import saved_plan
+from capstudy.migrate import open_plan
 
 STUDY = "stand-in-features"
 _JOB = re.compile(r"rule (\w+):\n(?: +.*\n)*? +log: (\S+)\n(?: +.*\n)*? +resources: (.*)")
@@ -35,7 +35,7 @@ def rehearse(work: Path, one_in: int) -> pd.DataFrame:
         os.chdir(work)
         start = snakemake("--dry-run")
         snakemake(f"results/{STUDY}/data/images.parquet")
-        write_features(work, saved_plan(STUDY))
+        write_features(work, open_plan(STUDY))
         planned.write_text(f"{start.seconds} {start.peak_mb}\n{start.output}")
     os.chdir(work)
     snakemake()

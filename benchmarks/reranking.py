@@ -15,7 +15,7 @@ import torch
 from measuring import seconds
 
 from capstudy.features.stored import read_features
-from capstudy.study.run import saved_plan
+from capstudy.migrate import open_plan
 from capstudy.systems.maxent.model import MaxEnt, find_rows, word_score
 from capstudy.systems.maxent.search import maxent_lists
 from capstudy.systems.n_best import NBestSettings, shortlist
@@ -27,7 +27,7 @@ from capstudy.training.device import choose_device
 
 FOLDER, SEARCH, FREQUENT, IMAGES = Path(sys.argv[1]), NBestSettings(size=500, beam=200), 100, 500
 model = MaxEnt.load(FOLDER / "models/d-me/model.safetensors")
-found = saved_plan(FOLDER.name, FOLDER.parent).images("val").detections(model.vocabulary)
+found = open_plan(FOLDER.name, FOLDER.parent).images("val").detections(model.vocabulary)
 
 
 def compiled_lists(images: int) -> list[list[str]]:

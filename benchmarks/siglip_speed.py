@@ -20,9 +20,9 @@ from capstudy.embeddings.encoders import Encoder
 from capstudy.embeddings.networks import TEXTS_A_BATCH
 from capstudy.embeddings.siglip import Siglip
 from capstudy.features.batches import in_batches
-from capstudy.memory import keep_freed_memory
 from capstudy.metrics.models import chosen_models
 from capstudy.metrics.resources import Resources
+from capstudy.store.memory import keep_freed_memory
 
 ROUNDS = 2
 folder, size = Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 32

@@ -21,7 +21,7 @@ from capstudy.data.stored import image_paths, read_images
 from capstudy.features.backbones.loading import load_backbone
 from capstudy.features.batches import in_batches, pixel_batches
 from capstudy.features.extraction import extract
-from capstudy.study.run import saved_plan
+from capstudy.migrate import open_plan
 from capstudy.systems.neural import decoding
 from capstudy.systems.neural.corpus import as_inputs, open_corpus
 from capstudy.systems.neural.decoder import previous_words
@@ -41,7 +41,7 @@ parser.add_argument("--device", choices=["cpu", "gpu"], default="cpu")
 parser.add_argument("--only", nargs="+", default=["training", "search", "consensus", "extraction"])
 arguments = parser.parse_args()
 logging.disable()
-PLAN = saved_plan(arguments.folder.name, arguments.folder.parent)
+PLAN = open_plan(arguments.folder.name, arguments.folder.parent)
 RESULTS, DEVICE = Results(PLAN), choose_device(arguments.device, 1)
 WEIGHTS = [PLAN.paths.model("lstm-a3", 1).weights]
 

@@ -12,10 +12,10 @@ from itertools import combinations
 from capstudy.analysis.results import Results
 from capstudy.claims.evidence import EvidenceLoader
 from capstudy.claims.intervals import FAMILY_ERROR, Contrast, error_of_each, half_width, measure
+from capstudy.migrate import open_plan
 from capstudy.study.claims import Claim
-from capstudy.study.run import saved_plan
 
-loader, system, sides = EvidenceLoader(Results(saved_plan(sys.argv[1]))), sys.argv[2], {}
+loader, system, sides = EvidenceLoader(Results(open_plan(sys.argv[1]))), sys.argv[2], {}
 for metric in ("bleu_4", "meteor", "rouge_l", "cider_d", "perplexity"):
     evidence = loader.on(Claim(says="", compare=(system, "above", 0), metric=metric))
     if evidence.contrast:

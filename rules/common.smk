@@ -71,6 +71,11 @@ def revision(stage):
     return lambda wildcards: plan(wildcards).revision(stage)
 
 
+def model_outputs(files):
+    """A model's files as outputs that Snakemake leaves in place until their successors are whole."""
+    return {name: update(file) for name, file in files._asdict().items()}
+
+
 def images_of_split(wildcards):
     """A param that changes with the images of the job's split, and with no others."""
     return {f"{wildcards.split} images": plan(wildcards).image_keys[wildcards.split]}

@@ -29,7 +29,7 @@ rule fit_system:
         checked=paths.check("gpu"),
     output:
         # The system's own folder is no output, so its checkpoints outlive a stopped job.
-        config=paths.model("{variant}", "{seed}").config,
+        config=update(paths.model("{variant}", "{seed}").config),
     log:
         paths.log("fit_system.{variant}.seed-{seed}"),
     benchmark:

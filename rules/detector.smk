@@ -45,7 +45,7 @@ rule train_detector:
         checked=paths.check("gpu"),
         fetched=lambda w: paths.check(f"weights.{plan(w).extractions['regions'].key}"),
     output:
-        **paths.detector()._asdict(),
+        **model_outputs(paths.detector()),
     log:
         paths.log("train_detector"),
     benchmark:
@@ -72,7 +72,7 @@ rule train_whole_image_classifier:
         val_captions=paths.human_captions("val"),
         words=paths.attribute_words(),
     output:
-        **paths.detector("whole-image")._asdict(),
+        **model_outputs(paths.detector("whole-image")),
     log:
         paths.log("train_whole_image_classifier"),
     benchmark:

@@ -16,7 +16,7 @@ rule train_maxent:
         val_captions=paths.human_captions("val"),
         vocabulary=paths.vocabulary(),
     output:
-        **paths.model(D_ME)._asdict(),
+        **model_outputs(paths.model(D_ME)),
     log:
         paths.log("train_maxent"),
     benchmark:

@@ -24,7 +24,7 @@ rule train_captioner:
         val_captions=paths.human_captions("val"),
         vocabulary=paths.vocabulary(),
     output:
-        **paths.model("{variant}", "{seed}")._asdict(),
+        **model_outputs(paths.model("{variant}", "{seed}")),
     log:
         paths.log("train_captioner.{variant}.seed-{seed}"),
     benchmark:
@@ -53,7 +53,7 @@ rule train_self_critically:
         train_captions=paths.human_captions("train"),
         val_captions=paths.human_captions("val"),
     output:
-        **paths.model("{variant}", "{seed}")._asdict(),
+        **model_outputs(paths.model("{variant}", "{seed}")),
     log:
         paths.log("train_self_critically.{variant}.seed-{seed}"),
     benchmark:

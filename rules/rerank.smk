@@ -108,7 +108,7 @@ rule train_dmsm:
         train_captions=paths.human_captions("train"),
         val_captions=paths.human_captions("val"),
     output:
-        **paths.model(DMSM)._asdict(),
+        **model_outputs(paths.model(DMSM)),
         recall=paths.recall(DMSM),
     log:
         paths.log("train_dmsm"),

@@ -2,7 +2,7 @@
 
 from capstudy.store.fingerprint import file_digest
 from capstudy.features.packs import shard_count
-from capstudy.study.test_server import server_score_files
+from capstudy.study.coco_server import server_score_files
 
 
 def submitted(wildcards):

@@ -55,7 +55,12 @@ def run_forked(command, folder, environment, merge, timeout):
 def _start_server():
     from capstudy.graph import forking
 
-    workflow = ["capstudy.graph.hooks", "snakemake_executor_plugin_slurm", "smart_open"]
+    workflow = [
+        "capstudy.graph.workflow",
+        "capstudy.migrate",
+        "snakemake_executor_plugin_slurm",
+        "smart_open",
+    ]
     forkserver.set_forkserver_preload([*forking._LIBRARIES, *forking._TORCH, *workflow])
     with patch.dict(os.environ, forking._ONE_THREAD):
         forkserver.ensure_running()

@@ -63,7 +63,7 @@ def work(pool, judge, votes=VOTES, careless=False):
     done = []
     while item := pool.progress(judge).item:
         choices = ("equal",) if careless else answer_to(pool.round, item.id, votes)
-        assert pool.record(judge, item.id, choices)
+        assert pool.record(judge, item.id, choices, 2.0)
         done.append(item)
     return done
 

@@ -14,12 +14,13 @@ from capstudy.features.detector.labels import likeliest_words
 from capstudy.features.image_files import find_images
 from capstudy.features.new_images import NewImages
 from capstudy.graph.staleness import stale_models
+from capstudy.migrate import open_plan
 from capstudy.store.atomic import StrPath
+from capstudy.store.damage import missing
 from capstudy.store.fingerprint import file_digest
 from capstudy.store.tables import read_table
 from capstudy.study.files import load_study, study_files
 from capstudy.study.plan import Plan
-from capstudy.study.run import saved_plan
 from capstudy.systems.catalogue import PAPERS_PICKS
 
 _AT_ONCE, _WORDS = 2048, 10
@@ -60,7 +61,7 @@ class Captioner:
         results: StrPath = "results",
         device: str | None = None,
     ) -> None:
-        self._plan = plan = saved_plan(study, results)
+        self._plan = plan = open_plan(study, results)
         if plan.folds:
             raise InputError(f"Each fold has its own models. Name one, as {plan.folds[0].name}.")
         able = plan.systems.for_new_images
@@ -135,9 +136,8 @@ class Captioner:
             )
 
     def _require(self, files: list[str]) -> None:
-        folder = self._plan.paths.folder
-        if missing := [os.path.relpath(file, folder) for file in files if not Path(file).exists()]:
-            raise InputError(f"{folder} lacks {first_few(missing, 3)}. Run the study first.")
+        for file in (file for file in files if not Path(file).exists()):
+            raise missing(file)
         # The plan says how an image becomes features, so the models must have been made by it.
         if stale := stale_models(self._plan, files):
             raise InputError(

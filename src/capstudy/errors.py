@@ -1,6 +1,7 @@
 """The error that users see without a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from importlib.util import find_spec
 
@@ -37,3 +38,12 @@ def choices(word: str, known: Iterable[str]) -> str:
     names = list(known)
     nearest = suggestion(word, names)
     return f"{nearest} Choose from {', '.join(names)}" if nearest.endswith("?") else nearest
+
+
+@contextmanager
+def ending_with_message() -> Iterator[None]:
+    """End the process with an `InputError`'s message, where Snakemake would show its traceback."""
+    try:
+        yield
+    except InputError as error:
+        raise SystemExit(f"Error: {error}") from None

@@ -17,6 +17,7 @@ from typing import Any
 from capstudy.errors import InputError, choices
 
 log = logging.getLogger(__name__)
+_DATA_FOLDERS = ("results", "judgments", "downloads", "submissions")
 
 
 class PluginError(InputError):
@@ -50,6 +51,9 @@ class Registry:
         target = self.target(name)
         if name in self.built_in:
             return pkgutil.resolve_name(target)
+        # These folders may have come from someone else, and commands that only look load classes.
+        if (top := target.partition(".")[0]) in _DATA_FOLDERS and Path(top).is_dir():
+            raise PluginError(f"{target}: no code is run from {top}/. Move the module elsewhere.")
         if (here := str(Path.cwd())) not in sys.path:
             sys.path.insert(0, here)
         with plugin_errors(target, "could not be imported"):

@@ -10,6 +10,7 @@ from scoring_files import PAIRS, SAID, TRUTH, compared, save, scores
 from capstudy.data.dataset import load_dataset
 from capstudy.data.settings import DataSettings, SplitSettings
 from capstudy.errors import InputError
+from capstudy.store.pending import Pending
 from capstudy.systems.external.results import check_results
 from capstudy.systems.external.settings import Outside
 
@@ -254,7 +255,9 @@ def test_an_outside_system_is_checked_alike(tmp_path, monkeypatch):
         own = {"image_id": "n", "caption": column}
         system = Outside(name="theirs", results="theirs.csv", trained_on="train", columns=own)
         images = load_dataset(data, split).described_images()
-        return check_results([system], images, data, split)["theirs"].captions()
+        checked = check_results([system], images, data, split, pending := Pending())
+        pending.write_all()
+        return checked["theirs"].captions()
 
     with pytest.raises(InputError, match="`image_id: imgid` or `image_id: filename`"):
         captions("b")

@@ -156,7 +156,7 @@ def test_whatever_a_crowd_does_the_round_ends_with_exactly_its_judgments(clock, 
                     pool.undo(judge, judge.undoable or "")
                 elif item := screens.get(name):
                     slip = ("equal",) if chance.random() < 0.2 else None
-                    pool.record(judge, item.id, slip or answer_to(issued, item.id))
+                    pool.record(judge, item.id, slip or answer_to(issued, item.id), 2.0)
                 screens[name] = pool.progress(judge).item
         found = tally(issued, "pairwise", all_answers(issued))
         assert all(len(own) <= 2 for side in found.votes.values() for own in side.values())

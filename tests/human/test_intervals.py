@@ -13,11 +13,11 @@ from capstudy.human.intervals import judge_variance, judged_percentage
 from capstudy.human.planning import Design
 from capstudy.human.summary import JUDGMENT_SUMMARY, read_summary
 from capstudy.human.tally import SCORES, Tally
+from capstudy.migrate import open_plan
 from capstudy.report.targets import human_preference
 from capstudy.store.records import write_record
 from capstudy.study.claims import Claim
 from capstudy.study.human import CrowdSettings, RoundSettings
-from capstudy.study.run import saved_plan
 
 BETTER = SCORES["better"]
 
@@ -81,7 +81,7 @@ def study(tmp_path, monkeypatch):
 
 
 def with_round(wins, **changes):
-    results = Results(saved_plan("small"))
+    results = Results(open_plan("small"))
     summary = read_summary(results)
     own = {"tallies": {"pairwise": tally_of(wins, results.test_ids)}, "current": ["knn", "mrnn"]}
     rounds = [summary.rounds[0].model_copy(update=own | {"systems": own["current"]} | changes)]

@@ -1,7 +1,6 @@
 import csv
 import json
 from pathlib import Path
-from string import Template
 from xml.etree import ElementTree
 
 import pandas as pd
@@ -29,33 +28,19 @@ def rows_of(path):
 
 
 @pytest.mark.parametrize("protocol", VOTES)
-def test_mechanical_turk_from_template_to_results(browser, protocol):
+def test_results_from_mechanical_turk_still_count(protocol):
     issued = small_round([protocol])
-    export(issued, "mturk", Path("out"), URL)
-    (row,) = rows_of(f"out/{protocol}/batch-1.csv")
-    page, asked = browser.new_page(), []
-    # Nothing leaves the browser: the platform's script and the photographs are only noted.
-    page.route("**/*", lambda route: (asked.append(route.request.url), route.abort()))
-    page.set_content(Template(Path(f"out/{protocol}/template.html").read_text()).substitute(row))
-    page.locator("input[type=radio]").first.check()
-    items = [pair.split("=")[0] for pair in page.input_value("#answers").split()]
-    expected = [("A1WORKER", item, answer_to(issued, item, VOTES[protocol])) for item in items]
-    for screen, (_, item, choices) in zip(page.locator(".screen").all(), expected, strict=True):
-        assert all(text in screen.text_content() for text in issued.items[item][1].captions)
-        assert (
-            screen.locator("img").get_attribute("src")
-            == f"{URL}/{issued.items[item][1].photograph}"
-        )
-        for number, choice in enumerate(choices):
-            screen.locator(f"input[value={choice}]").nth(number).check()
-    answers = json.dumps([{"answers": page.input_value("#answers")}])
+    expected = [
+        ("A1WORKER", item, answer_to(issued, item, VOTES[protocol])) for item in issued.items
+    ]
+    given = " ".join(f"{item}={'.'.join(choices)}" for _, item, choices in expected)
+    answers = json.dumps([{"answers": given}])
     results = pd.DataFrame({"WorkerId": ["A1WORKER", "A2CHEAT"], "AssignmentStatus": "Submitted"})
-    results = results.assign(**{"Input.items": row["items"], "Answer.taskAnswers": answers})
+    results = results.assign(**{"Answer.taskAnswers": answers})
     results.to_csv(issued.folder / "answers/early.csv", index=False)
     results.assign(AssignmentStatus=["Approved", "Rejected"]).to_excel(
         issued.folder / "answers/late.xlsx"
     )
-    assert len(items) == 3 + 4
     assert imported_answers(issued) == expected
 
 

@@ -34,7 +34,7 @@ def test_twenty_judges_lose_and_double_nothing_when_the_server_is_killed():
             state = post("next", {})
             while item := state["item"]:
                 choices = answer_to(issued, item["id"], VOTES)
-                state = post("answer", {"item": item["id"], "choices": choices})
+                state = post("answer", {"item": item["id"], "choices": choices, "seconds": 2})
                 acknowledged.append((name, item["id"], choices))
                 seen.append((name, item["photograph"]))
                 if len(acknowledged) >= 100:
@@ -91,7 +91,7 @@ def test_only_a_valid_link_gets_anything_and_only_its_own_photographs():
 
         def answer(item_id, *choices):
             return client.post(
-                link + "answer", json={"item": item_id, "choices": choices}
+                link + "answer", json={"item": item_id, "choices": choices, "seconds": 2}
             ).status_code
 
         assert (answer(other.id, "first"), answer(item["id"], "best"), answer("x" * 20_000)) == (
@@ -124,7 +124,7 @@ def test_two_servers_of_one_round_see_each_others_links_and_answers():
     item = clients[0].post(one + "next").json()["item"]["id"]
     assert clients[1].post(other + "next").json()["item"] is None
     answer = {"item": item, "choices": ["first"]}
-    assert clients[1].post(one + "answer", json=answer).status_code == 200
+    assert clients[1].post(one + "answer", json=answer | {"seconds": 2}).status_code == 200
     assert clients[0].post(one + "next").json()["answered"] == 1
 
 

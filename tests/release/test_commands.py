@@ -59,7 +59,7 @@ COMMANDS = {
         "--url": OPTIONAL,
     },
     "judge export": {
-        "platform": Parameter(choices=("mturk", "label-studio", "csv"), required=True),
+        "platform": Parameter(choices=("label-studio", "csv"), required=True),
         "--study": REQUIRED,
         "--round": OPTIONAL,
         "--to": Parameter("exports"),

@@ -1,4 +1,4 @@
-"""The routes of release 0.1.0's judging server, on rounds that it issued."""
+"""The rounds that release 0.1.0 issued keep their links and their answers."""
 
 import sqlite3
 from contextlib import closing
@@ -12,47 +12,6 @@ from release.released import printed, read_json, serving
 def client():
     with httpx.Client(trust_env=False, timeout=60) as own:
         yield own
-
-
-def test_every_route_answers_as_released(small, client):
-    with closing(sqlite3.connect(small.folder / "judgments/small/devlin/answers.sqlite")) as stored:
-        tokens = dict(stored.execute("SELECT name, token FROM judges"))
-    with serving(small, "--round", "devlin", "--judges", "6") as links:
-        address = links["pairwise-judge-1"].partition("/judge/")[0]
-        assert {name: links[name] for name in tokens} == {
-            name: f"{address}/judge/{token}/" for name, token in tokens.items()
-        }
-        assert client.get(f"{address}/").status_code == 200
-        assert client.get(f"{address}/judge/unknown/").status_code == 404
-
-        earlier = client.post(links["pairwise-judge-1"] + "next", json={}).json()
-        assert (earlier["item"], earlier["answered"]) == (None, 8)
-
-        link = links["pairwise-judge-6"]
-        for path, kind in [("", "html"), ("judge.css", "css"), ("judge.js", "javascript")]:
-            assert kind in client.get(link + path).raise_for_status().headers["content-type"]
-        state = client.post(link + "next", json={}).json()
-        assert {"question", "instructions", "choices", "each_caption"} <= state["protocol"].keys()
-        assert list(state["protocol"]["choices"]) == ["first", "second", "equal"]
-        assert (state["answered"], state["undoable"]) == (0, None)
-        assert state["left"] > 0
-        item = state["item"]
-        assert (len(item["captions"]), item["references"]) == (2, [])
-
-        photograph = client.get(f"{link}photographs/{item['photograph']}")
-        kept = small.folder / "judgments/small/devlin/photographs" / item["photograph"]
-        assert photograph.content == kept.read_bytes()
-        assert client.get(link + "photographs/unknown.jpg").status_code == 404
-
-        def answer(choice):
-            return client.post(link + "answer", json={"item": item["id"], "choices": [choice]})
-
-        assert answer("maybe").status_code == 422
-        state = answer("first").json()
-        assert (state["answered"], state["undoable"]) == (1, item["id"])
-        assert answer("second").status_code == 409
-        state = client.post(link + "undo", json={"item": item["id"]}).json()
-        assert (state["answered"], state["item"]["id"]) == (0, item["id"])
 
 
 def test_serving_keeps_every_link_and_answer(stored, client):

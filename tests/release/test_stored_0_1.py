@@ -55,7 +55,8 @@ def test_a_run_makes_the_same_tables_and_leaves_the_models_alone(small):
     snakemake(small)
 
     after = costly_files(small)
-    assert [name for name in before if after.get(name) != before[name]] == []
+    # Shards of features have become packs, which have other names.
+    assert [name for name in before if before[name] not in after.values()] == []
     # This one was empty, and now sets the metrics against the study's own rounds of judging.
     assert len(tables.pop("metric_agreement")) == 1
     assert "round_devlin_pairwise_tau_c" in small.table("metric_agreement")[0]
@@ -167,14 +168,37 @@ def test_a_plan_that_no_run_followed_is_not_trusted(small):
         ("neural_column.d-me.mrnn.val.0", "lists/d-me/val/shard-0.mrnn.parquet"),
     ],
 )
-def test_where_recorded_runs_differ_the_log_says_which_made_a_result(small, job, result):
+@pytest.mark.parametrize(("day", "is_stale"), [("2040-06-10", False), ("2040-06-20", True)])
+def test_where_recorded_runs_differ_the_log_says_which_made_a_result(
+    small, job, result, day, is_stale
+):
+    record_a_run_with_a_larger_mrnn(small)
+    (small.results / "logs/train_captioner.mrnn.seed-1.log").write_text(
+        "2040-06-10 12:00:00,000 INFO\n"
+    )
+    (small.results / f"logs/{job}.log").write_text(f"{day} 12:00:00,000 INFO\n")
+    target = f"results/small/{result}"
+    assert (target in planned_outputs(snakemake(small, target, "--dry-run"))) == is_stale
+
+
+@pytest.mark.parametrize("zone", ["Pacific/Honolulu", "Asia/Tokyo"])
+def test_the_time_zone_of_the_reader_does_not_decide_which_run_made_a_model(
+    small, monkeypatch, zone
+):
+    """The model's log was written a minute after the run began, five hours west of UTC."""
+    record_a_run_with_a_larger_mrnn(small)
+    log = small.results / "logs/train_captioner.mrnn.seed-1.log"
+    log.write_text("2040-06-14 19:01:00,000 INFO\n")
+    monkeypatch.setenv("TZ", zone)
+    target = "results/small/models/mrnn/seed-1/model.safetensors"
+    said = snakemake(small, target, "--dry-run")
+    assert target in planned_outputs(said)
+    assert "`hidden` changed" in said.stdout
+
+
+def record_a_run_with_a_larger_mrnn(small):
     later = read_json(max(small.results.glob("runs/*.json")))
     later["started"] = "2040-06-15T00:00:00+00:00"
     later["plan"]["study"]["mrnn"]["hidden"] += 1
     (small.results / "runs/20400615T000000.json").write_text(json.dumps(later))
-    (logs := small.results / "logs").mkdir(exist_ok=True)
-    (logs / "train_captioner.mrnn.seed-1.log").write_text("2040-06-10 12:00:00,000 INFO\n")
-    target = f"results/small/{result}"
-    for day, is_stale in [("2040-06-10", False), ("2040-06-20", True)]:
-        (logs / f"{job}.log").write_text(f"{day} 12:00:00,000 INFO\n")
-        assert (target in planned_outputs(snakemake(small, target, "--dry-run"))) == is_stale
+    (small.results / "logs").mkdir(exist_ok=True)

@@ -129,7 +129,6 @@ def test_a_missing_companion_is_named(stored, path):
     [
         ("results/s/plan.json", "run the study again, with data=PATH"),
         ("results/s/runs/1.json", "cannot be rebuilt"),
-        ("results/_runs/a.json", "Delete it and run the study again."),
         ("results/_features/a/b/grid-0/shard-0.safetensors", "Delete it and run the study again."),
         ("results/_data/a/captions.val.parquet", "Delete the folder results/_data/a and run"),
         ("results/_data/outside/a.json", "Delete it and run the study again."),

@@ -17,7 +17,7 @@ from capstudy.report import figure
 from capstudy.report.table_formats import Origin
 from capstudy.store.arrays import write_array
 from capstudy.store.format import Format
-from capstudy.study.test_server import write_submission
+from capstudy.study.coco_server import write_submission
 from capstudy.systems.maxent.model import MaxEnt, Table
 from capstudy.systems.maxent.settings import MaxEntTraining
 from capstudy.text.sentences import Ragged

@@ -124,6 +124,7 @@ def test_the_packaged_studies_with_substudies_resolve(name):
 def test_jobs_see_the_study_as_it_was_when_the_run_began(study):
     study("extends: demo\nseed: 1")
     started = Run.start({"studies": "mine"})
+    started.freeze(Path("frozen"))
     study("extends: demo\nseed: 2")
     assert Run.frozen().plans["mine"].study.seed == 1
     assert Run.frozen().model_dump() == started.model_dump()

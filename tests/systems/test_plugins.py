@@ -65,10 +65,18 @@ def test_a_faulty_class_is_named_before_any_job(resolve, source, settings, messa
         resolve(source, **settings)
 
 
-def test_the_traceback_of_an_import_is_in_a_log(resolve):
-    with pytest.raises(InputError, match=r"traceback is in results/own/logs/plugins\.log"):
+def test_the_traceback_of_an_import_is_logged(resolve, caplog):
+    with pytest.raises(InputError, match="could not be imported: ZeroDivisionError"):
         resolve("\n1 / 0")
-    assert "line 3, in <module>\n    1 / 0" in Path("results/own/logs/plugins.log").read_text()
+    assert "line 3, in <module>\n    1 / 0" in caplog.text
+
+
+def test_no_class_is_imported_from_among_the_results(resolve):
+    Path("results/theirs").mkdir(parents=True)
+    Path("results/theirs/notes.py").write_text("open('ran', 'w')")
+    with pytest.raises(InputError, match="no code is run from results/"):
+        resolve("", system="results.theirs.notes:Mine")
+    assert not Path("ran").exists()
 
 
 def test_a_wrong_name_lists_those_that_exist(resolve):

@@ -1,7 +1,5 @@
 """TF32, and the private functions of torch."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 import torch
@@ -12,7 +10,7 @@ from capstudy.systems.neural.models import ModelConfig
 from capstudy.systems.neural.rescoring import caption_log_probs
 from capstudy.systems.neural.settings import Network, Search
 from capstudy.text.vocabulary import Vocabulary
-from capstudy.training import device, layers
+from capstudy.training import device
 
 
 def tf32_allowed():
@@ -69,41 +67,3 @@ def test_a_gpu_computes_to_float32s_precision(tf32, kind):
     with device.full_float32():
         found = layer.float().cuda()(values.cuda())[0]
     torch.testing.assert_close(found.cpu().double(), exact, atol=3e-5, rtol=0)
-
-
-@pytest.mark.parametrize(
-    ("processor", "operators", "by_onednn"),
-    [
-        ("AVX512", None, torch.backends.mkldnn.is_available()),
-        ("AVX2", None, False),
-        ("AVX512", {}, False),
-        ("AVX512", {"_linear_pointwise": lambda values: values}, False),
-    ],
-    ids=["AVX512", "AVX2", "the operator is gone", "the operator has changed"],
-)
-@torch.inference_mode()
-def test_linear_is_the_same_by_either_library(
-    monkeypatch, request, processor, operators, by_onednn
-):
-    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: processor)
-    if operators is not None:
-        monkeypatch.setattr(torch.ops, "mkldnn", SimpleNamespace(**operators))
-    layers._prefers_onednn.cache_clear()
-    request.addfinalizer(layers._prefers_onednn.cache_clear)
-    values, weight, bias = torch.rand(400, 3, 4), torch.rand(3, 4), torch.rand(3)
-    torch.testing.assert_close(layers.linear(values, weight, bias), values @ weight.T + bias)
-    assert layers._prefers_onednn() == by_onednn
-
-
-@pytest.mark.parametrize(
-    ("functions", "expected"),
-    [
-        ({"get_capabilities": lambda: {"avx512_bf16": True}}, True),
-        ({"get_capabilities": lambda: {"neon": True}}, False),
-        ({"_is_avx512_bf16_supported": lambda: True}, True),
-        ({}, False),
-    ],
-)
-def test_bfloat16_is_detected_with_whatever_torch_offers(monkeypatch, functions, expected):
-    monkeypatch.setattr(torch, "cpu", SimpleNamespace(**functions))
-    assert device.has_bfloat16.__wrapped__(torch.device("cpu")) == expected

@@ -19,10 +19,10 @@ from capstudy.data.lengths import fitting_length
 from capstudy.features.backbones.loading import load_backbone
 from capstudy.features.extraction import extract
 from capstudy.features.stored import read_features
+from capstudy.migrate import open_plan
 from capstudy.store.paths import BackbonePaths
 from capstudy.store.records import write_record
-from capstudy.study.run import saved_plan
-from capstudy.training.precision import PRECISION
+from capstudy.training.stored import PRECISION
 
 PAINTED = "results/album/captions/painter.test.json"
 
@@ -160,7 +160,7 @@ def test_long_training_captions_are_not_cut_off_unless_the_study_says_so(album):
 
 def test_new_images_get_the_precision_of_the_features_that_are_stored(album, monkeypatch):
     monkeypatch.chdir(album.folder)
-    plan, cpu = saved_plan("album"), torch.device("cpu")
+    plan, cpu = open_plan("album"), torch.device("cpu")
     stored, backbone = BackbonePaths(plan.extractions["frozen"].key), plan.study.backbone
     files, vectors = plan.images("test").files, {}
     for bfloat16 in (True, False):

@@ -150,7 +150,7 @@ def test_a_key_that_cannot_be_worked_out_stops_the_run(tiny_study, error):
     run = with_rules(
         tiny_study,
         f"""
-        from capstudy.graph.jobs import StudyJobs
+        from capstudy.graph.rules import StudyJobs
 
         def broken(*arguments):
             raise {error}("renamed")

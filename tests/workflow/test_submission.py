@@ -10,8 +10,8 @@ from capstudy.data.results import read_results
 from capstudy.data.stored import image_paths, read_images
 from capstudy.errors import InputError
 from capstudy.features.new_images import NewImages
+from capstudy.study.coco_server import read_figures
 from capstudy.study.run import saved_plan
-from capstudy.study.test_server import read_figures
 from capstudy.systems.catalogue import _LATER, BUILT_IN
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from capstudy.data.results import write_results
-from capstudy.job import job, log
+from capstudy.graph.job import job, log
 from capstudy.store.records import write_record
 from capstudy.store.tables import read_table
 from capstudy.systems.prompted.answers import ANSWERS, FAULTS, describe_faults, faults_of
@@ -13,7 +13,7 @@ from capstudy.systems.prompted.answers import ANSWERS, FAULTS, describe_faults, 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     answers = pd.concat(read_table(shard, ANSWERS) for shard in snakemake.input.answers)
     images = answers["image_id"].tolist()
     faults = faults_of(images, answers)

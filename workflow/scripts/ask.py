@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.store.tables import write_table
 from capstudy.study.run import frozen_plan
 from capstudy.systems.prompted.answers import ANSWERS
@@ -11,7 +11,7 @@ from capstudy.systems.prompted.system import PromptedSystem
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     plan, split = frozen_plan(snakemake.wildcards.study), snakemake.wildcards.split
     system, device = plan.systems.of(PromptedSystem)[snakemake.wildcards.system], "cpu"
     # An endpoint's job runs on the login node, which has no GPU.

@@ -7,7 +7,7 @@ from capstudy.analysis.stored import ATTENTION_MAPS
 from capstudy.data.results import read_results
 from capstudy.features.backbones.loading import load_backbone
 from capstudy.features.image_sets import FROZEN
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.store.tables import write_table
 from capstudy.study.run import frozen_plan
 from capstudy.systems.neural.system import NeuralSystem
@@ -16,7 +16,7 @@ from capstudy.training.device import choose_device
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     plan = frozen_plan(snakemake.wildcards.study)
     choose_device("cpu", snakemake.threads)
     system = plan.systems.of(NeuralSystem)[snakemake.wildcards.variant]

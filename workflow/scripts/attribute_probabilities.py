@@ -7,7 +7,7 @@ from capstudy.features.detector.bags import probabilities
 from capstudy.features.detector.model import load_detector
 from capstudy.features.detector.passes import write_pass
 from capstudy.features.detector.sources import open_bags
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.study.run import frozen_plan
 from capstudy.training.device import choose_device
 from capstudy.training.precision import fixed_bfloat16
@@ -15,7 +15,7 @@ from capstudy.training.precision import fixed_bfloat16
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     plan = frozen_plan(snakemake.wildcards.study)
     device = choose_device(plan.study.compute.device, snakemake.threads)
     detector = load_detector(snakemake.input.weights, plan.study.detector_backbone)

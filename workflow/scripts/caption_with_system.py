@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.store.fingerprint import job_identity
 from capstudy.store.parts import kept_parts
 from capstudy.store.tables import write_table
@@ -15,7 +15,7 @@ from capstudy.systems.stored import DECODES
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     plan = frozen_plan(snakemake.wildcards.study)
     system = plan.systems.of(CustomSystem)[snakemake.wildcards.variant]
     device = system.device(plan.study.compute.device, snakemake.threads)

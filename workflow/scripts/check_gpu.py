@@ -2,14 +2,14 @@
 
 from typing import TYPE_CHECKING
 
-from capstudy.job import job, log
+from capstudy.graph.job import job, log
 from capstudy.study.run import Run
 from capstudy.systems.retrieval.builds import has_faiss_gpu
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     if Run.frozen().needs_gpu:
         from capstudy.training.device import try_gpu
 

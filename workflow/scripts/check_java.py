@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from capstudy.job import job, log
+from capstudy.graph.job import job, log
 from capstudy.metrics.java import Java
 from capstudy.metrics.spice import spice_jars
 from capstudy.study.run import frozen_plan
@@ -11,7 +11,7 @@ from capstudy.study.run import frozen_plan
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     evaluation = frozen_plan(snakemake.wildcards.study).study.evaluation
     java = Java(evaluation.java)
     if snakemake.params.spice:

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.store.atomic import write_text
 from capstudy.study.run import frozen_plan
 from capstudy.systems.pretrained.loading import check_model
@@ -12,7 +12,7 @@ from capstudy.training.device import choose_device
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     plan = frozen_plan(snakemake.wildcards.study)
     system = plan.systems.of(PretrainedSystem)[snakemake.wildcards.system]
     megabytes = check_model(system, choose_device(plan.study.compute.device, snakemake.threads))

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from capstudy.job import job, log
+from capstudy.graph.job import job, log
 from capstudy.store.records import write_record
 from capstudy.store.tables import read_table, write_table
 from capstudy.systems.retrieval.grid import grid_scores
@@ -11,7 +11,7 @@ from capstudy.systems.retrieval.stored import GRID, GRID_CHOICE, GRID_SHARD
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     grid = grid_scores([read_table(shard, GRID_SHARD) for shard in snakemake.input.shards])
     best = grid.loc[grid[snakemake.params.tune_for].idxmax()]
     choice = {"k": int(best["k"]), "m": int(best["m"])}

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from capstudy.data.stored import read_split
-from capstudy.job import job, log
+from capstudy.graph.job import job, log
 from capstudy.store.records import write_record
 from capstudy.store.tables import read_table
 from capstudy.study.run import frozen_plan
@@ -15,7 +15,7 @@ from capstudy.systems.prompted.choice import choose_prompt
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     record = choose_prompt(
         pd.concat(read_table(shard, ANSWERS) for shard in snakemake.input.answers),
         read_split(snakemake.input.references),

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from capstudy.data.sampling import sample_images
 from capstudy.data.stored import read_images, read_split
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.store.records import read_record
 from capstudy.store.tables import write_table
 from capstudy.systems.retrieval.consensus import ConsensusFinder
@@ -15,7 +15,7 @@ from capstudy.systems.retrieval.stored import CONSENSUS_EXAMPLE, GRID_CHOICE, Ne
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     train = read_split(snakemake.input.train)
     choice = read_record(snakemake.input.choice, GRID_CHOICE)
     image_ids = read_images(snakemake.input.images, "test")["image_id"].tolist()

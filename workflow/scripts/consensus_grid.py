@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from capstudy.data.stored import read_split
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.store.tables import write_table
 from capstudy.study.run import frozen_plan
 from capstudy.systems.retrieval.consensus import ConsensusFinder
@@ -15,7 +15,7 @@ from capstudy.systems.retrieval.stored import GRID_SHARD, Neighbours
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     train, references = read_split(snakemake.input.train), read_split(snakemake.input.references)
     neighbours = Neighbours.load(snakemake.input.neighbours).rows
     shards = frozen_plan(snakemake.wildcards.study).shards("val")

@@ -4,18 +4,19 @@ import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from capstudy.job import job, log
+from capstudy.graph.job import job, log
 from capstudy.store.atomic import atomic
 from capstudy.store.paths import FITTED_FILES
+from capstudy.systems.custom.system import whole_fit
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     for original, copy in zip(snakemake.input.originals, snakemake.output, strict=True):
         log.info("Copying %s, which was made from the same inputs and settings.", original)
         # A user's system keeps what it has fitted in a folder beside its record.
-        if (fitted := Path(original).with_name(FITTED_FILES)).is_dir():
+        if Path(original).with_name(FITTED_FILES).is_dir() and (fitted := whole_fit(original)):
             shutil.rmtree(Path(copy).with_name(FITTED_FILES), ignore_errors=True)
             shutil.copytree(fitted, Path(copy).with_name(FITTED_FILES))
         with atomic(copy) as temporary:

@@ -4,17 +4,17 @@ from typing import TYPE_CHECKING
 
 from capstudy.data.stored import PROBLEMS
 from capstudy.features.readable import CHECKED_IMAGES
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.store.atomic import write_text
-from capstudy.store.escaping import csv_text
 from capstudy.store.paths import snapshot_table
 from capstudy.store.tables import read_table
 from capstudy.study.run import frozen_plan
+from capstudy.text.escaping import csv_text
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     snapshot = frozen_plan(snakemake.wildcards.study).manifest.snapshot
     columns = ["kind", "item", "detail"]
     problems = read_table(snapshot_table(snapshot, "problems"), PROBLEMS, columns)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.store.records import write_record
 from capstudy.store.tables import write_table
 from capstudy.study.run import frozen_plan
@@ -17,7 +17,7 @@ from capstudy.training.device import choose_device
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     plan = frozen_plan(snakemake.wildcards.study)
     device = choose_device(plan.study.compute.device, snakemake.threads)
     system = plan.systems.of(NeuralSystem)[snakemake.wildcards.variant]

@@ -7,13 +7,13 @@ import numpy as np
 from capstudy.features.detector.calibration import CALIBRATION, detected_words
 from capstudy.features.detector.labels import read_attributes, read_function_words
 from capstudy.features.stored import FEATURES, read_features
-from capstudy.job import job, log
+from capstudy.graph.job import job, log
 from capstudy.store.arrays import read_array, write_array
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     words = read_attributes(snakemake.input.words)
     function_words = read_function_words(snakemake.input.words)
     curves = read_array(snakemake.input.calibration, CALIBRATION)

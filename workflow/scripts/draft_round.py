@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from capstudy.analysis.overlap import equal_bins, overlap
 from capstudy.data.results import read_results
 from capstudy.data.stored import IMAGES, read_split
+from capstudy.graph.job import job
 from capstudy.human.sets import draw_up, sample
-from capstudy.job import job
 from capstudy.store.tables import read_table
 from capstudy.study.human import RoundSettings, Sampling
 from capstudy.study.run import frozen_plan
@@ -16,7 +16,7 @@ from capstudy.systems.retrieval.stored import Neighbours
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     settings = RoundSettings(**snakemake.params.round)
     sampling, folder = Sampling(**snakemake.params.sampling), Path(snakemake.output.key).parent
     test, val = read_split(snakemake.input.test), read_split(snakemake.input.val)

@@ -7,13 +7,13 @@ from capstudy.data.dataset import load_dataset
 from capstudy.data.manifest import write_snapshot
 from capstudy.data.scenes import draw_scenes
 from capstudy.data.settings import DataSettings
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.study.run import Run
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     study = Run.frozen().using(snakemake.wildcards.images)[0].study
     assert study.data.scenes is not None
     draw_scenes(study.data.scenes, Path(snakemake.output.scenes))

@@ -11,7 +11,7 @@ from capstudy.features.detector.labels import mentions
 from capstudy.features.detector.model import load_detector
 from capstudy.features.detector.sources import open_bags
 from capstudy.features.stored import read_features
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.store.tables import write_table
 from capstudy.study.run import frozen_plan
 from capstudy.training.device import choose_device
@@ -19,7 +19,7 @@ from capstudy.training.device import choose_device
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     plan = frozen_plan(snakemake.wildcards.study)
     root, device = plan.manifest.root, choose_device("cpu", snakemake.threads)
     detector = load_detector(snakemake.input.weights, plan.study.detector_backbone)

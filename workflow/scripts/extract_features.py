@@ -9,7 +9,7 @@ from capstudy.features.backbones.loading import fetched_revision, load_backbone
 from capstudy.features.extraction import extract
 from capstudy.features.packs import pack_digests, write_pack
 from capstudy.features.readable import CHECKED_IMAGES, readable
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.store.paths import BackbonePaths
 from capstudy.store.tables import read_table
 from capstudy.study.run import Run
@@ -19,7 +19,7 @@ from capstudy.training.precision import fixed_bfloat16
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     wildcards = snakemake.wildcards
     plan, extraction = Run.frozen().extraction(wildcards.backbone, wildcards.pack)
     device = choose_device(plan.study.compute.device, snakemake.threads)

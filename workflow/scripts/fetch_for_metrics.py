@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from capstudy.embeddings.encoders import Encoder
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.metrics.mentions import read_synonyms
 from capstudy.metrics.models import chosen_models
 from capstudy.store.records import write_record
@@ -13,7 +13,7 @@ from capstudy.study.run import frozen_plan
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     plan = frozen_plan(snakemake.wildcards.study)
     evaluation = plan.study.evaluation
     if plan.study.computes("chair"):

@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.study.run import Run
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     plans, key = Run.frozen().every_plan, snakemake.wildcards.backbone
     extractions = (own for plan in plans for own in plan.extractions.values())
     settings = next(own.backbone for own in extractions if own.key == key)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from capstudy.features.detector.model import load_detector
 from capstudy.features.detector.passes import write_pass
 from capstudy.features.extraction import vectors_or_regions
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.study.run import frozen_plan
 from capstudy.training.device import choose_device
 from capstudy.training.precision import fixed_bfloat16
@@ -14,7 +14,7 @@ from capstudy.training.precision import fixed_bfloat16
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     plan = frozen_plan(snakemake.wildcards.study)
     device = choose_device(plan.study.compute.device, snakemake.threads)
     backbone = load_detector(snakemake.input.weights, plan.study.detector_backbone).backbone

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from capstudy.analysis.first_divergence import Compared, first_divergence
 from capstudy.analysis.stored import FIRST_DIVERGENCE
 from capstudy.data.results import read_results
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.report.targets.attribute_effect import COMPARED
 from capstudy.store.records import write_record
 from capstudy.study.run import frozen_plan
@@ -15,7 +15,7 @@ from capstudy.training.device import choose_device
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     plan = frozen_plan(snakemake.wildcards.study)
     choose_device("cpu", snakemake.threads)
     images, compared = plan.images("test"), {}

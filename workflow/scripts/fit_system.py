@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.store.fingerprint import job_identity
 from capstudy.study.run import frozen_plan
 from capstudy.systems.custom.system import CustomSystem
@@ -10,7 +10,7 @@ from capstudy.systems.custom.system import CustomSystem
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     plan = frozen_plan(snakemake.wildcards.study)
     system = plan.systems.of(CustomSystem)[snakemake.wildcards.variant]
     device = system.device(plan.study.compute.device, snakemake.threads)

@@ -3,14 +3,14 @@
 from typing import TYPE_CHECKING
 
 from capstudy.data.results import write_results
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.store.tables import read_table
 from capstudy.systems.stored import DECODES
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     decodes = read_table(snakemake.input.decodes, DECODES)
     for split, rows in decodes[decodes["beam"] == snakemake.params.beam].groupby("split"):
         captions = dict(zip(rows["image_id"], rows["caption"], strict=True))

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.study.run import frozen_plan
 from capstudy.systems.base import LanguageModel
 from capstudy.systems.reranked.lists import write_lists
@@ -10,7 +10,7 @@ from capstudy.systems.reranked.lists import write_lists
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     plan = frozen_plan(snakemake.wildcards.study)
     model = plan.systems.of(LanguageModel)[snakemake.wildcards.lists]
     images = plan.images(snakemake.wildcards.split, int(snakemake.wildcards.shard))

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from capstudy.data.stored import read_split
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.store.records import write_record
 from capstudy.study.run import frozen_plan
 from capstudy.systems.maxent.model import MaxEnt
@@ -13,7 +13,7 @@ from capstudy.systems.stored import PERPLEXITY, perplexity_of
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     plan = frozen_plan(snakemake.wildcards.study)
     model, perplexity = MaxEnt.load(snakemake.input.weights), {}
     for split in ("val", "test"):

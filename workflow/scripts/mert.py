@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from capstudy.data.stored import read_split
-from capstudy.job import job, log
+from capstudy.graph.job import job, log
 from capstudy.store.records import write_record
 from capstudy.systems.reranked.lists import count_candidates, read_lists
 from capstudy.systems.reranked.settings import Mert
@@ -13,7 +13,7 @@ from capstudy.systems.reranked.tuning import tune
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     features = {
         name: snakemake.input[f"feature_{n}"] for n, name in enumerate(snakemake.params.scorers)
     }

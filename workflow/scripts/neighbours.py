@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from capstudy.features.stored import read_features
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.study.run import frozen_plan
 from capstudy.systems.retrieval.builds import has_faiss_gpu
 from capstudy.systems.retrieval.neighbours import nearest, unit_vectors
@@ -11,7 +11,7 @@ from capstudy.systems.retrieval.neighbours import nearest, unit_vectors
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     plan = frozen_plan(snakemake.wildcards.study)
     policy = plan.study.compute.device
     gpu = policy != "cpu" and has_faiss_gpu()

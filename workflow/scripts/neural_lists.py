@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.study.run import frozen_plan
 from capstudy.systems.base import LanguageModel
 from capstudy.systems.reranked.lists import write_lists
@@ -11,7 +11,7 @@ from capstudy.training.device import choose_device
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     plan = frozen_plan(snakemake.wildcards.study)
     device = choose_device(plan.study.compute.device, snakemake.threads)
     model = plan.systems.of(LanguageModel)[snakemake.wildcards.lists]

@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING
 
 from capstudy.data.results import write_results
 from capstudy.data.stored import read_images
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.study.run import frozen_plan
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     captions = (
         frozen_plan(snakemake.wildcards.study).outside[snakemake.wildcards.outside].captions()
     )

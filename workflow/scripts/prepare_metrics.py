@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from capstudy.data.objects import read_objects
 from capstudy.data.stored import read_split
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.store.records import read_record, write_record
 from capstudy.study.metric_inputs import FETCHED, PREPARED
 from capstudy.study.run import frozen_plan
@@ -12,7 +12,7 @@ from capstudy.study.run import frozen_plan
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     plan, references = frozen_plan(snakemake.wildcards.study), snakemake.input.references
     prepared = read_record(snakemake.input.fetched, FETCHED)
     if files := plan.metric_inputs.objects:

@@ -7,7 +7,7 @@ from capstudy.analysis.stored import AGREEMENT
 from capstudy.data.objects import read_objects
 from capstudy.data.rated_pairs import read_crowdflower, read_expert, read_own_ratings
 from capstudy.data.stored import read_split
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.metrics.agreement import metric_agreement
 from capstudy.store.records import write_record
 from capstudy.study.run import frozen_plan
@@ -15,7 +15,7 @@ from capstudy.study.run import frozen_plan
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     plan = frozen_plan(snakemake.wildcards.study)
     inputs, name = plan.metric_inputs, snakemake.wildcards.get("ratings", "expert")
     images: Path | dict[str, Path] = Path(plan.manifest.root)

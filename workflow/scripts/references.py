@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 from capstudy.data.results import write_references
 from capstudy.data.sampling import sample_references
 from capstudy.data.stored import CAPTIONS, SplitCaptions
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.store.tables import read_table, write_table
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     table = read_table(snakemake.input.captions, CAPTIONS)
     if snakemake.params.kept:
         table = sample_references(table, snakemake.params.kept, snakemake.params.seed)

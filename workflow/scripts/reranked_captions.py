@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from capstudy.data.results import write_results
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.study.run import frozen_plan
 from capstudy.systems.reranked.lists import read_lists
 from capstudy.systems.reranked.system import RerankedSystem
@@ -11,7 +11,7 @@ from capstudy.systems.reranked.system import RerankedSystem
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     plan = frozen_plan(snakemake.wildcards.study)
     system = plan.systems.of(RerankedSystem)[snakemake.wildcards.system]
     features = {

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from capstudy.data.results import write_results
 from capstudy.data.stored import read_split
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.study.run import frozen_plan
 from capstudy.systems.retrieval.stored import Neighbours
 from capstudy.systems.retrieval.system import RetrievalSystem
@@ -12,7 +12,7 @@ from capstudy.systems.retrieval.system import RetrievalSystem
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     plan = frozen_plan(snakemake.wildcards.study)
     system = plan.systems.of(RetrievalSystem)[snakemake.wildcards.system]
     ids, train = plan.images(snakemake.wildcards.split).ids, read_split(snakemake.input.train)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.metrics.statistics import stacked
 from capstudy.store.records import read_record
 from capstudy.store.tables import read_table, write_table
@@ -16,7 +16,7 @@ from capstudy.systems.stored import DECODE_SCORES, DECODES, PERPLEXITY
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     plan = frozen_plan(snakemake.wildcards.study)
     rows, on_test = [], []
     for split in ("val", "test"):

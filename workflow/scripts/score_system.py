@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from capstudy.analysis.results import Results
 from capstudy.data.results import read_results
 from capstudy.data.stored import read_split
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.metrics.statistics import Statistics, joined_signature
 from capstudy.store.fingerprint import file_digest
 from capstudy.study.run import frozen_plan
@@ -16,7 +16,7 @@ from capstudy.text.cleaning import signature_field
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     plan = frozen_plan(snakemake.wildcards.study)
     scorer = plan.scorer(
         snakemake.input.references,

@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING
 
 from capstudy.data.results import read_results
 from capstudy.data.stored import read_split
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.study.run import frozen_plan
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     scorer = frozen_plan(snakemake.wildcards.study).scorer(snakemake.input.references, "val")
     captions = read_results(snakemake.input.captions)
     ids = read_split(snakemake.input.references).image_ids

@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING
 
 from capstudy.data.results import read_results
 from capstudy.data.stored import read_split
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.metrics.scoring import Scorer
 from capstudy.study.run import frozen_plan
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     evaluation = frozen_plan(snakemake.wildcards.study).study.evaluation
     references = read_split(snakemake.input.references)
     captions = read_results(snakemake.input.captions)

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from capstudy.data.stored import CAPTIONS, read_images
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.store.paths import snapshot_table
 from capstudy.store.tables import read_table, write_table
 from capstudy.study.run import frozen_plan
@@ -11,7 +11,7 @@ from capstudy.study.run import frozen_plan
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     split = snakemake.wildcards.split
     snapshot = frozen_plan(snakemake.wildcards.study).manifest.snapshot
     captions = read_table(snapshot_table(snapshot, f"captions.{split}"), CAPTIONS)

@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING
 
 from capstudy.features.packs import gather
 from capstudy.features.stored import FEATURES
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.store.arrays import write_blocks
 from capstudy.study.run import frozen_plan
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     plan = frozen_plan(snakemake.wildcards.study)
     ids = plan.images(snakemake.wildcards.split).ids
     digests = plan.planned_images().set_index("image_id").loc[ids, "digest"].tolist()

@@ -6,7 +6,7 @@ from capstudy.data.settings import SPLITS
 from capstudy.data.stored import IMAGES
 from capstudy.errors import InputError
 from capstudy.features.readable import CHECKED_IMAGES, readable, report_unreadable
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.store.paths import snapshot_table
 from capstudy.store.tables import read_table, write_table
 from capstudy.study.run import frozen_plan
@@ -14,7 +14,7 @@ from capstudy.study.run import frozen_plan
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     plan = frozen_plan(snakemake.wildcards.study)
     checked = read_table(snakemake.input.checked_images, CHECKED_IMAGES)
     report_unreadable(checked, plan.study.data.skip_unreadable)

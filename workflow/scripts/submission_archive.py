@@ -3,14 +3,14 @@
 from typing import TYPE_CHECKING
 
 from capstudy.data.results import read_results
-from capstudy.job import job
+from capstudy.graph.job import job
+from capstudy.study.coco_server import write_submission
 from capstudy.study.run import frozen_plan
-from capstudy.study.test_server import write_submission
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     sets = frozen_plan(snakemake.wildcards.study).submission
     captions = {
         part: {

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 from capstudy.data.results import write_results
 from capstudy.features.new_images import NewImages
 from capstudy.features.packs import shard_count
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.study.run import frozen_plan
 from capstudy.training.device import choose_device
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     plan = frozen_plan(snakemake.wildcards.study)
     assert plan.study.submission is not None
     device = choose_device(plan.study.compute.device, snakemake.threads)

@@ -4,14 +4,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from capstudy.data.results import read_results
+from capstudy.graph.job import job
 from capstudy.human.summary import JUDGMENT_SUMMARY, summarise
-from capstudy.job import job
 from capstudy.store.records import write_record
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     captions = {
         Path(path).name.removesuffix(".test.json"): read_results(path) for path in snakemake.input
     }

@@ -8,7 +8,7 @@ from capstudy.features.detector.labels import mentions, read_attributes
 from capstudy.features.detector.sources import as_regions, open_bags
 from capstudy.features.detector.train import Detection, Labelled, frozen_detector, tunable_detector
 from capstudy.features.settings import DetectorSettings
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.store.tables import write_table
 from capstudy.study.run import frozen_plan
 from capstudy.training.checkpoint import checkpoint_of
@@ -19,7 +19,7 @@ from capstudy.training.stored import HISTORY
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     plan = frozen_plan(snakemake.wildcards.study)
     device = choose_device(plan.study.compute.device, snakemake.threads)
     settings = DetectorSettings(**snakemake.params.settings)

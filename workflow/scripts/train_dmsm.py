@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from capstudy.data.stored import read_split
 from capstudy.features.stored import read_features
-from capstudy.job import job, log
+from capstudy.graph.job import job, log
 from capstudy.store.records import write_record
 from capstudy.store.tables import write_table
 from capstudy.study.run import frozen_plan
@@ -19,7 +19,7 @@ from capstudy.training.stored import HISTORY
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     study = frozen_plan(snakemake.wildcards.study).study
     device = choose_device(study.compute.device, snakemake.threads)
     train, val = (

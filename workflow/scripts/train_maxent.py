@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from capstudy.data.stored import read_split
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.store.tables import write_table
 from capstudy.study.run import frozen_plan
 from capstudy.systems.maxent.settings import MaxEntTraining
@@ -15,7 +15,7 @@ from capstudy.training.stored import HISTORY
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     plan = frozen_plan(snakemake.wildcards.study)
     vocabulary = Vocabulary.load(snakemake.input.vocabulary)
     train, val = (

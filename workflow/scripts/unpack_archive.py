@@ -4,13 +4,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from capstudy.data.archives import unpack
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.study.downloads import known_downloads
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     entry = known_downloads()[snakemake.wildcards.name]
     archive = next(own for own in entry.archives if own.name == snakemake.wildcards.archive)
     unpack(archive, Path(snakemake.input.archive), Path(snakemake.output.marker).parent)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from capstudy.data.results import write_results
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.store.tables import read_table
 from capstudy.study.run import frozen_plan
 from capstudy.systems.prompted.answers import ANSWERS
@@ -14,7 +14,7 @@ from capstudy.systems.prompted.system import PromptedSystem
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     plan = frozen_plan(snakemake.wildcards.study)
     chosen = plan.systems.of(PromptedSystem)[snakemake.wildcards.system].chosen
     answers = pd.concat(read_table(shard, ANSWERS) for shard in snakemake.input.answers)

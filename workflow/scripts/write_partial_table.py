@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from capstudy.analysis.results import Results
-from capstudy.job import job
+from capstudy.graph.job import job
 from capstudy.report.catalogue import save_table
 from capstudy.report.targets.scores import partial_table
 from capstudy.study.run import frozen_plan
@@ -11,7 +11,7 @@ from capstudy.study.run import frozen_plan
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     plan = frozen_plan(snakemake.wildcards.study)
     results, outside = Results(plan, declared=snakemake.input), snakemake.wildcards.outside
     save_table(plan, f"scores-on-{outside}", partial_table(results, outside))

@@ -60,8 +60,6 @@ class Results:
     def __init__(self, plan: Plan, declared: Collection[StrPath] | None = None) -> None:
         self.plan, self.study, self.paths = plan, plan.study, plan.paths
         self._declared = None if declared is None else set(map(Path, declared))
-        # Files to read in place of results that are not stored.
-        self.substitutes: dict[str, Path] = {}
 
     def of(self, plan: Plan) -> "Results":
         """Those of a substudy."""
@@ -75,7 +73,7 @@ class Results:
         return self.of(plan), system
 
     def path(self, file: str) -> Path:
-        path = self.substitutes.get(file, Path(file))
+        path = Path(file)
         if self._declared is not None and path not in self._declared:
             raise ValueError(f"{path} is read, but is not among the rule's inputs.")
         if not path.exists():

@@ -32,7 +32,7 @@ class Finding(BaseModel, frozen=True):
     remark: str
     estimate: Estimate | None = None
     images: int | None = None
-    # Version 1 has none of the rest. `level` is the confidence of this interval alone, in percent.
+    # `level` is the confidence of this interval alone, in percent.
     level: float | None = None
     # Where seeds were counted: the verdict with the trained models taken as given.
     for_these_models: Verdict | None = None

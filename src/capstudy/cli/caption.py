@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from capstudy.errors import InputError, require_package
-from capstudy.store.escaping import plain
+from capstudy.text.escaping import plain
 
 if TYPE_CHECKING:
     from capstudy.captioner import Caption

@@ -16,6 +16,7 @@ def compare(
     ],
 ) -> None:
     """Compare the scores and verdicts of finished studies, in tables and figures."""
+    from capstudy.migrate import open_plan
     from capstudy.report import comparison, figure
     from capstudy.report.catalogue import origin_of
     from capstudy.report.html.folder import PageFolder
@@ -23,11 +24,10 @@ def compare(
     from capstudy.store.atomic import write_text
     from capstudy.store.edits import sparing_edits
     from capstudy.store.paths import StudyPaths, comparison_paths
-    from capstudy.study.run import saved_plan
 
     if len(set(studies)) < max(2, len(studies)):
         raise InputError("Name two or more studies, each once.")
-    plans, final = list(map(saved_plan, studies)), comparison_paths(studies)
+    plans, final = list(map(open_plan, studies)), comparison_paths(studies)
     with ExitStack() as stack:
         scratch = stack.enter_context(sparing_edits(Path(final.folder), replaces_all=True))
         paths = StudyPaths(scratch.name, scratch.parent)

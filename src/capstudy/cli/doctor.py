@@ -172,7 +172,7 @@ def _faiss() -> str:
 
 
 def _slurm(gpu_partition: str) -> str:
-    from capstudy.study.site import check_slurm
+    from capstudy.graph.slurm import check_slurm
 
     return check_slurm(gpu_partition)
 

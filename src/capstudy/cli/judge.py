@@ -26,7 +26,6 @@ RoundName = Annotated[
 
 
 class Platform(StrEnum):
-    MTURK = "mturk"
     LABEL_STUDIO = "label-studio"
     CSV = "csv"
 
@@ -137,10 +136,10 @@ def plan_rounds(
     """Say how many judgments, participants and minutes it takes to detect a preference."""
     from capstudy.human.planning import SECONDS, Design
     from capstudy.human.rounds import Round, issued_folders
+    from capstudy.migrate import open_plan
     from capstudy.study.files import load_study, study_files
-    from capstudy.study.run import saved_plan
 
-    plan = saved_plan(study)
+    plan = open_plan(study)
     if study in study_files():
         edited = plan.study.model_copy(update={"human": load_study(study).human})
         plan = plan.model_copy(update={"study": edited})
@@ -185,17 +184,13 @@ def export(
 ) -> None:
     """Write a round's tasks and photographs for another tool, without the systems' names."""
     from capstudy.human import export
+    from capstudy.migrate import open_plan
     from capstudy.store.edits import sparing_edits
-    from capstudy.study.run import saved_plan
 
-    url = photographs_url or saved_plan(study).study.human.photographs_url
+    url = photographs_url or open_plan(study).study.human.photographs_url
     if not url and platform != Platform.CSV:
         raise InputError(
             "Say where the photographs will be hosted: --photographs-url, or human.photographs_url."
-        )
-    if url and platform == Platform.MTURK and not url.startswith("https://"):
-        raise InputError(
-            f"Mechanical Turk shows photographs from https:// addresses only, not {url}."
         )
     for issued in _issued(study, name):
         folder = to / f"{study}-{issued.name}-{platform}"
@@ -317,12 +312,12 @@ def _issued(study: str, name: str | None) -> list["Round"]:
     """The rounds asked for. A draft is issued now."""
     from capstudy.human.drafts import current_draft
     from capstudy.human.rounds import Round, issue, issued_folders
-    from capstudy.study.run import saved_plan
+    from capstudy.migrate import open_plan
 
     _refuse_renamed(study)
     folders = {folder.name: folder for folder in issued_folders(study)}
     # Issued rounds can be served from a copy of judgments/ alone.
-    plan = saved_plan(study) if not folders or Path(StudyPaths(study).plan()).exists() else None
+    plan = open_plan(study) if not folders or Path(StudyPaths(study).plan()).exists() else None
     known = list(dict.fromkeys([*folders, *(plan.rounds if plan else ())]))
     _check_round(study, name, known)
     rounds = []

@@ -30,13 +30,13 @@ def table(
     intervals: Annotated[bool, typer.Option("--intervals", help="Add 95% intervals.")] = False,
 ) -> None:
     """Print chosen systems and metrics as a LaTeX table, with marks for significant differences."""
+    from capstudy.migrate import open_plan
     from capstudy.report.catalogue import origin_of
     from capstudy.report.paper.table import chosen_table, reads
     from capstudy.report.rows import main_keys
     from capstudy.report.table_formats import as_latex
-    from capstudy.study.run import saved_plan
 
-    plan, titles = saved_plan(study), dict[str, str]()
+    plan, titles = open_plan(study), dict[str, str]()
     rows = {own.name: own for own in plan.rows}
     for name, _, title in (own.partition("=") for own in system or rows):
         if name not in rows:
@@ -64,11 +64,11 @@ def figure(
     ] = "page",
 ) -> None:
     """Draw a figure as a PDF at a paper's width, with a LaTeX float that holds its caption."""
+    from capstudy.migrate import open_plan
     from capstudy.report import catalogue
     from capstudy.report.paper.figure import write_figure
-    from capstudy.study.run import saved_plan
 
-    plan = saved_plan(study)
+    plan = open_plan(study, to_write=True)
     known = [own for own in catalogue.FIGURES if own in catalogue.targets_of(plan)]
     if name not in known:
         raise InputError(f"{study} has no figure '{name}'; {choices(name, known)}.")
@@ -79,12 +79,12 @@ def figure(
 @paper.command()
 def methods(study: Study) -> None:
     """Write a paragraph of methods in LaTeX, and BibTeX for the works that it cites."""
+    from capstudy.migrate import open_plan
     from capstudy.report.paper import methods as paragraph
     from capstudy.store.atomic import write_text
     from capstudy.store.edits import sparing_edits
-    from capstudy.study.run import saved_plan
 
-    plan = saved_plan(study)
+    plan = open_plan(study, to_write=True)
     with stored_results(plan, paragraph.reads(plan), "scores claims") as results:
         texts = paragraph.methods(results)
     folder, names = Path(plan.paths.for_paper("")), ("methods.tex", "references.bib")

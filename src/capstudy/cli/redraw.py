@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -21,26 +20,26 @@ def redraw(
     study: Annotated[str, typer.Option(help="The name of a study that has results here.")],
 ) -> None:
     """Make one table or figure again from stored results. It never trains."""
-    from capstudy.graph.staleness import keep_edits
+    from capstudy.graph.staleness import keep_edited
+    from capstudy.migrate import open_plan
     from capstudy.report import catalogue
     from capstudy.report.html import page
-    from capstudy.study.run import saved_plan
 
     if target not in (known := [*catalogue.MODULES, "report"]):
         raise InputError(f"There is no target '{target}'; {suggestion(target, known)}")
-    plan, is_report = saved_plan(study), target == "report"
+    plan, is_report = open_plan(study, to_write=True), target == "report"
     if not (is_report or target in catalogue.targets_of(plan)):
         raise InputError(f"Each fold has its own {target}. Name one, as {plan.folds[0].name}.")
     drawn, files = [target], []
     if is_report:
-        # A study that an earlier release ran lacks the tables and figures that are newer.
+        # Any table or figure that the study lacks is drawn first.
         written = {name: catalogue.files_of(name, plan) for name in catalogue.targets_of(plan)}
         drawn = [name for name, own in written.items() if not all(map(os.path.exists, own))]
         files = [file for file in page.reads(plan) if not any(file in written[n] for n in drawn)]
     files += [file for name in drawn for file in catalogue.reads(name, plan)]
     with stored_results(plan, list(dict.fromkeys(files)), target) as results:
         written_again = [file for name in drawn for file in catalogue.files_of(name, plan)]
-        keep_edits(plan, [*written_again, *[plan.paths.report()] * is_report])
+        keep_edited(plan, [*written_again, *[plan.paths.report()] * is_report])
         for name in drawn:
             if name in catalogue.TABLES:
                 catalogue.write_table(results, name)
@@ -55,28 +54,16 @@ def redraw(
 @contextmanager
 def stored_results(plan: "Plan", files: Sequence[str], targets: str) -> Iterator["Results"]:
     """Results to draw from, with a warning if these files are stale. `targets` would make them."""
-    from capstudy.analysis.binned_scores import write_binned_scores
     from capstudy.analysis.results import Results
-    from capstudy.claims.evidence import write_verdicts
     from capstudy.graph.staleness import staleness_warnings
     from capstudy.study.stored import judgments_elsewhere
 
     paths, again = plan.paths, f"snakemake {targets} --cores 2 --config studies={plan.study_name}"
-    missing = [file for file in files if not Path(file).exists()]
-    # Release 0.1.0 did not store these two. They can be worked out, unless that runs a plugin.
-    derived = {paths.verdicts(): write_verdicts, paths.overlap_scores(): write_binned_scores}
-    if lacking := [
-        file for file in missing if file not in derived or plan.metric_plugins or plan.substudies
-    ]:
+    if lacking := [file for file in files if not Path(file).exists()]:
         names = (os.path.relpath(file, paths.folder) for file in lacking)
         raise InputError(f"{paths.folder} lacks {first_few(names, 3)}. Run: {again}")
     staleness = list(staleness_warnings(Results(plan), files))
-    results = Results(plan.model_copy(update={"staleness": staleness}))
-    with TemporaryDirectory() as scratch:
-        for file in missing:
-            results.substitutes[file] = Path(scratch, Path(file).name)
-            derived[file](results, results.substitutes[file])
-        yield results
+    yield Results(plan.model_copy(update={"staleness": staleness}))
     if elsewhere := judgments_elsewhere(plan.name):
         typer.echo(elsewhere, err=True)
     for warning in staleness:

@@ -11,8 +11,8 @@ from typing import Annotated
 import typer
 
 from capstudy.errors import InputError
-from capstudy.memory import keep_freed_memory
 from capstudy.metrics.catalogue import BUILT_IN, DEFAULT_METRICS, RESOURCE_METRICS
+from capstudy.store.memory import keep_freed_memory
 
 
 class Form(StrEnum):

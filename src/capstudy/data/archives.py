@@ -16,8 +16,8 @@ from zipfile import BadZipFile, ZipFile
 from pydantic import Field, PositiveInt
 
 from capstudy.errors import InputError
-from capstudy.job import progress
 from capstudy.settings import Settings
+from capstudy.store.progress import progress
 
 _BLOCK = 1 << 20
 # Tries in a row that bring no new bytes, and the seconds after the first of them.

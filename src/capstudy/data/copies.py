@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -44,7 +45,8 @@ def find_copies(
         few = (digest for digest in readable if alike.subset_size(digest) <= _MOST_COPIES)
         known = {"labels": _shared({digest: alike[digest] for digest in few})}
         if file:
-            write_record(file, known, NEAR_COPIES)
+            with suppress(OSError):
+                write_record(file, known, NEAR_COPIES)
     return _shared(
         {image: known["labels"].get(digest, digest) for image, digest in digests.items()}
     )

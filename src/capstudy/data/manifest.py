@@ -1,6 +1,7 @@
 """What the graph must know of a data set before any job starts, and a snapshot for the jobs."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -12,8 +13,10 @@ from capstudy.data.scenes import scene_splits
 from capstudy.data.settings import SPLITS, DataSettings, SplitSettings
 from capstudy.data.splits import Splitter, limited
 from capstudy.data.stored import CAPTIONS, IMAGES, PROBLEMS
+from capstudy.store.cache import digests_file
 from capstudy.store.fingerprint import fingerprint
-from capstudy.store.paths import DATA_FOLDER, SharedPaths, snapshot_table
+from capstudy.store.paths import DATA_FOLDER, SharedPaths, portable, snapshot_table
+from capstudy.store.pending import Pending
 from capstudy.store.tables import write_table
 from capstudy.text.language import language_of
 
@@ -40,10 +43,11 @@ class DatasetManifest:
         return sum(self.counts.values())
 
 
-def read_manifest(data: DataSettings, split: SplitSettings) -> tuple[DatasetManifest, pd.DataFrame]:
-    """Read and check the data, and keep a snapshot of it. Returns the table of images too."""
-    cache = DATA_FOLDER / f"digests-{fingerprint(data.path)}.json"
-    dataset = load_dataset(data, split, cache)
+def read_manifest(
+    data: DataSettings, split: SplitSettings, pending: Pending
+) -> tuple[DatasetManifest, pd.DataFrame]:
+    """Read and check the data, and ask for a snapshot of it. Returns the table of images too."""
+    dataset = load_dataset(data, split, digests_file(data.path or "."))
     images = _contents(dataset.images)
     # Two languages may give the same tokens, and still write and score them differently.
     language = language_of(data.language)
@@ -51,10 +55,10 @@ def read_manifest(data: DataSettings, split: SplitSettings) -> tuple[DatasetMani
     captions = {name: _contents(_captions_of(dataset, name).assign(**label)) for name in SPLITS}
     problems = _contents(dataset.problems)
     snapshot = DATA_FOLDER / fingerprint(images, captions, problems)
-    if not snapshot_table(snapshot, "images").exists():
-        write_snapshot(dataset, snapshot)
+    if not (last := snapshot_table(snapshot, "images")).exists():
+        pending[last] = partial(write_snapshot, dataset, snapshot)
     manifest = DatasetManifest(
-        root=str(dataset.root.resolve()),
+        root=portable(dataset.root),
         snapshot=str(snapshot),
         counts={name: int((dataset.images["split"] == name).sum()) for name in SPLITS},
         photographs=_contents(distinct_files(dataset.images)),

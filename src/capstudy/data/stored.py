@@ -27,7 +27,7 @@ def read_images(path: StrPath, split: str) -> pd.DataFrame:
 def image_paths(root: StrPath, images: pd.DataFrame) -> list[Path]:
     """Reading one of these files fails if it no longer has the digest that the table gives."""
     rows = zip(images["path"], images["digest"], strict=True)
-    return [Photograph.planned(Path(root, path), digest) for path, digest in rows]
+    return [Photograph.planned(Path(root, path).absolute(), digest) for path, digest in rows]
 
 
 class SplitCaptions:

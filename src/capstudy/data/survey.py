@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 
 from capstudy.data.photographs import Photograph, glance
-from capstudy.job import progress
 from capstudy.store.damage import read_cache
 from capstudy.store.format import Format
+from capstudy.store.progress import progress
 from capstudy.store.tables import read_table, write_table
 
 # digest (of the file), and the fields of `Glance`.
@@ -33,5 +34,6 @@ def survey(files: Mapping[str, Path], cache: Path | None = None) -> pd.DataFrame
     finally:
         pool.shutdown(cancel_futures=True)
         if cache and new:
-            write_table(cache, pd.DataFrame(rows.values(), columns=_COLUMNS), SURVEY)
+            with suppress(OSError):
+                write_table(cache, pd.DataFrame(rows.values(), columns=_COLUMNS), SURVEY)
     return pd.DataFrame([rows[digest] for digest in files], columns=_COLUMNS).set_index("digest")

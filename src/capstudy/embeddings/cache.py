@@ -12,10 +12,11 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
+from safetensors import safe_open
+from safetensors.numpy import load_file, save_file
 
-from capstudy.store.atomic import atomic
+from capstudy.errors import InputError
+from capstudy.store.arrays import read_tensors, write_tensors
 from capstudy.store.fingerprint import fingerprint
 
 log = logging.getLogger(__name__)
@@ -60,8 +61,7 @@ class VectorCache:
             "cut": np.array([item.cut for item in items]),
             "vectors": np.concatenate([item.vectors for item in items]),
         }
-        with atomic(part) as temporary:
-            save_file(arrays, temporary)
+        write_tensors(part, arrays, {}, save_file, with_checksum=True)
         self._index(part)
 
     def read(self, keys: Sequence[str]) -> list[Vectors]:
@@ -81,11 +81,9 @@ class VectorCache:
     def _index(self, part: Path) -> None:
         self._parts.add(part)
         try:
-            with safe_open(part, "np") as file:
-                keys, offsets, cut = (
-                    file.get_tensor(name).tolist() for name in ("keys", "offsets", "cut")
-                )
-        except SafetensorError:
+            arrays, _ = read_tensors(part, load_file)
+            keys, offsets, cut = (arrays[name].tolist() for name in ("keys", "offsets", "cut"))
+        except InputError:
             log.warning("%s is damaged and may be deleted. Its vectors are computed again.", part)
             return
         for row, key in enumerate(keys):

@@ -11,11 +11,11 @@ import numpy as np
 from capstudy.data.photographs import picture_digests
 from capstudy.embeddings.cache import Encoded, VectorCache, Vectors
 from capstudy.errors import require_package
-from capstudy.job import progress
 from capstudy.metrics.models import Model, folder_revision
 from capstudy.store.cache import cache_folder
 from capstudy.store.fingerprint import fingerprint
 from capstudy.store.hub import cached_revision
+from capstudy.store.progress import progress
 
 if TYPE_CHECKING:
     from capstudy.embeddings.networks import Network

@@ -13,7 +13,7 @@ from torch.nn.functional import adaptive_avg_pool2d
 from capstudy.errors import InputError
 from capstudy.features.backbones.base import Backbone
 from capstudy.features.batches import in_batches, pixel_batches
-from capstudy.job import progress
+from capstudy.store.progress import progress
 from capstudy.training.device import mixed_precision, send
 
 

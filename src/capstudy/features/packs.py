@@ -7,28 +7,26 @@ stored once for all backbones. Its features have a row for each of them, in that
 import math
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from capstudy.features.readable import CHECKED_IMAGES, readable
 from capstudy.features.stored import FEATURES, read_features
 from capstudy.store.arrays import write_array
 from capstudy.store.damage import damaged, read_cache
 from capstudy.store.fingerprint import fingerprint
 from capstudy.store.format import Format
-from capstudy.store.paths import BackbonePaths, SharedPaths, pack_list
+from capstudy.store.paths import BackbonePaths, pack_list
+from capstudy.store.pending import Pending
 from capstudy.store.records import read_record, write_record
-from capstudy.store.tables import read_table
 
 # digests: those of the pack's images.
 PACK_LIST = Format("pack-list", 1)
 
 _IMAGES_A_SHARD, _MOST_SHARDS, _BLOCK = 1024, 16, 256
-# The lists that this process has planned, by their packs' names. `status` does not store them.
-_PLANNED: dict[str, list[str]] = {}
 
 
 def shard_count(images: int, most: int = _MOST_SHARDS) -> int:
@@ -45,54 +43,55 @@ def pack_name(file: str) -> str:
 
 def pack_digests(file: str) -> list[str]:
     """The digest of the image of each row. There are none if the pack's list is lost."""
-    if (name := pack_name(file)).startswith("shard-"):
-        return _shard_digests(file, int(name.removeprefix("shard-")))
-    return _PLANNED.get(name) or _stored_list(name)
+    listed = read_cache(pack_list(pack_name(file)), lambda path: read_record(path, PACK_LIST))
+    return listed["digests"] if listed else []
 
 
-def _stored_list(name: str) -> list[str]:
-    return read_cache(pack_list(name), lambda path: read_record(path, PACK_LIST)["digests"]) or []
+class PackPlanner:
+    """Chooses the packs for the studies of one run, so that no image is extracted twice."""
 
+    def __init__(self, pending: Pending) -> None:
+        self._pending = pending
+        # The packs that the run will extract, and the digests of each new pack by its name.
+        self.extracted: list[str] = []
+        self._new: dict[str, list[str]] = {}
 
-def _shard_digests(file: str, number: int) -> list[str]:
-    """Release 0.1.0 cut a data set's readable images into equal shards, which serve as packs."""
-    table = Path(SharedPaths(Path(file).parents[2].name).checked_images())
-    if (checked := read_cache(table, lambda path: read_table(path, CHECKED_IMAGES))) is None:
-        return []
-    shards = np.array_split(readable(checked)["digest"].to_numpy(), shard_count(len(checked)))
-    return shards[number].tolist() if number < len(shards) else []
+    def choose(self, digests: Sequence[str], backbone: str, grid: int) -> list[str]:
+        """The stored or planned packs that hold some of these images, and new ones for the rest.
 
+        With a grid of 0 these are packs of vectors, which a pass with any grid gives.
+        """
+        paths, part = BackbonePaths(backbone), "regions" if grid else "vectors"
+        pattern = paths.pack(grid or "*", "*", part)
+        planned = (
+            file if grid else file.replace(".regions.", ".vectors.") for file in self.extracted
+        )
+        stored = sorted(map(str, Path().glob(pattern)))
+        missing, chosen = dict.fromkeys(digests), []
+        for file in [*stored, *(file for file in planned if fnmatch(file, pattern))]:
+            if missing and (held := missing.keys() & self._digests(file)):
+                missing = {digest: None for digest in missing if digest not in held}
+                chosen.append(file)
+        for rows in np.array_split(list(missing), shard_count(len(missing))) if missing else ():
+            name = fingerprint(listed := rows.tolist())
+            self._new[name] = listed
+            chosen.append(paths.pack(grid, name, part))
+            if not pack_digests(chosen[-1]):
+                record = {"digests": listed}
+                self._pending[pack_list(name)] = partial(
+                    write_record, pack_list(name), record, PACK_LIST
+                )
+        return chosen
 
-def choose_packs(
-    digests: Sequence[str], backbone: str, grid: int, planned: Sequence[str]
-) -> list[str]:
-    """The stored or `planned` packs that hold some of these images, and new ones for the rest.
-
-    With a grid of 0 these are packs of vectors, which a pass with any grid gives.
-    """
-    paths, part = BackbonePaths(backbone), "regions" if grid else "vectors"
-    pattern, shards = paths.pack(grid or "*", "*", part), SharedPaths("*").shard
-    stored = [*Path().glob(pattern), *Path().glob(shards(backbone, grid or "*", "*", part))]
-    coming = (file if grid else file.replace(".regions.", ".vectors.") for file in planned)
-    missing, chosen = dict.fromkeys(digests), []
-    for file in [*sorted(map(str, stored)), *filter(lambda own: fnmatch(own, pattern), coming)]:
-        if missing and (held := missing.keys() & pack_digests(file)):
-            missing = {digest: None for digest in missing if digest not in held}
-            chosen.append(file)
-    for rows in np.array_split(list(missing), shard_count(len(missing))) if missing else ():
-        name = fingerprint(listed := rows.tolist())
-        _PLANNED[name] = listed
-        if not _stored_list(name):
-            write_record(pack_list(name), {"digests": listed}, PACK_LIST)
-        chosen.append(paths.pack(grid, name, part))
-    return chosen
+    def _digests(self, file: str) -> list[str]:
+        return self._new.get(pack_name(file)) or pack_digests(file)
 
 
 def write_pack(file: str, features: NDArray[Any], at_hand: NDArray[np.bool_]) -> None:
     """`features` are of the images `at_hand`. The rows of the others are not a number."""
     rows = np.full((len(at_hand), *features.shape[1:]), np.nan, features.dtype)
     rows[at_hand] = features
-    write_array(file, rows, FEATURES)
+    write_array(file, rows, FEATURES, with_checksum=True)
 
 
 def gather(packs: Sequence[str], digests: Sequence[str]) -> Iterator[NDArray[Any]]:

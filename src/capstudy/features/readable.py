@@ -9,10 +9,10 @@ import pandas as pd
 from capstudy.data.photographs import check_image
 from capstudy.data.stored import image_paths
 from capstudy.errors import InputError, first_few
-from capstudy.job import progress
 from capstudy.store.damage import read_cache
 from capstudy.store.format import Format
 from capstudy.store.paths import SharedPaths
+from capstudy.store.progress import progress
 from capstudy.store.tables import read_table
 
 log = logging.getLogger(__name__)

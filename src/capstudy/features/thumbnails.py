@@ -8,9 +8,9 @@ import pandas as pd
 from PIL import Image
 
 from capstudy.data.photographs import load_image
-from capstudy.job import progress
 from capstudy.store.atomic import StrPath
 from capstudy.store.format import Format
+from capstudy.store.progress import progress
 from capstudy.store.tables import read_parts, write_parts
 
 # image_id, jpeg.

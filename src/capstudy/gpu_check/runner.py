@@ -20,8 +20,8 @@ from capstudy.errors import InputError
 from capstudy.gpu_check.agreement import CHECKS, Differences
 from capstudy.gpu_check.stand_ins import StandIns
 from capstudy.gpu_check.throughput import LEFT_OUT, STUDIES, Speed, compiled_training, work_of
-from capstudy.memory import peak_mb
 from capstudy.store.atomic import write_text
+from capstudy.store.memory import peak_mb
 from capstudy.training.device import choose_device
 
 RECORD, MINUTES = Path("gpu-check.json"), 7.5

@@ -26,7 +26,7 @@ from snakemake.script import PythonScript
 from capstudy.study.home import workflow_folder
 
 _LIBRARIES = [
-    "snakemake.cli", __name__, "capstudy.cli.app", "capstudy.study.run",
+    "snakemake.cli", __name__, "capstudy.cli.app", "capstudy.graph.job", "capstudy.study.run",
     "capstudy.metrics.scoring", "capstudy.report.catalogue", "pyarrow.parquet", "scipy.linalg",
     "matplotlib.backends.backend_agg", "matplotlib.backends.backend_pdf",
 ]  # fmt: skip

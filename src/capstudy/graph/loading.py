@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
+from typing import Any
 
 from snakemake.api import SnakemakeApi
 from snakemake.settings.types import OutputSettings, ResourceSettings
 
-from capstudy.graph.jobs import StudyJobs
 from capstudy.study.run import Run
 
 # While this is set, the Snakefile takes its run from here, and changes nothing.
@@ -16,11 +16,11 @@ DESCRIBED: ContextVar[Run | None] = ContextVar("described", default=None)
 
 
 @contextmanager
-def described(run: Run, snakefile: Path, past: bool = False) -> Iterator[list[StudyJobs]]:
+def rules_of(run: Run, snakefile: Path) -> Iterator[Any]:
+    """Snakemake's workflow, with the rules that the Snakefile has for this run."""
     token = DESCRIBED.set(run)
     try:
         with SnakemakeApi(OutputSettings(dryrun=True)) as api:
-            workflow = api.workflow(ResourceSettings(cores=1), snakefile=snakefile)._workflow
-            yield [StudyJobs(workflow, run, plan, past) for plan in run.plans.values()]
+            yield api.workflow(ResourceSettings(cores=1), snakefile=snakefile)._workflow
     finally:
         DESCRIBED.reset(token)

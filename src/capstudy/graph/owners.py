@@ -3,20 +3,23 @@
 import getpass
 import json
 import os
+import shutil
 import socket
 import subprocess
 import uuid
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import psutil
 
+from capstudy.graph.slurm import refuse_while_jobs_remain
 from capstudy.store.atomic import write_text
+from capstudy.store.paths import RUN_STATE
 
-_OWNERS = Path(".snakemake/capstudy")
+_LOCKS = Path(".snakemake/locks")
 # Jobs inherit it, so those that outlive a killed run can be found.
 _VARIABLE = "CAPSTUDY_OWNER"
 
@@ -31,9 +34,28 @@ class Owner(NamedTuple):
     # If the run is itself a Slurm job.
     slurm_job: str | None
 
+    @classmethod
+    def of_this_process(cls) -> Self:
+        """Record this process as an owner, until it calls `leave`."""
+        process, here = psutil.Process(), str(Path.cwd().resolve())
+        who = getpass.getuser(), socket.gethostname(), process.pid, process.create_time()
+        owner = cls(uuid.uuid4().hex, *who, here, os.environ.get("SLURM_JOB_ID"))
+        os.environ[_VARIABLE] = owner.token
+        write_text(owner.file, json.dumps(owner._asdict()))
+        return owner
+
     @property
     def file(self) -> Path:
-        return _OWNERS / f"{self.token}.json"
+        return RUN_STATE / f"{self.token}.json"
+
+    @property
+    def state(self) -> Path:
+        """The folder of what its run hands to the jobs."""
+        return RUN_STATE / self.token
+
+    def leave(self) -> None:
+        shutil.rmtree(self.state, ignore_errors=True)
+        self.file.unlink(missing_ok=True)
 
     def processes(self) -> list[int]:
         """Its own process and those of its jobs, on this host."""
@@ -47,7 +69,7 @@ class Owner(NamedTuple):
         return found
 
     def may_live(self) -> bool:
-        """False only where that is certain. A record that came with a copy holds no lock here."""
+        """False only where that is certain, or if the record was copied from another folder."""
         if self.host == socket.gethostname():
             return self.folder == str(Path.cwd().resolve()) and bool(self.processes())
         with suppress(OSError, subprocess.SubprocessError):
@@ -69,21 +91,8 @@ class Owner(NamedTuple):
         return f"{held}. Wait for it, or end its processes: {' '.join(map(str, self.processes()))}"
 
 
-@contextmanager
-def owning() -> Iterator[Owner]:
-    process, here = psutil.Process(), str(Path.cwd().resolve())
-    who = getpass.getuser(), socket.gethostname(), process.pid, process.create_time()
-    owner = Owner(uuid.uuid4().hex, *who, here, os.environ.get("SLURM_JOB_ID"))
-    os.environ[_VARIABLE] = owner.token
-    write_text(owner.file, json.dumps(owner._asdict()))
-    try:
-        yield owner
-    finally:
-        owner.file.unlink(missing_ok=True)
-
-
 def _owners() -> Iterator[Owner]:
-    for file in sorted(_OWNERS.glob("*.json")):
+    for file in sorted(RUN_STATE.glob("*.json")):
         with suppress(OSError, ValueError):
             yield Owner(**json.loads(file.read_text()))
 
@@ -92,15 +101,19 @@ def living_owners() -> list[Owner]:
     return [owner for owner in _owners() if owner.may_live()]
 
 
-def remove_dead_owners(unlock: Callable[[], None]) -> None:
-    """A lock without a recorded owner is left alone, because nothing shows that it is dead."""
-    if dead := [owner for owner in _owners() if not owner.may_live()]:
-        unlock()
-        for owner in dead:
-            owner.file.unlink(missing_ok=True)
+def clear_dead_lock() -> None:
+    """Unlock the folder if each recorded owner has certainly ended.
+
+    A lock without a recorded owner is left alone, because nothing shows that it is dead.
+    """
+    if list(_owners()) and not living_owners():
+        refuse_while_jobs_remain(Path.cwd())
+        for lock in _LOCKS.glob("*.lock"):
+            lock.unlink(missing_ok=True)
+        forget_owners()
 
 
 def forget_owners() -> None:
     """For `snakemake --unlock`, by which the user says that no run is left."""
     for owner in _owners():
-        owner.file.unlink(missing_ok=True)
+        owner.leave()

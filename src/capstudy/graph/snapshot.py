@@ -8,22 +8,26 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import capstudy
 from capstudy import __version__
 from capstudy.errors import InputError
+from capstudy.graph.keys import Job, Keys
 from capstudy.metrics.catalogue import METRICS
 from capstudy.metrics.metric import Metric
+from capstudy.store.fingerprint import file_digest
 from capstudy.store.format import Format
-from capstudy.store.keys import Job, Keys
-from capstudy.store.paths import JUDGMENTS, SUBMISSIONS, StudyPaths
+from capstudy.store.paths import JUDGMENTS, RUN_STATE, SUBMISSIONS, StudyPaths
 from capstudy.store.records import read_record, write_record
 from capstudy.store.watched import watched_files
 from capstudy.study.home import workflow_folder
 
 if TYPE_CHECKING:
-    from capstudy.graph.jobs import StudyJobs
+    from capstudy.graph.rules import StudyJobs
 
-# capstudy, plan (the digest of plan.json), jobs, targets, systems, new_images, and sources.
+# capstudy, jobs, targets and systems.
 GRAPH = Format("graph", 1)
+# graph (the digest of graph.json), and sources: when each file that planning read last changed.
+_SOURCES = Format("sources", 1)
 
 
 class Snapshot(NamedTuple):
@@ -45,42 +49,55 @@ class Snapshot(NamedTuple):
 
 
 def save_snapshot(study: "StudyJobs") -> None:
-    """Store the plan, the jobs that it asks for, and the keys that were recovered for them."""
+    """Store the plan and the jobs that it asks for."""
     from capstudy.study.run import save_plan
 
-    jobs, paths = study.all_jobs(), study.paths
-    for job in jobs:
-        study.keys.record(job)
-    study.keys.store_recovered()
-    # Without the graph, commands work it out from the plan. They must never find an older one.
-    Path(paths.graph()).unlink(missing_ok=True)
+    # A plan must never be found beside the graph of an older one.
+    Path(study.paths.graph()).unlink(missing_ok=True)
     save_plan(study.plan)
-    _, targets, systems = Snapshot.of(study)
-    record = {"jobs": list(map(asdict, jobs)), "targets": targets, "systems": systems}
+    save_graph(study)
     sources = {source: _last_change(source) for source in dict.fromkeys(_sources(study))}
-    write_record(paths.graph(), {"capstudy": __version__, **record, "sources": sources}, GRAPH)
+    record = {"graph": file_digest(Path(study.paths.graph())), "sources": sources}
+    write_record(_sources_file(study.paths), record, _SOURCES)
 
 
-def read_snapshot(paths: StudyPaths, only_if_untouched: bool = False) -> Snapshot | None:
-    """None if there is none; or if asked, where anything that planning reads has been touched."""
-    try:
-        record: dict[str, Any] = read_record(paths.graph(), GRAPH)
-    except (InputError, OSError, ValueError):
-        return None
-    if only_if_untouched and (
-        record["capstudy"] != __version__
-        or any(_last_change(source) != time for source, time in record["sources"].items())
-    ):
-        return None
-    jobs = {name: job for job in (Job(**own) for own in record["jobs"]) for name in job.outputs}
-    return Snapshot(Keys(paths, jobs.get), record["targets"], record["systems"])
+def save_graph(study: "StudyJobs") -> None:
+    _, targets, systems = Snapshot.of(study)
+    record = {"jobs": list(map(asdict, study.all_jobs())), "targets": targets, "systems": systems}
+    write_record(study.keys.paths.graph(), {"capstudy": __version__, **record}, GRAPH)
+
+
+def read_snapshot(paths: StudyPaths) -> Snapshot:
+    record: dict[str, Any] = read_record(paths.graph(), GRAPH)
+    jobs = (Job(**fields) for fields in record["jobs"])
+    producers = {name: job for job in jobs for name in job.outputs}
+    return Snapshot(Keys(paths, producers.get), record["targets"], record["systems"])
+
+
+def is_untouched(paths: StudyPaths) -> bool:
+    """Whether it is known here that planning the study again would give the stored jobs."""
+    with suppress(InputError, OSError):
+        record = read_record(_sources_file(paths), _SOURCES)
+        unchanged = (_last_change(source) == time for source, time in record["sources"].items())
+        return record["graph"] == file_digest(Path(paths.graph())) and all(unchanged)
+    return False
+
+
+def _sources_file(paths: StudyPaths) -> Path:
+    return RUN_STATE / "sources" / f"{Path(paths.folder).name}.json"
 
 
 def _sources(study: "StudyJobs") -> Iterator[str]:
     """The files and folders that the plan was made from."""
     plan, settings = study.plan, study.plan.study
     data, split, root = settings.data, settings.split, plan.manifest.root
-    yield from ("config", "Snakefile", "rules", str(workflow_folder() / "config"))
+    yield from (
+        "config",
+        "Snakefile",
+        "rules",
+        str(workflow_folder() / "config"),
+        capstudy.__file__,
+    )
     yield from (str(folder / plan.name) for folder in (JUDGMENTS, SUBMISSIONS))
     backbones = (key for own in plan.with_substudies() for key in own.backbone_keys)
     yield from (own.folder for own in backbones if own.folder)

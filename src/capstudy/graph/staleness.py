@@ -2,41 +2,27 @@
 
 import logging
 import os
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from capstudy.analysis.results import Results
 from capstudy.data.lengths import with_max_length
 from capstudy.errors import InputError, first_few
-from capstudy.graph.snapshot import read_snapshot
+from capstudy.graph.edits import keep_edits
+from capstudy.graph.keys import Job, Keys, State
+from capstudy.graph.snapshot import is_untouched, read_snapshot
 from capstudy.human.rounds import judgments_fingerprint
 from capstudy.human.summary import read_summary
-from capstudy.store.atomic import writing_nothing
 from capstudy.store.damage import damaged
-from capstudy.store.keys import Keys
 from capstudy.store.paths import JUDGMENTS
+from capstudy.store.pending import Pending
+from capstudy.study.claims import subset_images
 from capstudy.study.files import load_study, study_files
-from capstudy.study.home import workflow_folder
 from capstudy.study.plan import Plan
-from capstudy.study.planning import make_plan
-from capstudy.study.resolving import Resolved
-from capstudy.study.run import Run, saved_plan
-from capstudy.study.site import Site
-
-
-@contextmanager
-def _stored_keys(plan: Plan) -> Iterator[Keys]:
-    """The study's keys, beside the jobs that its last run planned."""
-    if snapshot := read_snapshot(plan.paths):
-        yield snapshot.keys
-        return
-    # The study has not run since release 0.1.0, so its keys are recovered, and are not stored.
-    from capstudy.graph.loading import described
-
-    run = Run(plans={plan.name: plan}, site=Site())
-    with described(run, workflow_folder() / "Snakefile", past=True) as (study,):
-        yield study.keys
+from capstudy.study.planning import Planner
+from capstudy.study.run import saved_plan
+from capstudy.systems.external.results import check_results
 
 
 def _whole(plan: Plan) -> Plan:
@@ -48,29 +34,38 @@ def _names(plan: Plan, files: Collection[str]) -> list[str]:
     return [os.path.relpath(file, plan.paths.folder) for file in files]
 
 
+def _states(keys: Keys, jobs: Iterable[Job], loaded: Collection[str]) -> list[State]:
+    """The jobs' states. It is an error if a file that is about to be loaded is damaged."""
+    for name in loaded:
+        job = keys.producer(name)
+        if job and keys.state(job).kind in ("done", "damaged") and keys.has_changed(job, name):
+            raise damaged(keys.file(name), "it differs from what its job wrote")
+    return list(dict.fromkeys(map(keys.state, jobs)))
+
+
 def stale_models(plan: Plan, files: Collection[str]) -> list[str]:
-    """Why any of these files was not made as the plan says. A damaged one is an error."""
-    plan = _whole(plan)
-    with _stored_keys(plan) as keys:
-        jobs = filter(None, map(keys.producer, _names(plan, files)))
-        states = list(dict.fromkeys(map(keys.state, jobs)))
-    for state in states:
-        if state.kind == "damaged":
-            raise damaged(keys.file(state.reason), "it differs from what its job wrote")
+    """Why any of these files was not made as the plan says."""
+    keys, names = read_snapshot((plan := _whole(plan)).paths).keys, _names(plan, files)
+    states = _states(keys, filter(None, map(keys.producer, names)), names)
     return [state.explanation for state in states if state.kind != "done"]
 
 
-def keep_edits(plan: Plan, files: Collection[str]) -> None:
+def keep_edited(plan: Plan, files: Collection[str]) -> None:
     """Keep a copy of any of these tables and figures that was edited, before it is drawn again."""
-    with _stored_keys(plan := _whole(plan)) as keys:
-        keys.keep_edits(_names(plan, files))
+    keep_edits(read_snapshot((plan := _whole(plan)).paths).keys, _names(plan, files))
 
 
 def staleness_warnings(results: Results, files: Collection[str]) -> Iterator[str]:
     """`files` are those that a table, a figure or the report is about to be drawn from."""
     plan, name = _whole(results.plan), results.plan.study_name
-    with _stored_keys(plan) as keys:
-        states = dict.fromkeys(map(keys.state, keys.upstream(_names(plan, files))))
+    keys, names = read_snapshot(plan.paths).keys, _names(plan, files)
+    # A table that an earlier `redraw` or a spreadsheet wrote says nothing against the results.
+    sources = [
+        job
+        for job in keys.upstream(names)
+        if not (all(map(job.is_drawn, job.outputs)) and keys.record(job).get("key") == job.key)
+    ]
+    states = _states(keys, sources, names)
     if faults := [state.explanation for state in states if state.kind not in ("done", "missing")]:
         yield f"Some results do not follow from the last run's plan: {first_few(faults, 3)}."
     with suppress(InputError):
@@ -101,17 +96,21 @@ def _data_has_changed(plan: Plan) -> bool:
     ]
     if not files or not all(Path(file).expanduser().exists() for file in files) or data.reader:
         return False
-    if read_snapshot(plan.paths, only_if_untouched=True):
+    if is_untouched(plan.paths):
         return False
-    study = study.model_copy(update={"submission": None})
-    resolved = Resolved(study, plan.systems, {}, [], plan.claims, plan.pinned)
     logging.disable()
     try:
-        with writing_nothing():
-            now = make_plan(plan.name, resolved, plan.remembered_data, {}, [])
+        located, manifest, images = Planner().read_data(plan.name, study, plan.remembered_data)
+        outside = check_results(study.outside, images, data, study.split, Pending())
+        tested = images.loc[images["split"] == "test", "image_id"].tolist()
+        now = (
+            manifest.images,
+            manifest.captions,
+            outside,
+            subset_images(plan.claims, tested, located),
+        )
     except InputError:
         return True
     finally:
         logging.disable(logging.NOTSET)
-    contents = [(own.manifest.images, own.manifest.captions, own.outside) for own in (plan, now)]
-    return contents[0] != contents[1] or plan.subsets != now.subsets
+    return now != (plan.manifest.images, plan.manifest.captions, plan.outside, plan.subsets)

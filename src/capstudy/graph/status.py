@@ -1,14 +1,15 @@
 """What is done, running, failed or stale in a study, and what a run would cost."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from statistics import mean
 
 from capstudy.errors import first_few
+from capstudy.graph.copies import find_copies
+from capstudy.graph.keys import Job, Keys, State
 from capstudy.graph.snapshot import Snapshot
-from capstudy.job import duration
-from capstudy.store.keys import Job, Keys, State
+from capstudy.store.progress import duration
 
 _LOG_LINES = 6
 _REST = "tables and report"
@@ -22,7 +23,7 @@ def status_lines(name: str, study: Snapshot, living: Collection[str]) -> Iterato
     def kind(job: Job) -> str:
         if states[job.outputs[0]].kind != "started":
             return states[job.outputs[0]].kind
-        return "running" if keys.record(job)["owner"] in living else "stopped"
+        return "running" if keys.attempt(job)["owner"] in living else "stopped"
 
     rows = {**study.systems, _REST: study.targets}
     yield f"Study {name}"
@@ -70,7 +71,7 @@ def _log_tail(keys: Keys, job: Job, count: int) -> list[str]:
     return []
 
 
-def _cost(keys: Keys, pending: Sequence[Job], jobs: Iterable[Job]) -> str:
+def _cost(keys: Keys, pending: Sequence[Job], jobs: Sequence[Job]) -> str:
     """Each job is taken to last as long as it last did, or else as the others of its rule did."""
     if not pending:
         return "A run would do nothing."
@@ -78,9 +79,12 @@ def _cost(keys: Keys, pending: Sequence[Job], jobs: Iterable[Job]) -> str:
     for job in jobs:
         if seconds := keys.record(job).get("seconds"):
             times[job.rule].append(seconds)
-    timed = [job for job in pending if times[job.rule]]
+    trainings = [job for job in jobs if job.rule.startswith(("train_", "fit_"))]
+    copies = find_copies((keys, job) for job in trainings)
+    copied = [job for job in pending if str(keys.file(job.outputs[0])) in copies]
+    timed = [job for job in pending if times[job.rule] and job not in copied]
     total = sum(keys.record(job).get("seconds") or mean(times[job.rule]) for job in timed)
-    trained = Counter(job.rule.startswith(("train_", "fit_")) for job in pending)[True]
+    trained = sum(job in trainings and job not in copied for job in pending)
     verb = "trains" if trained == 1 else "train"
     text = f"A run would start {len(pending)} jobs, of which {trained} {verb} a model."
     if timed:

@@ -171,25 +171,20 @@ class Pool:
         ending = judge.ending or ("finished" if answered else "full")
         return Progress(None, answered, 0, judge.undoable, ending)
 
-    def record(
-        self, judge: Judge, item: str, choices: tuple[str, ...], seconds: float | None = None
-    ) -> bool:
+    def record(self, judge: Judge, item: str, choices: tuple[str, ...], seconds: float) -> bool:
         """Whether this answer now stands. It may be sent twice. Another changes nothing.
 
-        `seconds` is the page's measure. Without it, the time since the item was assigned is stored.
+        `seconds` is the page's measure.
         """
         if not (own := self._assignment(judge, item)):
             return False
         if own.answer or judge.ending:
             return own.answer == " ".join(choices)
         now, demand = time.time(), self.demand[judge.protocol]
-        # Clients of release 0.1.0 send no time, but those never were participants.
-        if (seconds is not None and seconds < LOOK_SECONDS) or (
-            judge.participant and now - own.dealt < LOOK_SECONDS
-        ):
+        if seconds < LOOK_SECONDS or (judge.participant and now - own.dealt < LOOK_SECONDS):
             return False
         own.answer, own.answered = " ".join(choices), now
-        own.seconds = now - own.dealt if seconds is None else seconds
+        own.seconds = seconds
         own.late = demand.is_complete(item)
         demand.count([] if own.late else [item])
         judge.undoable = item

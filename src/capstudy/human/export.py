@@ -1,6 +1,5 @@
-"""A round as files for a crowd platform or a spreadsheet. None of them holds the key."""
+"""A round as files for Label Studio or a spreadsheet. None of them holds the key."""
 
-import base64
 import json
 import random
 import shutil
@@ -13,10 +12,10 @@ from jinja2 import Environment, PackageLoader
 from capstudy.human.protocols import PROTOCOLS
 from capstudy.human.rounds import Item, Round
 from capstudy.store.atomic import write_text
-from capstudy.store.escaping import csv_text
 from capstudy.study.human import ProtocolName
+from capstudy.text.escaping import csv_text
 
-_ITEMS_A_TASK = 20
+_FIRST_ITEMS = 20
 TEMPLATES = Environment(
     loader=PackageLoader("capstudy.human", "page"), autoescape=True, keep_trailing_newline=True
 )
@@ -39,35 +38,14 @@ def export(issued: Round, platform: str, folder: Path, url: str) -> None:
         count = min(issued.key.settings.checks, len(issued.checks(protocol)))
         checks, chance = cycle(issued.checks(protocol)), random.Random(protocol)
         for number, batch in enumerate(batches(issued, protocol), 1):
-            tasks = [
-                batch[start : start + _ITEMS_A_TASK]
-                for start in range(0, len(batch), _ITEMS_A_TASK)
-            ]
-            # A worker may do any one task. Elsewhere a judge starts at the top of the batch.
-            for task in tasks if platform == "mturk" else tasks[:1]:
-                task.extend(islice(checks, count))
-                chance.shuffle(task)
+            # A judge starts at the top of the batch, so the checks are among its first items.
+            first = [*batch[:_FIRST_ITEMS], *islice(checks, count)]
+            chance.shuffle(first)
             hosted = [
-                [
-                    item.model_copy(update={"photograph": f"{url.rstrip('/')}/{item.photograph}"})
-                    for item in task
-                ]
-                for task in tasks
+                item.model_copy(update={"photograph": f"{url.rstrip('/')}/{item.photograph}"})
+                for item in (*first, *batch[_FIRST_ITEMS:])
             ]
             PLATFORMS[platform](hosted, protocol, folder / protocol / f"batch-{number}")
-
-
-Tasks = Sequence[Sequence[Item]]
-
-
-def _mturk(tasks: Tasks, protocol: ProtocolName, stem: Path) -> None:
-    template = TEMPLATES.get_template("mturk.html").render(protocol=PROTOCOLS[protocol])
-    write_text(stem.with_name("template.html"), template)
-    packed = (json.dumps([item.model_dump() for item in task]).encode() for task in tasks)
-    write_text(
-        f"{stem}.csv",
-        csv_text([["items"], *([base64.b64encode(task).decode()] for task in packed)]),
-    )
 
 
 def _fields(item: Item) -> dict[str, str]:
@@ -76,21 +54,21 @@ def _fields(item: Item) -> dict[str, str]:
     return {"item": item.id, "image": item.photograph, **references, **captions}
 
 
-def _label_studio(tasks: Tasks, protocol: ProtocolName, stem: Path) -> None:
+def _label_studio(items: Sequence[Item], protocol: ProtocolName, stem: Path) -> None:
     template = TEMPLATES.get_template("label-studio.xml")
     write_text(
         stem.with_name("config.xml"),
-        template.render(protocol=PROTOCOLS[protocol], captions=len(tasks[0][0].captions)),
+        template.render(protocol=PROTOCOLS[protocol], captions=len(items[0].captions)),
     )
     write_text(
         f"{stem}.json",
-        json.dumps([{"data": _fields(item)} for task in tasks for item in task], indent=1),
+        json.dumps([{"data": _fields(item)} for item in items], indent=1),
     )
 
 
-def _spreadsheet(tasks: Tasks, protocol: ProtocolName, stem: Path) -> None:
-    asked, rows = PROTOCOLS[protocol], [_fields(item) for task in tasks for item in task]
-    count = len(tasks[0][0].captions) if asked.each_caption else 1
+def _spreadsheet(items: Sequence[Item], protocol: ProtocolName, stem: Path) -> None:
+    asked, rows = PROTOCOLS[protocol], [_fields(item) for item in items]
+    count = len(items[0].captions) if asked.each_caption else 1
     answers = [f"answer_{number}" for number in range(1, count + 1)]
     lines = (
         ["", *(text.replace("\n", " / ") for text in row.values()), *[""] * count] for row in rows
@@ -106,8 +84,7 @@ def _spreadsheet(tasks: Tasks, protocol: ProtocolName, stem: Path) -> None:
     )
 
 
-PLATFORMS: dict[str, Callable[[Tasks, ProtocolName, Path], None]] = {
-    "mturk": _mturk,
+PLATFORMS: dict[str, Callable[[Sequence[Item], ProtocolName, Path], None]] = {
     "label-studio": _label_studio,
     "csv": _spreadsheet,
 }

@@ -11,8 +11,8 @@ from capstudy.human.judges import Judge
 from capstudy.human.responses import ResponseStore
 from capstudy.human.rounds import Answer, Round
 from capstudy.human.tally import tally, votes_of
-from capstudy.store.escaping import csv_text
 from capstudy.study.human import ProtocolName
+from capstudy.text.escaping import csv_text
 
 HEADINGS = (
     "Judge", "Participant", "State", "Started, UTC", "Answers", "Minutes", "Seconds each",

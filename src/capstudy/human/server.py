@@ -44,8 +44,11 @@ _HEADERS = {
 
 class Reply(BaseModel):
     item: str
-    choices: tuple[str, ...] = ()
-    seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
+
+
+class TimedAnswer(Reply):
+    choices: tuple[str, ...]
+    seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 class Consent(BaseModel):
@@ -124,7 +127,7 @@ def make_app(
         return JSONResponse(state)
 
     @app.post("/judge/{token}/answer")
-    async def answer(token: str, reply: Reply) -> Response:
+    async def answer(token: str, reply: TimedAnswer) -> Response:
         store, _ = await seat(token)
         if fault := store.round.fault(reply.item, reply.choices):
             raise HTTPException(422, fault)

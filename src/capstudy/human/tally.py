@@ -28,14 +28,14 @@ class Tally:
     dropped: list[str]
     # Answers on a photograph that the judge had seen, or under the judge's second protocol.
     repeats: int
-    # A number for the judge of each of `votes`. Release 0.1.0 did not store them.
+    # A number for the judge of each of `votes`. It is empty if they were not recorded.
     voters: dict[str, dict[str, list[int]]] = field(default_factory=dict)
 
     @property
     def why_judges_are_unknown(self) -> str:
         """Why no interval can allow for how judges differ, or nothing."""
         if not self.voters:
-            return "release 0.1.0 counted the votes. Run the study again."
+            return "the count does not say who gave each vote. Run the study again."
         by_author = ({n for own in side.values() for n in own} for side in self.voters.values())
         return "one judge gave all the votes on a system." if min(map(len, by_author)) < 2 else ""
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from capstudy.compiled import compiled
 from capstudy.metrics.catalogue import BUILT_IN
+from capstudy.metrics.compiled import compiled
 from capstudy.metrics.frequencies import DocumentFrequencies
 from capstudy.metrics.metric import Floats, Indices
 from capstudy.metrics.ngrams import ORDERS, NGrams, count_ngrams

@@ -7,7 +7,7 @@ slot of the words before it.
 import numpy as np
 from numpy.typing import NDArray
 
-from capstudy.compiled import compiled
+from capstudy.metrics.compiled import compiled
 from capstudy.metrics.metric import Floats, Indices
 from capstudy.metrics.ngrams import ORDERS
 from capstudy.text.sentences import Ragged

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from capstudy.compiled import compiled
+from capstudy.metrics.compiled import compiled
 from capstudy.text.sentences import Ragged
 
 ORDERS = 4

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from capstudy.compiled import compiled
 from capstudy.metrics.catalogue import BUILT_IN
+from capstudy.metrics.compiled import compiled
 from capstudy.metrics.metric import Floats, Indices
 from capstudy.metrics.references import TokenMetric
 from capstudy.text.sentences import Ragged

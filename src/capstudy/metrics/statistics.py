@@ -13,7 +13,6 @@ from capstudy.metrics.catalogue import (
     BUILT_IN,
     METRICS,
     PERCENTAGES,
-    RESOURCE_METRICS,
     TUNED_WITH,
     MetricInfo,
     find_metrics,
@@ -32,7 +31,6 @@ from capstudy.store.atomic import StrPath
 from capstudy.store.format import Format
 from capstudy.text.cleaning import signature_field, summed_changes
 
-# Version 2 adds users' metrics and `RESOURCE_METRICS`. A file with none is written as version 1.
 STATISTICS = Format("statistics", 2)
 
 
@@ -222,8 +220,7 @@ class Statistics:
         frame = pd.DataFrame({"about": [json.dumps(about)] * self.images, **columns})
         if self.invented:
             frame["invented"] = list(map(json.dumps, self.invented))
-        is_new = self._plugins or RESOURCE_METRICS.keys() & self.arrays.keys()
-        write_table(path, frame, STATISTICS if is_new else replace(STATISTICS, version=1))
+        write_table(path, frame, STATISTICS)
 
     @classmethod
     def load(cls, path: StrPath, metrics: Iterable[str] = ()) -> "Statistics":

@@ -20,7 +20,7 @@ import pandas as pd
 
 from capstudy.report.table_formats import Origin
 from capstudy.store.atomic import atomic, write_text
-from capstudy.store.escaping import csv_text, plain
+from capstudy.text.escaping import csv_text, plain
 from capstudy.text.scripts import script_runs
 
 if TYPE_CHECKING:

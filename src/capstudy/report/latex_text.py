@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from capstudy.store.escaping import latex, plain
+from capstudy.text.escaping import latex, plain
 from capstudy.text.scripts import script_runs
 
 # Numbers and Latin words run from left to right, also within Arabic or Hebrew.

@@ -8,7 +8,7 @@ from capstudy.metrics.catalogue import WHOLE_SET, diversity_note
 from capstudy.metrics.comparison import Comparison, System
 from capstudy.report.table import Cell, Column, Detail, Number, Row, Table, has_width, metric_column
 from capstudy.report.table_formats import as_latex
-from capstudy.store.escaping import csv_text, plain
+from capstudy.text.escaping import csv_text, plain
 
 
 def _columns(comparison: Comparison) -> list[Column]:

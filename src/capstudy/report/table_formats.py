@@ -18,7 +18,7 @@ from capstudy.report.table import (
     as_number,
     has_width,
 )
-from capstudy.store.escaping import csv_text, markdown
+from capstudy.text.escaping import csv_text, markdown
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Dense arrays, as safetensors files that are written in blocks and read by memory map."""
 
 import json
+import zlib
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
@@ -10,34 +11,44 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 
 from capstudy.store.atomic import StrPath, atomic
-from capstudy.store.damage import reading
+from capstudy.store.damage import damaged, reading
 from capstudy.store.format import Format
 
 Tensors = TypeVar("Tensors")
 _DTYPES = {"F16": "float16", "F32": "float32", "F64": "float64", "I32": "int32", "I64": "int64"}
+_CHECKSUM = "crc32"
 # The header comes first but holds the number of rows, so room is kept for it.
 _HEADER_BYTES = 504
 # This is safetensors' own limit. A damaged file may claim any length.
 _LARGEST_HEADER = 100_000_000
 
 
-def write_blocks(path: StrPath, blocks: Iterable[NDArray[Any]], kind: Format) -> None:
-    """Store the blocks' concatenation, holding one block in memory at a time."""
+def write_blocks(
+    path: StrPath, blocks: Iterable[NDArray[Any]], kind: Format, with_checksum: bool = False
+) -> None:
+    """Store the blocks' concatenation, holding one block in memory at a time.
+
+    A file that has no key needs a checksum of its own, which is checked whenever it is read.
+    """
     with atomic(path) as temporary, temporary.open("wb") as file:
         file.seek(8 + _HEADER_BYTES)
-        rows = size = 0
+        rows = size = checksum = 0
         for block in blocks:
             rows += len(block)
-            size += file.write(np.ascontiguousarray(block).tobytes())
+            size += file.write(data := np.ascontiguousarray(block).tobytes())
+            checksum = zlib.crc32(data, checksum) if with_checksum else 0
+        metadata = kind.stamp | ({_CHECKSUM: f"{checksum:08x}"} if with_checksum else {})
         code = next(code for code, name in _DTYPES.items() if block.dtype == name)
         values = {"dtype": code, "shape": [rows, *block.shape[1:]], "data_offsets": [0, size]}
-        header = json.dumps({"__metadata__": kind.stamp, "values": values})
+        header = json.dumps({"__metadata__": metadata, "values": values})
         file.seek(0)
         file.write(_HEADER_BYTES.to_bytes(8, "little") + header.encode().ljust(_HEADER_BYTES))
 
 
-def write_array(path: StrPath, array: NDArray[Any], kind: Format) -> None:
-    write_blocks(path, [array], kind)
+def write_array(
+    path: StrPath, array: NDArray[Any], kind: Format, with_checksum: bool = False
+) -> None:
+    write_blocks(path, [array], kind, with_checksum)
 
 
 def read_array(path: StrPath, kind: Format) -> NDArray[Any]:
@@ -45,6 +56,7 @@ def read_array(path: StrPath, kind: Format) -> NDArray[Any]:
     with reading(path), Path(path).open("rb") as file:
         header = _read_header(file)
         kind.check(path, header.get("__metadata__", {}))
+        _check_contents(path, file, header)
         shape, dtype = tuple(header["values"]["shape"]), _DTYPES[header["values"]["dtype"]]
         if 0 in shape:
             return np.empty(shape, dtype)
@@ -56,13 +68,18 @@ def write_tensors(
     tensors: Tensors,
     metadata: Mapping[str, str],
     save_file: Callable[[Tensors, Path, dict[str, str]], None],
+    with_checksum: bool = False,
 ) -> None:
     """Store named tensors with safetensors' `save_file`, so that equal ones give equal bytes."""
     with atomic(path) as temporary:
-        save_file(tensors, temporary, dict(metadata))
+        save_file(
+            tensors, temporary, {**metadata, **({_CHECKSUM: 8 * "0"} if with_checksum else {})}
+        )
         # safetensors writes the metadata in random order. Sorting it keeps the header's length.
         with temporary.open("rb+") as file:
             header, length = _read_header(file), file.tell() - 8
+            if with_checksum:
+                header["__metadata__"][_CHECKSUM] = _checksum(file)
             text = json.dumps(header, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
             file.seek(8)
             file.write(text.encode().ljust(length))
@@ -73,7 +90,22 @@ def read_tensors(
 ) -> tuple[Tensors, dict[str, str]]:
     """Named tensors, read by safetensors' `load_file`, and the file's metadata."""
     with reading(path, SafetensorError), Path(path).open("rb") as file:
-        return load_file(path), _read_header(file).get("__metadata__", {})
+        _check_contents(path, file, header := _read_header(file))
+        return load_file(path), header.get("__metadata__", {})
+
+
+def _check_contents(path: StrPath, file: BinaryIO, header: Mapping[str, Any]) -> None:
+    if (written := header.get("__metadata__", {}).get(_CHECKSUM)) and written != _checksum(file):
+        raise damaged(path, "it differs from what was written")
+
+
+def _checksum(file: BinaryIO) -> str:
+    """The CRC-32 of the rest of the file, which is left at the place where it was."""
+    start, checksum = file.tell(), 0
+    while data := file.read(2**20):
+        checksum = zlib.crc32(data, checksum)
+    file.seek(start)
+    return f"{checksum:08x}"
 
 
 def _read_header(file: BinaryIO) -> dict[str, Any]:

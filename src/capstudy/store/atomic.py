@@ -6,25 +6,11 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 StrPath = str | os.PathLike[str]
 # A temporary file that is younger may be another process's.
 _ABANDONED_SECONDS = 3600
-_SCRATCH: ContextVar[str | None] = ContextVar("scratch", default=None)
-
-
-@contextmanager
-def writing_nothing() -> Iterator[None]:
-    """Inside this, whatever `atomic` writes is thrown away."""
-    with TemporaryDirectory() as scratch:
-        token = _SCRATCH.set(scratch)
-        try:
-            yield
-        finally:
-            _SCRATCH.reset(token)
 
 
 @contextmanager
@@ -34,7 +20,7 @@ def atomic(path: StrPath, *, overwrite: bool = True) -> Iterator[Path]:
     It has a folder to itself, because safetensors makes a temporary file of its own beside it.
     Without `overwrite`, a file that another process has put at `path` meanwhile stays.
     """
-    final = Path(scratch, Path(path).name) if (scratch := _SCRATCH.get()) else Path(path)
+    final = Path(path)
     final.parent.mkdir(parents=True, exist_ok=True)
     folder = final.with_name(f".{final.name}.{uuid.uuid4().hex[:8]}.partial")
     temporary = folder / final.name

@@ -1,5 +1,6 @@
 """The folder for what is derived from files that seldom change, and is shared by all studies."""
 
+import hashlib
 import os
 from pathlib import Path
 
@@ -9,3 +10,9 @@ def cache_folder() -> Path:
     if chosen := os.environ.get("CAPSTUDY_CACHE"):
         return Path(chosen).absolute()
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "capstudy").absolute()
+
+
+def digests_file(of: str | os.PathLike[str]) -> Path:
+    """Where the digests of the files in a folder are kept, so that each is read only once."""
+    name = hashlib.sha256(os.fsencode(Path(of).expanduser().resolve())).hexdigest()[:16]
+    return cache_folder() / "digests" / f"{name}.json"

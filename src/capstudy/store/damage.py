@@ -12,11 +12,11 @@ from typing import TypeVar
 
 from capstudy.errors import InputError
 from capstudy.store.atomic import StrPath
-from capstudy.store.paths import DATA_FOLDER, FEATURES_FOLDER, JUDGMENTS, RESULTS, RUNS_FOLDER
+from capstudy.store.paths import DATA_FOLDER, FEATURES_FOLDER, JUDGMENTS, RESULTS
 
 log = logging.getLogger(__name__)
 Content = TypeVar("Content")
-_SHARED = {DATA_FOLDER.name, FEATURES_FOLDER.name, RUNS_FOLDER.name}
+_SHARED = {DATA_FOLDER.name, FEATURES_FOLDER.name}
 _ENDINGS = {".png": (b"IEND\xaeB`\x82",), ".pdf": (b"%%EOF", b"%%EOF\n"), ".jpg": (b"\xff\xd9",)}
 _CAPTIONS = re.compile(r"(.*)/(captions|references|rerank/ceiling|submission/[^/]+)/[^/]+\.json")
 
@@ -27,6 +27,10 @@ def damaged(path: StrPath, reason: str = "") -> InputError:
     return InputError(f"{path} is damaged{because}. {_remedy(path, present=True)}")
 
 
+def missing(path: StrPath) -> InputError:
+    return InputError(f"{path} is missing. {_remedy(path, present=False)}")
+
+
 @contextmanager
 def reading(path: StrPath, *errors: type[Exception]) -> Iterator[None]:
     """Report what a parser raises inside this as damage. `errors` are the parser's own classes."""
@@ -35,7 +39,7 @@ def reading(path: StrPath, *errors: type[Exception]) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError:
-        raise InputError(f"{path} is missing. {_remedy(path, present=False)}") from None
+        raise missing(path) from None
     except faults as error:
         # The file may be sound if the operating system refuses it. Parsers set no error number.
         if isinstance(error, OSError) and error.errno:
@@ -88,6 +92,8 @@ def _remedy(path: StrPath, present: bool) -> str:
     match parts[top + 2 :]:
         case ("plan.json",):
             return "Delete it and run the study again, with data=PATH if you ever gave that."
+        case ("graph.json",):
+            return "Run the study again."
         case ("runs", _):
             return "It records an earlier run and cannot be rebuilt; restore it, or delete it."
         # A job writes each of these folders as a whole, and then the file that stands for it.

@@ -4,12 +4,13 @@ import hashlib
 import json
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
-from capstudy.job import progress
 from capstudy.store.atomic import StrPath
 from capstudy.store.damage import read_cache
 from capstudy.store.format import Format
+from capstudy.store.progress import progress
 from capstudy.store.records import read_record, write_record
 
 DIGESTS = Format("digests", 1)
@@ -51,7 +52,8 @@ def file_digests(paths: Sequence[Path], cache: Path | None = None) -> list[str]:
                     known[name] = [states[name], digest]
     finally:
         if cache and changed:
-            write_record(cache, {"files": known}, DIGESTS)
+            with suppress(OSError):
+                write_record(cache, {"files": known}, DIGESTS)
     return [known[str(path)][1] for path in paths]
 
 

@@ -13,6 +13,8 @@ class Format:
 
     name: str
     version: int
+    # A file of an earlier version must be migrated before it is read.
+    earliest: int = 1
 
     @property
     def stamp(self) -> dict[str, str]:
@@ -21,6 +23,8 @@ class Format:
     def check(self, path: StrPath, stamp: Mapping[str, str]) -> None:
         if stamp.get("format") != self.stamp["format"]:
             raise InputError(f"{path} is not a capstudy {self.name} file.")
+        if int(stamp["version"]) < self.earliest:
+            raise InputError(f"{path} has not been brought up to date. Run: capstudy status")
         if int(stamp["version"]) > self.version:
             raise InputError(
                 f"{path} has {self.name} format {stamp['version']}, but this capstudy reads up to "

@@ -10,11 +10,11 @@ from typing import Any, TypeVar
 
 from numpy.typing import NDArray
 
-from capstudy.job import progress
 from capstudy.store.arrays import read_array, write_array
 from capstudy.store.atomic import StrPath
 from capstudy.store.damage import read_cache
 from capstudy.store.format import Format
+from capstudy.store.progress import progress
 from capstudy.store.records import read_record, write_record
 
 log = logging.getLogger(__name__)
@@ -35,7 +35,7 @@ class Parts:
             path = self.folder / f"{name}-{start}.safetensors"
             if read_cache(path, lambda kept: read_array(kept, PART)) is None:
                 part = items[start : start + _ITEMS_A_PART]
-                write_array(path, compute(part), PART)
+                write_array(path, compute(part), PART, with_checksum=True)
                 log.info("%s: %d of %d", name, start + len(part), len(items))
             yield read_array(path, PART)
 

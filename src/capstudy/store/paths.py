@@ -12,7 +12,8 @@ RESULTS = Path("results")
 JUDGMENTS, SUBMISSIONS = Path("judgments"), Path("submissions")
 # These are shared by all studies.
 DATA_FOLDER, FEATURES_FOLDER = RESULTS / "_data", RESULTS / "_features"
-RUNS_FOLDER = RESULTS / "_runs"
+# What a run keeps while it lasts, and what holds only on this machine.
+RUN_STATE = Path(".snakemake/capstudy")
 FITTED_FILES = "files"
 
 
@@ -53,6 +54,7 @@ class StudyPaths:
     plan = _path("plan.json")
     graph = _path("graph.json")
     key = _path("keys/{output}.json")
+    attempt = _path("keys/{output}.attempt")
     run = _path("runs/{time}.json")
     log = _path("logs/{job}.log")
     benchmark = _path("benchmarks/{job}.tsv")
@@ -158,8 +160,6 @@ class SharedPaths:
 
     checked_images = _path("photographs.parquet")
     job_file = _path("{name}")
-    # Release 0.1.0 stored features here. They are still read, but are no longer written.
-    shard = _path("{backbone}/grid-{grid}/shard-{shard}.{part}.safetensors")
 
 
 class BackbonePaths:
@@ -173,6 +173,12 @@ class BackbonePaths:
     log = _path("logs/{job}.log")
     benchmark = _path("benchmarks/{job}.tsv")
     check = _path("checks/{name}")
+
+
+def portable(path: StrPath) -> str:
+    """A path as it is stored: from the working folder if it lies there, so that a copy finds it."""
+    whole, here = Path(path).expanduser().resolve(), Path.cwd().resolve()
+    return str(whole.relative_to(here) if whole.is_relative_to(here) else whole)
 
 
 def is_shared(file: StrPath) -> bool:

@@ -62,7 +62,7 @@ class Claim(Settings):
     # For each system, in place of its own beam size.
     beams: tuple[PositiveInt, PositiveInt] | None = None
     source: str | None = None
-    # The intervals of one family hold together. Plans of release 0.1.0 had a single one.
+    # The intervals of one family hold together.
     family: str = Field(default=PAPERS, min_length=1)
 
     @property

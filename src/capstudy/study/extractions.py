@@ -8,10 +8,10 @@ from pydantic import BaseModel
 
 from capstudy.errors import InputError
 from capstudy.features.backbones.model_types import is_vit_mae
-from capstudy.features.packs import choose_packs
+from capstudy.features.packs import PackPlanner
 from capstudy.features.settings import BackboneSettings
+from capstudy.store.cache import digests_file
 from capstudy.store.fingerprint import file_digests, fingerprint
-from capstudy.store.paths import FEATURES_FOLDER
 from capstudy.study.revisions import REVISIONS
 from capstudy.systems.catalogue import Systems
 
@@ -29,9 +29,9 @@ class Extraction(BaseModel, frozen=True):
 
 
 def choose_extractions(
-    systems: Systems, digests: Sequence[str], planned: list[str]
+    systems: Systems, digests: Sequence[str], planner: PackPlanner
 ) -> dict[str, Extraction]:
-    """Choose the packs that supply the study's frozen features, and add new ones to `planned`.
+    """Choose the packs that supply the study's frozen features.
 
     A pass that stores regions stores vectors too, so the regions that are needed come first.
     """
@@ -47,9 +47,9 @@ def choose_extractions(
     chosen = {}
     for name, (backbone, grid, needed) in features.items():
         key = _key(backbone)
-        packs = choose_packs(digests, key, grid, planned)
+        packs = planner.choose(digests, key, grid)
         chosen[name] = Extraction(backbone=backbone, key=key, grid=grid, packs=packs)
-        planned += packs if needed else []
+        planner.extracted += packs if needed else []
     return chosen
 
 
@@ -61,7 +61,7 @@ def _key(backbone: BackboneSettings) -> str:
         files = sorted([*folder.glob("*.safetensors"), *folder.glob("*.json")])
         if not backbone.is_random and not any(file.suffix == ".safetensors" for file in files):
             raise InputError(f"backbone.folder: {folder} holds no .safetensors file of weights.")
-        contents = file_digests(files, FEATURES_FOLDER / "digests.json")
+        contents = file_digests(files, digests_file(folder))
     settings = backbone.model_dump(
         exclude={"folder", *(["vector"] if backbone.vector == "mean" else [])}
     )

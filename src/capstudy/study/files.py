@@ -59,14 +59,13 @@ def _changed(values: dict[str, Any], setting: str, value: Any) -> dict[str, Any]
 
 
 def _with_vector(backbone: BackboneSettings, study: str, extraction: str) -> BackboneSettings:
-    """SigLIP gives its pooled embedding, but a study that has run keeps the vector that it had.
-
-    Release 0.1.0 took the mean region of every model, and its studies must not be trained again.
-    """
+    """SigLIP gives its pooled embedding, but a study that has run keeps the vector that it had."""
     if "vector" in backbone.model_fields_set or not is_siglip(backbone):
         return backbone
     earlier = earlier_plan(study).get("extractions", {}).get(extraction, {}).get("backbone", {})
-    vector = earlier.get("vector", "mean") if earlier.get("name") == backbone.name else "pooled"
+    vector = (
+        earlier.get("vector", backbone.vector) if earlier.get("name") == backbone.name else "pooled"
+    )
     return backbone.model_copy(update={"vector": vector})
 
 

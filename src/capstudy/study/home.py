@@ -14,3 +14,9 @@ def config_file(name: str) -> Path:
     """The working folder's, or else the workflow's own."""
     own = Path("config", name)
     return own if own.exists() else workflow_folder() / own
+
+
+def is_our_script(script: str | None) -> bool:
+    """Whether a rule's script, as the rule names it, is one of the workflow's."""
+    name = str(script).removeprefix("../workflow/scripts/")
+    return name != str(script) and (workflow_folder() / "workflow/scripts" / name).is_file()

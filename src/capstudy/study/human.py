@@ -47,8 +47,8 @@ class RoundSettings(Settings):
     against: str = HUMAN
 
     @model_serializer(mode="wrap")
-    def _as_released(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        """Settings that 0.1.0 lacked are left out at their defaults, so that no key changes."""
+    def _without_defaults(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """These two settings are part of a key only where they differ from their defaults."""
         values = dump(self)
         for name in ("when_stopped", "against"):
             if values.get(name) == RoundSettings.model_fields[name].default:

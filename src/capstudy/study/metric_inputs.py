@@ -9,9 +9,9 @@ from capstudy.data.objects import find_instances
 from capstudy.data.ratings import CROWDFLOWER_RATINGS, RatingFiles, find_ratings
 from capstudy.errors import InputError
 from capstudy.metrics.models import chosen_models, folder_revision
+from capstudy.store.cache import digests_file
 from capstudy.store.fingerprint import file_digests
 from capstudy.store.format import Format
-from capstudy.store.paths import FEATURES_FOLDER
 from capstudy.study.model import Study
 
 # commits: that of each role's model on the hub, or nothing for a folder.
@@ -73,5 +73,5 @@ def _digests(key: str, *names: str | None) -> dict[str, str]:
     files = [Path(name).expanduser() for name in names if name]
     for file in (file for file in files if not file.is_file()):
         raise InputError(f"evaluation.{key}: there is no file {file}.")
-    digests = file_digests(files, FEATURES_FOLDER / "digests.json") if files else []
+    digests = file_digests(files, digests_file(files[0].parent)) if files else []
     return dict(zip(map(str, files), digests, strict=True))

@@ -49,10 +49,10 @@ if TYPE_CHECKING:
 _MOST_OF_A_SPLIT = 4
 
 
-class Plan(BaseModel, frozen=True, serialize_by_alias=True):
+class Plan(BaseModel, frozen=True):
     name: str
     study: Study
-    manifest: DatasetManifest = Field(alias="survey")
+    manifest: DatasetManifest
     # `frozen` and `frozen-regions` are the backbone's; `whole` and `regions`, the detector's.
     extractions: dict[str, Extraction]
     # The folder given with `--config data=`, kept for later runs.
@@ -72,10 +72,10 @@ class Plan(BaseModel, frozen=True, serialize_by_alias=True):
     metric_inputs: MetricInputs = MetricInputs()
     # Whether a round of human evaluation has been issued.
     has_judgments: bool = False
-    # The fingerprint of each split's images. Plans of release 0.1.0 lack it.
-    image_keys: dict[str, str] = {}
-    # The stages' revisions. The default is that of release 0.1.0, where all others were 1.
-    revisions: dict[str, int] = {"retrieval": 2, "lists": 2}
+    # The fingerprint of each split's images.
+    image_keys: dict[str, str]
+    # The stages' revisions. One that is not named has 1.
+    revisions: dict[str, int]
     # The folds, or else the replicates and the points of sweeps, by their folders within this one.
     substudies: dict[str, "Plan"] = {}
     seed_offset: int = 0
@@ -304,7 +304,8 @@ class Plan(BaseModel, frozen=True, serialize_by_alias=True):
         """Every image, readable or not, with the digest under which its features are kept."""
         if self.study.data.scenes:
             return scene_images(self.study.data, self.study.split, self.revision("scenes"))
-        return read_table(snapshot_table(self.manifest.snapshot, "images"), IMAGES)
+        snapshot = self.results / Path(self.manifest.snapshot).relative_to(RESULTS)
+        return read_table(snapshot_table(snapshot, "images"), IMAGES)
 
     def revision(self, stage: str) -> int:
         return self.revisions.get(stage, 1)

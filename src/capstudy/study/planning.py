@@ -1,6 +1,6 @@
 """From a resolved study and its data to its plan, and the plans of its substudies."""
 
-from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,9 @@ from capstudy.data.manifest import (
 from capstudy.data.ratings import find_ratings
 from capstudy.data.settings import DataSettings, SplitSettings
 from capstudy.errors import InputError
+from capstudy.features.packs import PackPlanner
 from capstudy.store.paths import JUDGMENTS
+from capstudy.store.pending import Pending
 from capstudy.study.claims import subset_images
 from capstudy.study.downloads import downloaded, known_downloads
 from capstudy.study.extractions import choose_extractions
@@ -30,22 +32,37 @@ from capstudy.study.submission import image_folders
 from capstudy.study.substudies import TRAINING_IMAGES, naming
 from capstudy.systems.external.results import check_results
 
-ReadManifest = Callable[[DataSettings, SplitSettings], tuple[DatasetManifest, pd.DataFrame]]
+
+class Planner:
+    """What the studies of one run share while they are planned. It writes nothing."""
+
+    def __init__(self) -> None:
+        self.pending = Pending()
+        self.packs = PackPlanner(self.pending)
+        # Most substudies have the same data and split.
+        self._read = cache(partial(read_manifest, pending=self.pending))
+
+    def read_data(
+        self, name: str, study: Study, folder: str | None
+    ) -> tuple[DataSettings, DatasetManifest, pd.DataFrame]:
+        """The study's data with its path filled in, its manifest, and its table of images."""
+        if study.data.scenes:
+            drawn = study.data, study.split, REVISIONS["scenes"]
+            return study.data, scenes_manifest(*drawn), scene_images(*drawn)
+        if not (folder or study.data.path or study.data.name in known_downloads()):
+            raise InputError(
+                f"The study {name} needs the data set {study.data.name}. "
+                f"Point at your copy: --config studies={name} data=PATH"
+            )
+        path = folder or study.data.path or str(downloaded(study.data.name))
+        located = study.data.model_copy(update={"path": path})
+        return located, *self._read(located, _split(study, Path(path)))
 
 
 def make_plan(
-    name: str,
-    resolved: Resolved,
-    data: str | None,
-    earlier: dict[str, Any],
-    packs: list[str],
-    read: ReadManifest = read_manifest,
+    name: str, resolved: Resolved, data: str | None, earlier: dict[str, Any], planner: Planner
 ) -> Plan:
-    """`data` is the `--config data=` folder, and `earlier` the record of the study's last plan.
-
-    `packs` are the features that other studies of the run will extract. This one's are added.
-    A run gives a `read` that remembers, because most substudies have the same data and split.
-    """
+    """`data` is the `--config data=` folder, and `earlier` the record of the study's last plan."""
     study = resolved.study
     if data and study.data.scenes:
         raise InputError(f"The study {name} draws its own scenes, so data= cannot be used with it.")
@@ -55,41 +72,31 @@ def make_plan(
         study.data.path,
     ):
         data = earlier["remembered_data"]
-    located = study.data
-    if study.data.scenes:
-        drawn = study.data, study.split, REVISIONS["scenes"]
-        found, images = scenes_manifest(*drawn), scene_images(*drawn)
-    elif data or study.data.path or study.data.name in known_downloads():
-        path = data or study.data.path or str(downloaded(study.data.name))
-        located = study.data.model_copy(update={"path": path})
-        found, images = read(located, _split(study, Path(path)))
-    else:
-        raise InputError(
-            f"The study {name} needs the data set {study.data.name}. "
-            f"Point at your copy: --config studies={name} data=PATH"
-        )
+    located, found, images = planner.read_data(name, study, data)
     needs_objects = study.computes("chair") or any(
         metric.needs_objects for metric in resolved.metric_plugins
     )
     test_ids = images.loc[images["split"] == "test", "image_id"].tolist()
     extractions, substudies = (
-        choose_extractions(resolved.systems, images["digest"].tolist(), packs),
+        choose_extractions(resolved.systems, images["digest"].tolist(), planner.packs),
         {},
     )
     for folder, own in resolved.substudies.items():
         with naming(folder):
-            substudies[folder] = make_plan(f"{name}/{folder}", own, data, {}, packs, read)
+            substudies[folder] = make_plan(f"{name}/{folder}", own, data, {}, planner)
     plan = Plan(
         name=name,
         study=with_max_length(study, found.max_length),
-        survey=found,
+        manifest=found,
         extractions=extractions,
         substudies=substudies,
         seed_offset=resolved.systems.seed_offset,
         remembered_data=data,
-        outside=check_results(study.outside, images, study.data, study.split),
+        outside=check_results(study.outside, images, study.data, study.split, planner.pending),
         ratings=find_ratings(found.root) if study.language.is_english else None,
-        submission=image_folders(study.submission, found.root) if study.submission else {},
+        submission=image_folders(study.submission, found.root, planner.pending)
+        if study.submission
+        else {},
         claims=resolved.claims,
         subsets=subset_images(resolved.claims, test_ids, located),
         plugins=resolved.plugins,

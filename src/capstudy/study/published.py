@@ -45,6 +45,6 @@ class Published(Settings):
 
 @cache
 def published() -> Published:
-    """A working folder from release 0.1.0 has a copy that lacks `agreement`."""
+    """The blocks of the working folder's file are laid over the packaged ones."""
     packaged = read_yaml(workflow_folder() / "config/published.yaml")
     return Published(**packaged | read_yaml(config_file("published.yaml")))

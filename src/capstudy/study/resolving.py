@@ -3,7 +3,6 @@
 This imports the plugins that the file names. What it learns of them is kept in the plan.
 """
 
-import traceback
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -11,9 +10,7 @@ from typing import Any, NamedTuple
 from capstudy.errors import InputError, suggestion
 from capstudy.metrics.catalogue import MetricInfo, describe_metrics
 from capstudy.metrics.models import chosen_models
-from capstudy.registry import PluginError
 from capstudy.settings import check_name
-from capstudy.store.atomic import write_text
 from capstudy.store.paths import StudyPaths
 from capstudy.store.watched import watched_key
 from capstudy.study.claims import Claim, stated_claims
@@ -39,18 +36,14 @@ class Resolved(NamedTuple):
 
 
 def resolve_study(name: str, max_jobs: int = Site().max_jobs) -> Resolved:
-    study, log = load_study(name), StudyPaths(name).log("plugins")
+    study = load_study(name)
     try:
         check_size(study, max_jobs)
         earlier = earlier_plan(name)
         resolved = _resolve(name, study, Substudy(), _earlier_pins(earlier), earlier)
         _check(study, resolved.systems)
     except InputError as error:
-        message = f"{study_files()[name]}: {error}"
-        if isinstance(error, PluginError) and error.__cause__:
-            write_text(log, "".join(traceback.format_exception(error.__cause__)))
-            message += f"\nIts traceback is in {log}."
-        raise InputError(message) from None
+        raise InputError(f"{study_files()[name]}: {error}") from None
     keys = [key for metric in resolved.metric_plugins for key in metric.titles]
     claims = stated_claims(study.claims, [*BUILT_IN, *resolved.systems], keys)
     below = {

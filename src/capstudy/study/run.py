@@ -2,26 +2,24 @@
 
 import os
 from collections.abc import Mapping
-from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel, ValidationError, field_validator
+from pydantic import BaseModel, Field, InstanceOf, ValidationError, field_validator
 
 from capstudy import __version__
-from capstudy.data.manifest import read_manifest
 from capstudy.errors import InputError, suggestion
 from capstudy.features.packs import pack_name
 from capstudy.settings import explain
 from capstudy.store.atomic import StrPath
-from capstudy.store.fingerprint import fingerprint
 from capstudy.store.format import Format
-from capstudy.store.paths import JUDGMENTS, RESULTS, RUNS_FOLDER, StudyPaths, stored_studies
+from capstudy.store.paths import JUDGMENTS, RESULTS, StudyPaths, portable, stored_studies
+from capstudy.store.pending import Pending
 from capstudy.store.records import read_record, write_record
 from capstudy.study.extractions import Extraction
 from capstudy.study.home import workflow_folder
 from capstudy.study.plan import Plan
-from capstudy.study.planning import make_plan
+from capstudy.study.planning import Planner, make_plan
 from capstudy.study.resolving import resolve_study
 from capstudy.study.site import Site
 from capstudy.study.stored import PLAN, earlier_plan, judgments_elsewhere, renamed
@@ -51,10 +49,12 @@ class RunSettings(Site):
 class Run(BaseModel, frozen=True):
     plans: dict[str, Plan]
     site: Site
+    # The files that the jobs will read, and that planning has not written.
+    pending: InstanceOf[Pending] = Field(default_factory=Pending, exclude=True)
 
     @classmethod
     def start(cls, overrides: Mapping[str, Any]) -> Self:
-        """Check the config, the study files and the data, and freeze the result for the jobs."""
+        """Check the config, the study files and the data, and plan each study."""
         settings = run_settings(overrides)
         for name in settings.studies:
             if elsewhere := judgments_elsewhere(name):
@@ -66,24 +66,23 @@ class Run(BaseModel, frozen=True):
                 f"data= is one folder, but these studies use {' and '.join(data_sets)}. "
                 "Give it to one study at a time; it is remembered."
             )
-        data = str(Path(settings.data).expanduser().resolve()) if settings.data else None
-        plans, packs, read = {}, list[str](), cache(read_manifest)
-        for name, study in studies.items():
-            plans[name] = make_plan(name, study, data, earlier_plan(name), packs, read)
-        run = cls(plans=plans, site=Site(**settings.model_dump(include=set(Site.model_fields))))
-        record = run.model_dump(mode="json")
-        frozen = (RUNS_FOLDER / f"{fingerprint(record)}.json").resolve()
-        if not frozen.exists():
-            write_record(frozen, record, RUN)
-        os.environ[_FROZEN] = str(frozen)
-        return run
+        data, planner = portable(settings.data) if settings.data else None, Planner()
+        plans = {
+            name: make_plan(name, study, data, earlier_plan(name), planner)
+            for name, study in studies.items()
+        }
+        site = Site(**settings.model_dump(include=set(Site.model_fields)))
+        return cls(plans=plans, site=site, pending=planner.pending)
+
+    def freeze(self, folder: Path) -> None:
+        """Write the run for its jobs, which find the folder in their environment."""
+        write_record(folder / "run.json", self.model_dump(mode="json"), RUN)
+        os.environ[_FROZEN] = str(folder.resolve())
 
     @classmethod
     def frozen(cls) -> Self:
         """The run that this job belongs to, whatever has been edited since it began."""
-        if _FROZEN not in os.environ:
-            raise InputError(f"This job lacks {_FROZEN}. Let sbatch export its environment.")
-        return cls(**read_record(os.environ[_FROZEN], RUN))
+        return cls(**read_record(frozen_folder() / "run.json", RUN))
 
     def plan(self, name: str) -> Plan:
         """That of a study or a substudy."""
@@ -118,13 +117,20 @@ class Run(BaseModel, frozen=True):
         )
 
 
+def frozen_folder() -> Path:
+    if _FROZEN not in os.environ:
+        raise InputError(f"This job lacks {_FROZEN}. Let sbatch export its environment.")
+    return Path(os.environ[_FROZEN])
+
+
 def frozen_plan(study: str) -> Plan:
     return Run.frozen().plan(study)
 
 
-def save_plan(plan: Plan) -> None:
-    """It becomes the plan by which the study's stored results are read."""
-    write_record(plan.paths.plan(), {"capstudy": __version__, **plan.model_dump(mode="json")}, PLAN)
+def save_plan(plan: Plan, made_as: str | None = None) -> None:
+    """Make it the plan by which the study's results are read. `made_as` is an earlier name."""
+    record = {"capstudy": __version__, **plan.model_dump(mode="json"), "name": made_as or plan.name}
+    write_record(plan.paths.plan(), record, PLAN)
 
 
 def saved_plan(study: str, results: StrPath = RESULTS) -> Plan:

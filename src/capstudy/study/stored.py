@@ -8,7 +8,7 @@ from capstudy.store.format import Format
 from capstudy.store.paths import JUDGMENTS, StudyPaths
 from capstudy.store.records import read_record
 
-PLAN = Format("plan", 1)
+PLAN = Format("plan", 2)
 
 
 def earlier_plan(study: str) -> dict[str, Any]:

@@ -10,10 +10,12 @@ from capstudy.data.folders import list_files
 from capstudy.data.ids import is_image
 from capstudy.errors import InputError
 from capstudy.settings import Settings
+from capstudy.store.cache import digests_file
 from capstudy.store.fingerprint import file_digests, fingerprint
 from capstudy.store.format import Format
-from capstudy.store.paths import DATA_FOLDER
-from capstudy.store.records import read_record, write_record
+from capstudy.store.paths import DATA_FOLDER, portable
+from capstudy.store.pending import Pending
+from capstudy.store.records import read_record
 from capstudy.study.downloads import downloaded
 
 # paths: {image id: the photograph's path below the folder}
@@ -44,7 +46,9 @@ class ImageFolder(BaseModel, frozen=True):
         return {image: Path(self.folder, path) for image, path in listed.items()}
 
 
-def image_folders(settings: SubmissionSettings, root: str) -> dict[str, ImageFolder]:
+def image_folders(
+    settings: SubmissionSettings, root: str, pending: Pending
+) -> dict[str, ImageFolder]:
     sets = {}
     for part, size in SIZES.items():
         folder = Path(root, Path(getattr(settings, part)).expanduser())
@@ -62,11 +66,10 @@ def image_folders(settings: SubmissionSettings, root: str) -> dict[str, ImageFol
                 f"{folder} has {len(paths):,} photographs, but the server wants all {size:,} of "
                 f"{part}. Unpack them all, or set submission.stand_in: true."
             )
-        cache = DATA_FOLDER / f"digests-{fingerprint(str(folder))}.json"
+        cache = digests_file(folder)
         key = fingerprint(paths, file_digests([folder / path for path in paths.values()], cache))
-        if not _snapshot(key).exists():
-            write_record(_snapshot(key), {"paths": paths}, IMAGE_LIST)
-        sets[part] = ImageFolder(folder=str(folder), images=len(paths), fingerprint=key)
+        pending.add_record(_snapshot(key), {"paths": paths}, IMAGE_LIST)
+        sets[part] = ImageFolder(folder=portable(folder), images=len(paths), fingerprint=key)
     return sets
 
 

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from pydantic import NonNegativeInt, PositiveInt
 
 from capstudy.features.detector.detections import Detections
-from capstudy.job import progress
 from capstudy.settings import Settings
+from capstudy.store.progress import progress
 from capstudy.text.vocabulary import PAD, Vocabulary
 
 log = logging.getLogger(__name__)

@@ -43,7 +43,9 @@ class Checkpoint:
 
     def save(self, position: Position, arrays: Arrays) -> None:
         notes = {"identity": self.identity, "position": json.dumps(asdict(position))}
-        write_tensors(self.path, dict(arrays), CHECKPOINT.stamp | notes, save_file)
+        write_tensors(
+            self.path, dict(arrays), CHECKPOINT.stamp | notes, save_file, with_checksum=True
+        )
 
     def load(self) -> tuple[Position, Arrays] | None:
         """None if there is nothing that may be resumed."""

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from capstudy.errors import InputError
-from capstudy.memory import keep_freed_memory
+from capstudy.store.memory import keep_freed_memory
 from capstudy.training.layers import Lstm
 
 log = logging.getLogger(__name__)
@@ -69,10 +69,7 @@ def has_bfloat16(device: torch.device) -> bool:
     """Whether the hardware computes in bfloat16. Emulating it is slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    if hasattr(torch.cpu, "get_capabilities"):
-        return torch.cpu.get_capabilities().get("avx512_bf16", False)
-    # Older releases of torch have only a private way to ask.
-    return getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16", False))
 
 
 def mixed_precision(
@@ -88,17 +85,12 @@ def full_float32() -> Iterator[None]:
     """Turn off TF32, which rounds to 10 bits. cuDNN's RNNs and convolutions use it by default."""
     _warn_of_forced_tf32()
     backends: Any = torch.backends
-    cublas, cudnn, onednn = backends.cuda.matmul, backends.cudnn, backends.mkldnn
-    flag: tuple[str, object] = "allow_tf32", False
-    owners = [cublas, cudnn]
-    # Since torch 2.9 there is a flag for each operation, and reading the older ones may raise.
-    if hasattr(cudnn, "conv"):
-        flag = "fp32_precision", "ieee"
-        owners = [cublas, cudnn.conv, cudnn.rnn, onednn.matmul, onednn.conv, onednn.rnn]
+    cudnn, onednn = backends.cudnn, backends.mkldnn
+    operations = backends.cuda.matmul, cudnn.conv, cudnn.rnn, onednn.matmul, onednn.conv, onednn.rnn
     with ExitStack() as restore:
-        for owner in owners:
-            restore.callback(setattr, owner, flag[0], getattr(owner, flag[0]))
-            setattr(owner, *flag)
+        for operation in operations:
+            restore.callback(setattr, operation, "fp32_precision", operation.fp32_precision)
+            operation.fp32_precision = "ieee"
         yield
 
 

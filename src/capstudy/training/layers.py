@@ -1,6 +1,5 @@
 """Layers whose stock forms take most of a captioner's time on a CPU."""
 
-from functools import cache
 from typing import Any
 
 import torch
@@ -26,16 +25,14 @@ def can_fuse(values: Tensor) -> bool:
 
 
 def linear(values: Tensor, weight: Tensor, bias: Tensor, keys: Tensor | None = None) -> Tensor:
-    """In search, by the faster of torch's two libraries, and once for rows with equal `keys`."""
+    """In search, with aligned rows, and once for rows with equal `keys`."""
     # Elsewhere the keys are ignored: a GPU would have to wait to learn which there are.
     if not _is_large_cpu_search(values):
         return nn.functional.linear(values, weight, bias)
     if keys is not None:
         products, repeats = distinct_products(values, weight, bias, keys)
         return products.index_select(0, repeats).unflatten(0, keys.shape)
-    if _prefers_onednn():
-        return _onednn_linear(values, weight, bias)
-    # The default library is a third faster if each row of its output starts a cache line.
+    # The product is a third faster if each row of its output starts a cache line.
     rows, width = values.flatten(0, -2), len(weight)
     output = rows.new_empty(len(rows), width + -width % _FLOATS_IN_A_LINE)[:, :width]
     return torch.addmm(bias, rows, weight.T, out=output).unflatten(0, values.shape[:-1])
@@ -58,26 +55,6 @@ def distinct_products(
 class Linear(nn.Linear):
     def forward(self, values: Tensor, keys: Tensor | None = None) -> Tensor:
         return linear(values, self.weight, self.bias, keys)
-
-
-def _onednn_linear(values: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-    """The public way, `to_mkldnn`, copies both the input and the output."""
-    return torch.ops.mkldnn._linear_pointwise(values, weight, bias, "none", [], "")
-
-
-@cache
-def _prefers_onednn() -> bool:
-    """With AVX-512 it has twice the default's speed on AMD processors. Without, it is slower.
-
-    The operator is private, so any release of torch may drop it or change its arguments.
-    """
-    if torch.backends.cpu.get_cpu_capability() != "AVX512":
-        return False
-    ones = torch.ones(2, 2, device="cpu")
-    try:
-        return bool((_onednn_linear(ones, ones, ones[0]) == 3).all())
-    except (AttributeError, RuntimeError, TypeError):
-        return False
 
 
 class Dropout(nn.Dropout):

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from capstudy.errors import InputError
-from capstudy.job import duration, progress
+from capstudy.store.progress import duration, progress
 from capstudy.training.checkpoint import Checkpoint, Position
 from capstudy.training.device import mixed_precision
 from capstudy.training.settings import Recipe

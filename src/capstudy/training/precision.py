@@ -8,12 +8,9 @@ from pathlib import Path
 import torch
 
 from capstudy.store.atomic import StrPath
-from capstudy.store.format import Format
 from capstudy.store.records import read_record, write_record
 from capstudy.training.device import has_bfloat16
-
-# bfloat16: true or false.
-PRECISION = Format("precision", 1)
+from capstudy.training.stored import PRECISION
 
 
 def fixed_bfloat16(file: StrPath, device: torch.device, may_fix: bool = True) -> bool:

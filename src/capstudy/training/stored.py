@@ -7,12 +7,12 @@ from capstudy.store.paths import ModelFiles
 
 # A row an epoch: epoch, train_loss, val_loss, chosen.
 HISTORY = Format("history", 1)
+# bfloat16: true or false.
+PRECISION = Format("precision", 1)
 CHECKPOINT_FILE = "checkpoint.safetensors"
 
 
-def remove_spent_checkpoints(study: Path) -> None:
-    """Those whose models the graph has accepted. It deletes the outputs of a job that failed."""
-    for path in study.rglob(CHECKPOINT_FILE):
-        # The folder of a user's system may hold files of any name.
-        if all(Path(file).exists() for file in ModelFiles.in_folder(str(path.parent))):
-            path.unlink()
+def remove_spent_checkpoint(output: Path) -> None:
+    """Remove the checkpoint of a job's output, once Snakemake has accepted that output."""
+    if str(output) == ModelFiles.in_folder(str(output.parent)).weights:
+        output.with_name(CHECKPOINT_FILE).unlink(missing_ok=True)

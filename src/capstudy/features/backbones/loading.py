@@ -47,5 +47,5 @@ def load_backbone(settings: BackboneSettings, revision: str | None = None) -> Ba
 
 
 def fetched_revision(mark: StrPath) -> str | None:
-    """The revision that `fetch_weights` wrote in its mark. The marks of 0.1.0 are empty."""
+    """The revision that `fetch_weights` wrote in its mark. The mark may be empty."""
     return (Path(mark).read_text().strip() or None) if Path(mark).is_file() else None

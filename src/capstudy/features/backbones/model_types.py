@@ -7,7 +7,7 @@ from capstudy.features.settings import BackboneSettings
 
 
 def is_vit_mae(backbone: BackboneSettings) -> bool:
-    """capstudy 0.1.0 let it mask and shuffle its patches, so its features have a new key."""
+    """Whether it is a ViT-MAE, which masks and shuffles its patches unless it is told not to."""
     return _has_type(backbone, rb"vit_mae", "^facebook/vit-mae-")
 
 

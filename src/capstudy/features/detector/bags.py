@@ -14,7 +14,7 @@ from torch import Tensor
 from capstudy.features.backbones.base import Backbone
 from capstudy.features.batches import pixel_batches
 from capstudy.features.detector.model import WordDetector, noisy_or
-from capstudy.job import progress
+from capstudy.store.progress import progress
 from capstudy.training.device import mixed_precision, send
 from capstudy.training.loop import Rows
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from capstudy.compiled import compiled
+from capstudy.metrics.compiled import compiled
 from capstudy.metrics.meteor.formula import (
     CHUNKS,
     EXACT,

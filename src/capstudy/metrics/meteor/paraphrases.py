@@ -23,7 +23,7 @@ from capstudy.text.sentences import Ragged, offsets
 
 log = logging.getLogger(__name__)
 
-PARAPHRASES = Format("paraphrases", 1)
+PARAPHRASES = Format("paraphrases", 2)
 
 
 class Trie(NamedTuple):
@@ -110,7 +110,7 @@ def cached_table(source: Path, folder: Path) -> Paraphrases:
         table = compile_table(source)
         try:
             for name, array in table.trie._asdict().items():
-                write_array(folder / f"{name}.safetensors", array, PARAPHRASES)
+                write_array(folder / f"{name}.safetensors", array, PARAPHRASES, with_checksum=True)
             record = {"words": "\n".join(table.words), "stems": "\n".join(table.stems)}
             write_record(folder / "words.json", record, PARAPHRASES)
         except OSError as error:

@@ -4,7 +4,6 @@ from itertools import cycle
 from pathlib import Path
 
 from capstudy.data.folders import image_files
-from capstudy.job import progress
 from capstudy.metrics.comparison import Comparison
 from capstudy.report.html.captions import Shown, Texts, caption_data
 from capstudy.report.html.folder import PageFolder
@@ -12,6 +11,7 @@ from capstudy.report.printout import as_table
 from capstudy.report.table_formats import Origin
 from capstudy.report.terms import measure_terms
 from capstudy.store.edits import sparing_edits
+from capstudy.store.progress import progress
 from capstudy.text.language import language_of
 
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9")

@@ -7,9 +7,9 @@ from capstudy.analysis.stored import ATTENTION_MAPS
 from capstudy.report.cards import sample_note
 from capstudy.report.figure import WIDTH, Chart, canvas
 from capstudy.report.shading import show_shaded
-from capstudy.store.escaping import plain
 from capstudy.study.plan import Plan
 from capstudy.systems.neural.system import NeuralSystem
+from capstudy.text.escaping import plain
 
 TITLE = "Where each word looks"
 _FEWEST_COLUMNS = 8

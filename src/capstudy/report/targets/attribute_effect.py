@@ -9,9 +9,9 @@ from capstudy.analysis.results import Results, attribute_files, picture_files
 from capstudy.analysis.stored import FIRST_DIVERGENCE
 from capstudy.report.cards import show_picture
 from capstudy.report.figure import MUTED, Chart, canvas, wrapped
-from capstudy.store.escaping import plain
 from capstudy.study.plan import Plan
 from capstudy.systems.neural.system import NeuralSystem
+from capstudy.text.escaping import plain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

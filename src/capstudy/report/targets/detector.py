@@ -9,8 +9,8 @@ from capstudy.features.detector.evaluation import AVERAGE_PRECISION, HEAT_MAPS
 from capstudy.report.figure import BLUE, MUTED, Chart, canvas
 from capstudy.report.shading import show_shaded
 from capstudy.report.table import Column, Name, Row, Table
-from capstudy.store.escaping import plain
 from capstudy.study.plan import Plan
+from capstudy.text.escaping import plain
 
 if TYPE_CHECKING:
     from matplotlib.figure import SubFigure

@@ -15,7 +15,7 @@ TITLE = "Agreement of the metrics with people's ratings"
 
 
 class Source(NamedTuple):
-    """`prefix` begins the key of its column. The experts' has none, as in release 0.1.0."""
+    """`prefix` begins the key of its column. The experts' has none."""
 
     prefix: str
     title: str

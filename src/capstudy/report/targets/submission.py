@@ -4,8 +4,8 @@ from capstudy.analysis.results import Results
 from capstudy.metrics.catalogue import STANDARD_KEYS, TITLES
 from capstudy.report.rows import SYSTEM, system_row
 from capstudy.report.table import Column, Table
+from capstudy.study.coco_server import SERVER_SCORES
 from capstudy.study.plan import Plan
-from capstudy.study.test_server import SERVER_SCORES
 
 TITLE = "COCO's test server"
 SETTINGS = ("submission",)

@@ -20,6 +20,7 @@ from capstudy.store.damage import damaged
 from capstudy.store.fingerprint import file_digest
 from capstudy.store.format import Format
 from capstudy.store.parts import Parts
+from capstudy.store.paths import FITTED_FILES
 from capstudy.store.records import read_record, write_record
 from capstudy.systems.base import StudySystem
 from capstudy.systems.custom.calling import checked_captions, describe_images
@@ -33,6 +34,19 @@ if TYPE_CHECKING:
 
 # The fields of `Plugin`, and files: {each file that `fit` saved: its digest}.
 FITTED = Format("fitted-system", 1)
+# While a system is fitted again, this folder beside the usual one holds its last whole files.
+_EARLIER = "earlier-files"
+
+
+def whole_fit(record: str) -> Path | None:
+    """The folder that holds the files which a record in the format `FITTED` lists."""
+    digests = read_record(record, FITTED)["files"]
+    for folder in (Path(record).with_name(name) for name in (FITTED_FILES, _EARLIER)):
+        files = {folder / name: digest for name, digest in digests.items()}
+        is_whole = (file.is_file() and file_digest(file) == files[file] for file in files)
+        if folder.is_dir() and all(is_whole):
+            return folder
+    return None
 
 
 class _Options(Settings):
@@ -93,11 +107,20 @@ class CustomSystem(StudySystem):
         return choose_device(policy, threads).type
 
     def fit(self, train: ImageSet, val: ImageSet, seed: int, device: str, identity: str) -> None:
-        """`identity` is the job's. What a job of another identity left behind is removed first."""
+        """`identity` is the job's. What an unfinished job of another identity left is removed.
+
+        The files of the last finished fit are set aside, and go only when the new ones are whole.
+        """
         folder = Path(self.paths.fitted_files(self.name, seed))
-        unfinished = folder.with_name(f"unfinished-{identity}")
+        record = self.paths.model(self.name, seed).config
+        unfinished, earlier = folder.with_name(f"unfinished-{identity}"), folder.with_name(_EARLIER)
         if not unfinished.exists():
-            shutil.rmtree(folder.parent, ignore_errors=True)
+            if Path(record).exists() and whole_fit(record) == folder:
+                shutil.rmtree(earlier, ignore_errors=True)
+                folder.rename(earlier)
+            for marker in folder.parent.glob("unfinished-*"):
+                marker.unlink()
+            shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir(parents=True)
             write_text(unfinished, "")
         refuse_changed([*train.files, *val.files])
@@ -107,16 +130,16 @@ class CustomSystem(StudySystem):
             system.fit(splits[0], splits[1], folder, seed)
         saved = sorted(file for file in folder.rglob("*") if file.is_file())
         digests = {str(file.relative_to(folder)): file_digest(file) for file in saved}
-        record = {**self.search_settings(), "files": digests}
-        write_record(self.paths.model(self.name, seed).config, record, FITTED)
+        write_record(record, {**self.search_settings(), "files": digests}, FITTED)
         unfinished.unlink()
+        shutil.rmtree(earlier, ignore_errors=True)
 
     def load(self, seed: int, device: str) -> System:
         folder = Path(self.paths.fitted_files(self.name, seed))
         for record in self.model_files(f"seed-{seed}"):
-            for name, digest in read_record(record, FITTED)["files"].items():
-                if not (folder / name).is_file() or file_digest(folder / name) != digest:
-                    raise damaged(folder / name, "it is not what `fit` saved")
+            if not (whole := whole_fit(record)):
+                raise damaged(folder, "it is not what `fit` saved")
+            folder = whole
         system = self._build(seed, device)
         with plugin_errors(self.plugin.target, "failed in load"):
             system.load(folder)

@@ -20,7 +20,8 @@ from capstudy.errors import InputError, first_few
 from capstudy.store.fingerprint import fingerprint
 from capstudy.store.format import Format
 from capstudy.store.paths import DATA_FOLDER
-from capstudy.store.records import read_record, write_record
+from capstudy.store.pending import Pending
+from capstudy.store.records import read_record
 from capstudy.systems.external.settings import Outside, TrainingIds
 from capstudy.text.cleaning import clean_answers, count_changes, describe_changes
 
@@ -53,7 +54,11 @@ class ExternalResults(BaseModel, frozen=True):
 
 
 def check_results(
-    systems: Sequence[Outside], images: pd.DataFrame, data: DataSettings, split: SplitSettings
+    systems: Sequence[Outside],
+    images: pd.DataFrame,
+    data: DataSettings,
+    split: SplitSettings,
+    pending: Pending,
 ) -> dict[str, ExternalResults]:
     test = _paths(images[images["split"] == "test"])
     found, changes = {}, {}
@@ -71,8 +76,7 @@ def check_results(
         key = fingerprint(captions, changes[name]) if changes[name] else fingerprint(captions)
         for remark in describe_changes(changes[name], len(captions)):
             log.info("%s: %s", name, remark)
-        if not _snapshot(key).exists():
-            write_record(_snapshot(key), {"captions": captions}, OUTSIDE_CAPTIONS)
+        pending.add_record(_snapshot(key), {"captions": captions}, OUTSIDE_CAPTIONS)
         if ignored:
             log.warning("%s: ignored results for images outside the test split (%d)", name, ignored)
         if name in partial:

@@ -20,8 +20,8 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
-from capstudy.compiled import compiled
 from capstudy.features.detector.detections import Detections
+from capstudy.metrics.compiled import compiled
 from capstudy.store.arrays import read_tensors, write_tensors
 from capstudy.store.atomic import StrPath
 from capstudy.store.format import Format

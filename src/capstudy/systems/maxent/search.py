@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from capstudy.compiled import compiled
 from capstudy.features.detector.detections import Detections
+from capstudy.metrics.compiled import compiled
 from capstudy.systems.maxent.model import MaxEnt, Table, find_rows, mark, sum_rows, word_score
 from capstudy.systems.n_best import NBestList, NBestSettings
 from capstudy.text.sentences import Ragged

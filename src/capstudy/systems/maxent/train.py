@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from capstudy.compiled import compiled
 from capstudy.data.stored import SplitCaptions
 from capstudy.features.detector.detections import Detections
+from capstudy.metrics.compiled import compiled
 from capstudy.systems.maxent.model import (
     ATTRIBUTE,
     FIRST_ROW,

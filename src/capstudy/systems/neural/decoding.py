@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from capstudy.job import progress
+from capstudy.store.progress import progress
 from capstudy.systems.n_best import NBestList, NBestSettings
 from capstudy.systems.neural.built_in import BuiltInDecoder
 from capstudy.systems.neural.corpus import Features, as_inputs

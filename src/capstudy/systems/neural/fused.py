@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 
-from capstudy.compiled import compiled_inline, compiled_unordered
+from capstudy.metrics.compiled import compiled_inline, compiled_unordered
 
 Floats = NDArray[np.float32]
 Rows = NDArray[np.int64]

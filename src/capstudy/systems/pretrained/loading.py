@@ -98,7 +98,7 @@ def _auto_class(config: Any) -> Any:
 def _dtype(system: PretrainedSystem, device: torch.device, may_fix: bool = True) -> torch.dtype:
     if system.settings.dtype != "auto":
         return getattr(torch, system.settings.dtype)
-    bfloat16 = fixed_bfloat16(system.store.folder / "precision.json", device, may_fix)
+    bfloat16 = fixed_bfloat16(system.store.precision, device, may_fix)
     return torch.bfloat16 if bfloat16 else torch.float32
 
 

@@ -77,6 +77,10 @@ class AnswerStore(NamedTuple):
 
     folder: Path
 
+    @property
+    def precision(self) -> Path:
+        return self.folder / "precision.json"
+
     def get(self, question: Question) -> Answer | None:
         return read_cache(self._file(question), lambda path: Answer(**read_record(path, ANSWER)))
 

@@ -13,10 +13,10 @@ from capstudy.data.photographs import picture_digests
 from capstudy.data.sampling import sample_images
 from capstudy.errors import InputError
 from capstudy.features.image_sets import ImageSet
-from capstudy.job import progress
 from capstudy.settings import checked, merged
 from capstudy.store.fingerprint import fingerprint
 from capstudy.store.paths import answers_folder
+from capstudy.store.progress import progress
 from capstudy.store.records import read_record
 from capstudy.systems.base import StudySystem
 from capstudy.systems.prompted.answers import (

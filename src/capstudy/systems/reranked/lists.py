@@ -9,8 +9,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from capstudy.errors import InputError
-from capstudy.job import progress
 from capstudy.store.atomic import StrPath
+from capstudy.store.progress import progress
 from capstudy.store.tables import open_table, read_parts, table_metadata, write_parts
 from capstudy.systems.reranked.stored import LISTS, RERANKING_FEATURE
 

@@ -10,9 +10,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from capstudy.compiled import compiled
-from capstudy.job import progress
+from capstudy.metrics.compiled import compiled
 from capstudy.metrics.metric import Floats, Indices
+from capstudy.store.progress import progress
 
 # A step must gain this much, in points of the score.
 _LEAST_GAIN = 1e-3

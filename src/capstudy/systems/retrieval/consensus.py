@@ -11,9 +11,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from capstudy.compiled import compiled, compiled_unordered
 from capstudy.data.stored import SplitCaptions
-from capstudy.job import progress
+from capstudy.metrics.compiled import compiled, compiled_unordered
+from capstudy.store.progress import progress
 from capstudy.systems.retrieval.similarity import index_captions, similarities
 from capstudy.text.sentences import Ragged
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from capstudy.compiled import compiled
+from capstudy.metrics.compiled import compiled
 
 ORDERS = 4
 _SIGMA = 6.0

@@ -1,0 +1,106 @@
+"""The one place where capstudy changes Snakemake's choice of the jobs to run.
+
+Snakemake judges a job by its files' dates and by the metadata in .snakemake/. Both are lost or
+wrong in a copy of a study, and no option turns the dates off. So before Snakemake decides, this
+tells it which jobs are stale by their keys, and which it need not look at. The rest is its own:
+the order, what a missing file needs, and the jobs that have no key. docs/development.md says why
+the public ways fall short.
+"""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, ClassVar, Protocol
+
+import snakemake.workflow
+from snakemake.dag import DAG
+
+
+class Judge(Protocol):
+    def staleness(self, job: Any) -> str | None:
+        """Why a job's outputs are stale. It is empty if they are not, and None without a key."""
+
+    def decided(self, dag: Any) -> None:
+        """This is called whenever the jobs to run have been chosen."""
+
+
+class KeyedDAG(DAG):  # type: ignore[misc]
+    judge: ClassVar[Judge]
+    # These two are set only while Snakemake decides.
+    _at_rest: Collection[Any] = ()
+    _is_deciding = False
+
+    @classmethod
+    def install(cls, judge: Judge) -> None:
+        cls.judge, snakemake.workflow.DAG = judge, cls
+
+    def finished(self, job: Any) -> bool:
+        """Snakemake's decision passes over a finished job, and so over one that is at rest."""
+        return job in self._at_rest or super().finished(job)
+
+    def bfs(self, direction: Any, *jobs: Any, **options: Any) -> Any:
+        """Keep Snakemake from skipping the stale jobs that only wait for a job that runs."""
+        return jobs if self._is_deciding else super().bfs(direction, *jobs, **options)
+
+    async def update_needrun(self, create_inventory: bool = False) -> None:
+        jobs = [job for level in self.toposorted() for job in level if not self.finished(job)]
+        staleness = {job: self.judge.staleness(job) for job in jobs}
+        current = {job for job in jobs if staleness[job] == "" and not self._is_forced(job)}
+        # Keys cannot know what a forced job, or one that has no key, will write. So whatever is
+        # made from such a job is no longer current, and Snakemake decides again.
+        self._is_deciding = True
+        while True:
+            self._at_rest = self._resting(jobs, current)
+            for job in jobs:
+                self.reason(job).clear()
+                if staleness[job]:
+                    self.reason(job).params_changed = staleness[job]
+            await super().update_needrun(create_inventory)
+            unforeseen = {job for job in jobs if self.needrun(job) and job not in current}
+            unforeseen = {job for job in unforeseen if not staleness[job]}
+            if not (affected := {job for job in current if self._reads_from(job, unforeseen)}):
+                break
+            current -= affected
+        at_rest, self._at_rest, self._is_deciding = self._at_rest, (), False
+        self._check(at_rest, [job for job in jobs if staleness[job]])
+        self.judge.decided(self)
+
+    def chosen_jobs(self) -> list[Any]:
+        """The jobs that will run. Snakemake applies --until and --omit-from only after deciding."""
+        last = list(self.until_jobs()) or self.targetjobs
+        wanted = set(self.bfs(self.dependencies, *last)) - set(self.downstream_of_omitfrom())
+        return [job for job in self.needrun_jobs() if job in wanted]
+
+    def _is_forced(self, job: Any) -> bool:
+        """Whether the user forces it. Snakemake also forces any job that was once killed."""
+        settings = self.workflow.dag_settings
+        named = {job.rule.name, *map(str, job.output)} & set(map(str, settings.forcerun))
+        is_forced_target = settings.forcetargets and job in self.targetjobs
+        return bool(settings.forceall or named or is_forced_target)
+
+    def _resting(self, jobs: list[Any], current: set[Any]) -> set[Any]:
+        """The current jobs that have every output which a target or another job may need."""
+        at_rest, targets = set[Any](), set(map(str, self.targetfiles))
+        for job in (job for job in reversed(jobs) if job in current):
+            readers = [reader for reader in self.depending[job] if reader not in at_rest]
+            read = {str(file) for reader in readers for file in self.depending[job][reader]}
+            wanted = (
+                file
+                for file in map(str, job.output)
+                if job.rule in self.targetrules or file in targets or file in read
+            )
+            if all(Path(file).exists() for file in wanted):
+                at_rest.add(job)
+        return at_rest
+
+    def _reads_from(self, job: Any, sources: set[Any]) -> bool:
+        return any(
+            source in sources and not all(file.is_ancient for file in files)
+            for source, files in self.dependencies[job].items()
+        )
+
+    def _check(self, at_rest: Collection[Any], stale: list[Any]) -> None:
+        """Stop if this release of Snakemake has not taken what it was told."""
+        allowed = self.rules_allowed_for_needrun
+        stale = [job for job in stale if not allowed or job.rule.name in allowed]
+        if any(map(self.needrun, at_rest)) or not all(map(self.needrun, stale)):
+            raise SystemExit("Error: this version of Snakemake does not follow capstudy's keys.")

@@ -1,0 +1,66 @@
+"""What a run hands to its jobs: the key that each is to record, and what it must check first."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from capstudy.errors import InputError
+from capstudy.graph.keys import Job
+from capstudy.store.format import Format
+from capstudy.store.paths import RESULTS, StudyPaths, is_shared
+from capstudy.store.records import read_record, write_record
+from capstudy.study.run import frozen_folder
+
+# owner; and under `jobs`, by the first output of each: study, job, sources and is_ours.
+PLANNED_JOBS = Format("planned-jobs", 1)
+
+
+@dataclass(frozen=True)
+class PlannedJob:
+    study: str
+    job: Job
+    # The token of the run's owner.
+    owner: str
+    # The job that makes each input. Only its outputs are known here.
+    sources: dict[str, Job]
+    # The inputs that this run makes, and those of them whose rules record no key themselves.
+    made_in_run: set[str]
+    made_by_users_rules: set[str]
+
+
+def describe(study: str, job: Job, sources: Mapping[str, Job], is_ours: bool) -> dict[str, Any]:
+    """A job's entry. `is_ours` says that its script records its key."""
+    first_outputs = {name: source.outputs[0] for name, source in sources.items()}
+    return {"study": study, "job": asdict(job), "sources": first_outputs, "is_ours": is_ours}
+
+
+def hand_over(entries: Mapping[str, Mapping[str, Any]], owner: str) -> None:
+    write_record(_file(), {"owner": owner, "jobs": entries}, PLANNED_JOBS)
+
+
+def planned_job(first_output: str) -> PlannedJob | None:
+    """None for a job outside the studies' folders, which has no key."""
+    if is_shared(first_output) or not first_output.startswith(f"{RESULTS}/"):
+        return None
+    record = read_record(_file(), PLANNED_JOBS)
+    if not (entry := record["jobs"].get(first_output)):
+        raise InputError(f"The run has no key for {first_output}, so it cannot record that result.")
+    folder = StudyPaths(entry["study"]).folder
+    running = {
+        name: source
+        for name, output in entry["sources"].items()
+        if (source := record["jobs"].get(f"{folder}/{output}"))
+    }
+    return PlannedJob(
+        entry["study"],
+        Job(**entry["job"]),
+        record["owner"],
+        {name: Job("", [output], {}, {}, [], "") for name, output in entry["sources"].items()},
+        set(running),
+        {name for name, source in running.items() if not source["is_ours"]},
+    )
+
+
+def _file() -> Path:
+    return frozen_folder() / "jobs.json"

@@ -1,0 +1,85 @@
+"""What every script does around its work: log, check its inputs, and record its key."""
+
+import gc
+import logging
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from capstudy.errors import InputError
+from capstudy.graph.handover import PlannedJob, planned_job
+from capstudy.graph.keys import Job, Keys, contents_key
+from capstudy.store.damage import damaged
+from capstudy.store.memory import peak_mb
+from capstudy.store.paths import StudyPaths
+
+log = logging.getLogger("capstudy")
+
+
+@contextmanager
+def job(snakemake: Any) -> Iterator[None]:
+    """Run the block as a script's job. An `InputError` ends the process with its message."""
+    to_file = logging.FileHandler(snakemake.log[0], encoding="utf-8")
+    to_file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    to_terminal = logging.StreamHandler()
+    label = Path(snakemake.log[0]).stem.replace("%", "%%")
+    to_terminal.setFormatter(logging.Formatter(f"[{label}] %(message)s"))
+    log.handlers = [to_file, to_terminal]
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    # The collector would walk all that torch's import made, again and again, and once more at exit.
+    gc.freeze()
+    started = time.monotonic()
+    try:
+        with _keyed(planned_job(snakemake.output[0]), started):
+            yield
+    except InputError as error:
+        log.error("Error: %s", error)
+        sys.exit(1)
+    except Exception:
+        log.exception("The job failed.")
+        sys.exit(1)
+    log.removeHandler(to_terminal)
+    log.info("Finished in %.1f s, with at most %.0f MB.", time.monotonic() - started, peak_mb())
+
+
+@contextmanager
+def _keyed(planned: PlannedJob | None, started: float) -> Iterator[None]:
+    """A file that studies share has no key, because its name says what it was made from."""
+    if not planned:
+        yield
+        return
+    keys = Keys(StudyPaths(planned.study), planned.sources.get)
+    keys.begin(planned.job, planned.owner)
+    try:
+        job = with_stored_inputs(planned, keys)
+        yield
+    except Exception:
+        keys.begin(planned.job, planned.owner, "failed")
+        raise
+    keys.finish(job, started)
+
+
+def with_stored_inputs(planned: PlannedJob, keys: Keys) -> Job:
+    """The job with the keys that its inputs really have, once each input has been checked.
+
+    Those are the planned keys, unless a rule without a key has changed a file during this run.
+    """
+    inputs = dict(planned.job.inputs)
+    for name, expected in planned.job.inputs.items():
+        if not (source := planned.sources.get(name)):
+            file = keys.file(name) if keys.file(name).exists() else Path(name)
+            inputs[name] = contents_key(file)
+        elif name not in planned.made_by_users_rules:
+            inputs[name] = keys.record(source).get("key", "")
+            if inputs[name] != expected and not (inputs[name] and name in planned.made_in_run):
+                raise InputError(
+                    f"{keys.file(name)} was not made as the study now asks. Let its job run too."
+                )
+            if keys.has_changed(source, name):
+                raise damaged(keys.file(name), "it differs from what its job wrote")
+    return replace(planned.job, inputs=inputs)

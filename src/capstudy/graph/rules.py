@@ -1,0 +1,114 @@
+"""The one adapter to Snakemake's rules. It reads a study's jobs from them, and changes nothing."""
+
+import inspect
+import json
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from snakemake.exceptions import InputFunctionException
+from snakemake.iocontainers import Wildcards
+
+from capstudy.graph.keys import Job, Keys, contents_key
+from capstudy.store.paths import RESULTS, StudyPaths, is_shared
+from capstudy.study.plan import Plan
+
+# Before a rule's name, this names the rule that copies its outputs from an equal job.
+COPY = "copy_"
+_FIRST_RULE = "draw_scenes"
+
+
+class StudyJobs:
+    """The jobs that one plan asks for, from our rules and from a user's.
+
+    The rules name their files below results/, but the keys are read from the folder `results`.
+    """
+
+    def __init__(self, workflow: Any, plan: Plan, results: Path = RESULTS) -> None:
+        self.workflow, self.plan, self.paths = workflow, plan, StudyPaths(plan.name)
+        self.keys = Keys(StudyPaths(plan.name, results), self.producer)
+        self._jobs: dict[str, Job | None] = {}
+
+    def within(self, files: Iterable[Any]) -> list[str]:
+        """Those of the files that are in the study's folder, as paths from there."""
+        folder = f"{self.paths.folder}/"
+        return [str(file).removeprefix(folder) for file in files if str(file).startswith(folder)]
+
+    def targets(self) -> list[str]:
+        return self.within(self.workflow.get_rule("all".join(_affixes(self.workflow))).input)
+
+    def all_jobs(self) -> list[Job]:
+        """The jobs of a whole run, and those whose results caption new images."""
+        systems = map(self.plan.systems.__getitem__, self.plan.systems.for_new_images)
+        models = (file for system in systems for file in system.dependencies())
+        return self.keys.upstream([*self.targets(), *self.within(models)])
+
+    def producer(self, name: str) -> Job | None:
+        if name not in self._jobs:
+            file, self._jobs[name] = f"{self.paths.folder}/{name}", None
+            rules = (rule for rule in self.workflow.rules if rule.is_producer(file))
+            for rule in sorted((rule for rule in rules if not _copies(rule)), reverse=True):
+                # A rule for another family, or for a system that this plan lacks, raises.
+                with suppress(InputFunctionException, LookupError):
+                    job = self._describe(rule, rule.get_wildcards(file))
+                    self._jobs |= dict.fromkeys(job.outputs, job)
+                    break
+        return self._jobs[name]
+
+    def costly_jobs(self) -> list[Job]:
+        """The jobs of the rules that have a benchmark."""
+        rules = (rule for rule in self.workflow.rules if rule.benchmark)
+        names = {plain_name(self.workflow, rule) for rule in rules}
+        return [job for job in self.all_jobs() if job.rule in names]
+
+    def _describe(self, rule: Any, values: dict[str, str]) -> Job:
+        inputs = rule.expand_input(values)[0]
+        keys = {}
+        for file in (str(file) for file in inputs if not file.is_ancient):
+            (name,) = self.within([file]) or [file]
+            if source := name != file and self.producer(name):
+                keys[name] = source.key
+            elif not is_shared(file):
+                keys[name] = contents_key(Path(file))
+        return Job(
+            plain_name(self.workflow, rule),
+            self.within(rule.expand_output(values)[0]),
+            keys,
+            json.loads(json.dumps(self.params(rule, Wildcards(fromdict=values)), default=str)),
+            self.within(file for file in inputs if file.is_ancient),
+            next(iter(self.within(rule.expand_log(values))), ""),
+            f"{values.get('study', '')}/".partition("/")[2],
+        )
+
+    def params(self, rule: Any, wildcards: Wildcards) -> dict[str, Any]:
+        """A job's params, each under its name or else its position."""
+        named = dict(rule.params.items())
+        unnamed = {str(at): rule.params[at] for at in range(len(rule.params) - len(named))}
+        return {
+            name: value(wildcards) if callable(value) else value
+            for name, value in (unnamed | named).items()
+            if not _is_derived(value)
+        }
+
+
+def plain_name(workflow: Any, rule: Any) -> str:
+    """A rule's name as our files give it."""
+    prefix, suffix = _affixes(workflow)
+    return str(rule.name).removeprefix(prefix).removesuffix(suffix)
+
+
+def _affixes(workflow: Any) -> tuple[str, str]:
+    """What a Snakefile that uses ours as a module has put around each rule's name."""
+    name = next(rule.name for rule in workflow.rules if _FIRST_RULE in rule.name)
+    prefix, _, suffix = name.partition(_FIRST_RULE)
+    return prefix, suffix
+
+
+def _copies(rule: Any) -> bool:
+    return str(rule.script).endswith("/copy_outputs.py")
+
+
+def _is_derived(param: Callable[..., Any] | object) -> bool:
+    """A param that is worked out from the job's files or resources is no setting."""
+    return callable(param) and len(inspect.signature(param).parameters) > 1

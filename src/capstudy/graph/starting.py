@@ -1,0 +1,45 @@
+"""The first thing that the Snakefile does: plan the run, after fetching any data that it lacks."""
+
+import logging
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from capstudy.errors import InputError
+from capstudy.graph.command_line import Command
+from capstudy.graph.owners import forget_owners
+from capstudy.graph.slurm import refuse_while_jobs_remain
+from capstudy.study.downloads import NotDownloadedError
+from capstudy.study.home import workflow_folder
+from capstudy.study.run import Run
+
+
+def plan_run(config: Mapping[str, Any]) -> Run:
+    """A command that runs no job starts no download."""
+    log = logging.getLogger("capstudy")
+    log.handlers, log.propagate = [logging.StreamHandler()], False
+    log.setLevel(logging.INFO)
+    command = Command.of_this_process()
+    if command.unlocks:
+        if Path(".snakemake/slurm_logs").exists():
+            refuse_while_jobs_remain(Path.cwd())
+        forget_owners()
+    while True:
+        try:
+            return Run.start(config)
+        except NotDownloadedError as missing:
+            if command.unlocks:
+                raise SystemExit(_download(missing.name, "--unlock")) from None
+            if not command.runs_jobs:
+                raise
+            if _download(missing.name):
+                raise InputError(f"{missing.name} could not be fetched: see above.") from None
+
+
+def _download(name: str, *options: str) -> int:
+    """Run the workflow that fetches a data set, and give its exit code."""
+    rules = ["--snakefile", str(workflow_folder() / "rules/download.smk"), "--rerun-incomplete"]
+    here = ["--executor", "local", "--cores", "2", "--config", f"name={name}"]
+    return subprocess.call([sys.executable, "-m", "snakemake", *options, *rules, *here])

@@ -1,0 +1,212 @@
+"""A run as the Snakefile has it: from planning, over Snakemake's decision, to its end."""
+
+import atexit
+import logging
+from collections.abc import Iterable
+from contextlib import chdir
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from snakemake.logging import logger as snakemake_log
+
+from capstudy.errors import InputError, ending_with_message
+from capstudy.graph.command_line import Command
+from capstudy.graph.copies import find_copies
+from capstudy.graph.dag import KeyedDAG
+from capstudy.graph.edits import keep_edits
+from capstudy.graph.forking import fork_scripts
+from capstudy.graph.handover import describe, hand_over
+from capstudy.graph.keys import Job
+from capstudy.graph.owners import Owner, clear_dead_lock, living_owners
+from capstudy.graph.rules import StudyJobs, plain_name
+from capstudy.graph.snapshot import save_snapshot
+from capstudy.store.atomic import remove_abandoned
+from capstudy.store.damage import damaged
+from capstudy.store.paths import FEATURES_FOLDER, is_shared
+from capstudy.study.home import is_our_script
+from capstudy.study.provenance import record_run
+from capstudy.study.run import Run
+from capstudy.study.substudies import too_many_jobs
+from capstudy.training.stored import remove_spent_checkpoint
+
+log = logging.getLogger("capstudy")
+# No rule makes this file, so Snakemake passes over a rule that needs it.
+_NO_EQUAL_JOB = ".snakemake/no-equal-job"
+
+
+class KeyedWorkflow:
+    """It uses no handler such as `onstart`, which a module lacks and a user's own replaces."""
+
+    def __init__(self, workflow: Any, run: Run) -> None:
+        self.workflow, self.run, self._folder = workflow, run, Path.cwd()
+        self.studies = [StudyJobs(workflow, plan) for plan in run.plans.values()]
+        # There is an owner only if the command runs jobs.
+        self.owner: Owner | None = None
+        self._has_started = False
+        if Command.of_this_process().runs_jobs:
+            with ending_with_message():
+                clear_dead_lock()
+            self.owner = Owner.of_this_process()
+            atexit.register(self._end)
+        KeyedDAG.install(self)
+        snakemake_log.addFilter(_is_no_advice_on_metadata)
+
+    def staleness(self, job: Any) -> str | None:
+        """Why a job's outputs are stale. It is empty if they are not, and None without a key."""
+        if job.output and all(map(is_shared, job.output)):
+            return ""
+        if not job.output or not all(map(self._is_in_a_study, job.output)):
+            return None
+        with ending_with_message():
+            study, keyed = self._keyed(job.output)
+            state = study.keys.state(keyed)
+            if state.kind == "damaged":
+                raise damaged(study.keys.file(state.reason), "it differs from what its job wrote")
+        is_there = any(Path(file).exists() for file in job.output)
+        return state.explanation if is_there and state.kind != "done" else ""
+
+    def decided(self, dag: Any) -> None:
+        """Check the jobs that Snakemake has chosen, and prepare for them if they will be run."""
+        if self._has_started:
+            # A user's checkpoint has added jobs.
+            self._hand_over(dag)
+            return
+        with ending_with_message():
+            for study in self.studies:
+                _refuse_idle_sweeps(study)
+            self._check_size(len(dag.chosen_jobs()))
+            if self.owner and self._may_lock():
+                self._start(dag, self.owner)
+
+    def _may_lock(self) -> bool:
+        """Whether no other run holds these files. Of a lock with no owner, Snakemake tells."""
+        if not (self.workflow.execution_settings.lock and self.workflow.persistence.locked):
+            return True
+        for other in (owner for owner in living_owners() if owner != self.owner):
+            raise InputError(other.lock_message())
+        return False
+
+    def _start(self, dag: Any, owner: Owner) -> None:
+        """Each plan becomes the one by which its study is read, also if no job has to run."""
+        self._has_started = True
+        self.run.pending.write_all()
+        for study in self.studies:
+            save_snapshot(study)
+        if not (jobs := dag.chosen_jobs()):
+            return
+        self.run.freeze(owner.state)
+        self._hand_over(dag)
+        record_run(self.run)
+        for _, study, keyed in self._with_keys(jobs):
+            keep_edits(study.keys, keyed.outputs)
+        self._drop_default_rate_limit()
+        here = (job for job in jobs if job.is_local or not self.workflow.non_local_exec)
+        forked = [job for job in here if job.threads == 1]
+        fork_scripts(len(forked), sum(bool(job.rule.benchmark) for job in forked))
+
+    def _end(self) -> None:
+        """Record what jobs cannot: that a user's has finished, or that one of ours was killed."""
+        assert self.owner
+        dag = self.workflow.dag
+        with chdir(self._folder):
+            jobs = dag.needrun_jobs(exclude_finished=False) if self._has_started else ()
+            for job, study, keyed in self._with_keys(jobs):
+                if not dag.finished(job):
+                    if study.keys.attempt(keyed).get("owner") == self.owner.token:
+                        study.keys.begin(keyed, self.owner.token, "failed")
+                elif is_our_script(job.rule.script):
+                    remove_spent_checkpoint(Path(job.output[0]))
+                else:
+                    study.keys.finish(keyed)
+            for study in self.studies if self._has_started else ():
+                remove_abandoned(Path(study.paths.folder))
+            remove_abandoned(FEATURES_FOLDER)
+            self.owner.leave()
+
+    def originals(self, costly: Any, wildcards: Any) -> dict[str, list[str]]:
+        """The inputs of the job that copies a costly job's outputs from an equal one.
+
+        It waits for the costly job's inputs too, so that the study's folder is whole.
+        """
+        outputs = costly.expand_output(dict(wildcards.items()))[0]
+        if not (originals := self._copies.get(str(outputs[0]))):
+            return {"originals": [_NO_EQUAL_JOB]}
+        study, keyed = self._keyed(outputs)
+        if keyed.rule != plain_name(self.workflow, costly):
+            return {"originals": [_NO_EQUAL_JOB]}
+        inputs = filter(study.producer, [*keyed.inputs, *keyed.waits_for])
+        waits_for = [str(study.keys.file(name)) for name in inputs]
+        return {"originals": list(map(str, originals)), "waits_for": waits_for}
+
+    @cached_property
+    def _copies(self) -> dict[str, list[Path]]:
+        return find_copies(
+            (study.keys, job) for study in self.studies for job in study.costly_jobs()
+        )
+
+    def _is_in_a_study(self, file: Any) -> bool:
+        return any(study.within([file]) for study in self.studies)
+
+    def _keyed(self, outputs: Any) -> tuple[StudyJobs, Job]:
+        for study in self.studies:
+            if (names := study.within(outputs)) and (job := study.producer(names[0])):
+                return study, job
+        raise InputError(
+            f"The key of {outputs[0]} cannot be worked out from its rule, so capstudy cannot tell "
+            "whether that result is current."
+        )
+
+    def _with_keys(self, jobs: Iterable[Any]) -> list[tuple[Any, StudyJobs, Job]]:
+        """Those of Snakemake's jobs that have keys, each with its study and its description."""
+        keyed = (job for job in jobs if job.output and all(map(self._is_in_a_study, job.output)))
+        return [(job, *self._keyed(job.output)) for job in keyed]
+
+    def _hand_over(self, dag: Any) -> None:
+        assert self.owner
+        entries = {}
+        for job, study, keyed in self._with_keys(dag.needrun_jobs(exclude_finished=False)):
+            sources = {name: source for name in keyed.inputs if (source := study.producer(name))}
+            is_ours = is_our_script(job.rule.script)
+            entries[str(job.output[0])] = describe(study.plan.name, keyed, sources, is_ours)
+        hand_over(entries, self.owner.token)
+
+    def _check_size(self, jobs: int) -> None:
+        if jobs > self.run.site.max_jobs:
+            message = too_many_jobs(f"This run would start {jobs:,} jobs", self.run.site.max_jobs)
+            # A study without substudies has as many jobs as its data needs, so it only warns.
+            if self.owner and any(plan.substudies for plan in self.run.plans.values()):
+                raise InputError(message)
+            log.warning("Warning: %s", message)
+
+    def _drop_default_rate_limit(self) -> None:
+        """No study starts 100 jobs a second, and watching for that would take ever more of a core.
+
+        Under a limit, each job that ends adds a timer that makes Snakemake work out every waiting
+        job's resources again, once a second, for as long as any job waits.
+        """
+        settings = self.workflow.scheduling_settings
+        limit = settings.max_jobs_per_timespan
+        if limit and (limit.max_jobs, limit.timespan) == (100, 1):
+            settings.max_jobs_per_timespan = None
+
+
+def _is_no_advice_on_metadata(record: logging.LogRecord) -> bool:
+    """Hide Snakemake's advice on provenance, because our keys decide what runs."""
+    return "provenance" not in str(record.msg)
+
+
+def _refuse_idle_sweeps(study: StudyJobs) -> None:
+    """Two points whose captions have one key are the same system: the setting has no effect."""
+    plan = next(iter(study.plan.folds), study.plan)
+    for sweep in plan.study.sweeps:
+        seen: dict[tuple[str, str], str] = {}
+        for name, point in sweep.points.items():
+            system = plan.source(name)[1]
+            (captions,) = study.within([system.paths.captions(system.name, "test")])
+            job = study.producer(captions)
+            if job and (other := seen.setdefault((system.name, job.key), str(point))) != str(point):
+                raise InputError(
+                    f"{study.plan.name}: sweeps: {sweep.system} would be the same with {other} as "
+                    f"with {point}. Sweep only the settings that it depends on."
+                )

@@ -21,6 +21,8 @@ include: "rules/targets.smk"
 include: "rules/submission.smk"
 include: "rules/report.smk"
 include: "rules/human.smk"
+include: "rules/devlin.smk"
+include: "rules/yao.smk"
 include: "rules/copies.smk"
 
 

@@ -13,7 +13,7 @@ from scipy.optimize import minimize
 from capstudy.data.folders import image_files
 from capstudy.data.image import Image
 from capstudy.data.rated_pairs import read_crowdflower
-from capstudy.embeddings.siglip import RefSiglip
+from capstudy.metrics.embeddings.siglip import RefSiglip
 from capstudy.metrics.resources import Resources
 
 folder = Path(sys.argv[1])

@@ -9,8 +9,7 @@ import sys
 
 import numpy as np
 
-from capstudy.claims.folds import pooled
-from capstudy.claims.intervals import Contrast, Side, half_width, measure
+from capstudy.claims.intervals import Contrast, Side, half_width, measure, pooled
 
 IMAGES, FOLDS, RESAMPLES = 400, 4, 300
 

@@ -23,7 +23,7 @@ from capstudy.systems.neural.corpus import Features, as_inputs
 from capstudy.systems.neural.decoding import decode
 from capstudy.systems.neural.models import ModelConfig, load_captioner
 from capstudy.systems.neural.settings import Search
-from capstudy.systems.transformer.network import Transformer
+from capstudy.systems.neural.transformer import Transformer
 from capstudy.text.vocabulary import END, PAD, START, UNKNOWN, Vocabulary
 from capstudy.training.device import choose_device
 

@@ -16,10 +16,10 @@ from capstudy.data.folders import image_files
 from capstudy.data.image import Image
 from capstudy.data.photographs import load_image
 from capstudy.data.readers.captions import read_references
-from capstudy.embeddings.encoders import Encoder
-from capstudy.embeddings.networks import TEXTS_A_BATCH
-from capstudy.embeddings.siglip import Siglip
 from capstudy.features.batches import in_batches
+from capstudy.metrics.embeddings.encoders import Encoder
+from capstudy.metrics.embeddings.networks import TEXTS_A_BATCH
+from capstudy.metrics.embeddings.siglip import Siglip
 from capstudy.metrics.models import chosen_models
 from capstudy.metrics.resources import Resources
 from capstudy.store.memory import keep_freed_memory

@@ -23,7 +23,7 @@ from capstudy.features.batches import in_batches, pixel_batches
 from capstudy.features.extraction import extract
 from capstudy.migrate import open_plan
 from capstudy.systems.neural import decoding
-from capstudy.systems.neural.corpus import as_inputs, open_corpus
+from capstudy.systems.neural.corpus import as_inputs
 from capstudy.systems.neural.decoder import previous_words
 from capstudy.systems.neural.models import load_captioner
 from capstudy.systems.neural.settings import Search
@@ -55,7 +55,7 @@ def report(work: str, count: int, ours: float, baselines: dict[str, float]) -> N
 
 def validation_corpus():
     vocabulary = load_captioner(WEIGHTS)[1]
-    return open_corpus(PLAN.systems["lstm-a3"], PLAN.images("val"), vocabulary, DEVICE)
+    return PLAN.systems["lstm-a3"].corpus(PLAN.images("val"), vocabulary, DEVICE)
 
 
 def training() -> None:

@@ -1,20 +1,11 @@
 # The verdicts, and whatever else tables and figures need that takes a model or the images to make.
 
+from capstudy.study.scoring import tuned_with
 from capstudy.analysis import binned_scores
 from capstudy.claims.dependencies import dependencies as claim_dependencies
 from capstudy.claims.dependencies import skip_reason
 from capstudy.human.summary import judged_systems
-from capstudy.report.targets.attribute_effect import COMPARED
 from capstudy.store.fingerprint import fingerprint
-
-
-def compared_models(wildcards):
-    systems = [plan(wildcards).systems[name] for name in COMPARED]
-    return [
-        file
-        for own in systems
-        for file in [*own.model_files(), *stored_features(paths, own.feature_names, "test")]
-    ]
 
 
 def claims_and_beams(wildcards):
@@ -24,7 +15,7 @@ def claims_and_beams(wildcards):
     return [
         [name, claim.plain(), skip_reason(plan(wildcards), claim), *map(beams.get, claim.systems)]
         for name, claim in claims.items()
-    ] + [[own.name, roles] for own in parts if (roles := plan(wildcards).tuned_with(own))]
+    ] + [[own.name, roles] for own in parts if (roles := tuned_with(plan(wildcards), own))]
 
 
 def scoring_of_ratings(wildcards):
@@ -117,48 +108,6 @@ rule neighbour_thumbnails:
         revision=revision("data"),
     script:
         "../workflow/scripts/neighbour_thumbnails.py"
-
-
-rule first_divergence:
-    """Each model's likeliest next words, at the first word where lstm and lstm-a3 differ."""
-    input:
-        models=compared_models,
-        captions=[paths.captions(name, "test") for name in COMPARED],
-    output:
-        examples=paths.first_divergence(),
-    log:
-        paths.log("first_divergence"),
-    localrule: SMALL
-    resources:
-        mem_mb=memory(4000, 0),
-        runtime=minutes(10, 0),
-    params:
-        seed=setting("seed"),
-        revision=revision("search"),
-    script:
-        "../workflow/scripts/first_divergence.py"
-
-
-rule attention_weights:
-    """The weight of each region before each word, in a few test captions."""
-    input:
-        weights=lambda wildcards: neural(wildcards).model_files(),
-        features=features("test"),
-        captions=paths.captions("{variant}", "test"),
-        images=paths.images(),
-    output:
-        maps=paths.attention_maps(),
-    log:
-        paths.log("attention_weights.{variant}"),
-    localrule: SMALL
-    resources:
-        mem_mb=memory(4000, 0),
-        runtime=minutes(10, 0),
-    params:
-        seed=setting("seed"),
-        revision=revision("search"),
-    script:
-        "../workflow/scripts/attention_maps.py"
 
 
 rule expert_agreement:

@@ -14,7 +14,7 @@ def scoring(wildcards):
 
 
 def decode_scoring(wildcards):
-    return scoring(wildcards) | {"metrics": plan(wildcards).decode_metrics}
+    return scoring(wildcards) | {"metrics": plan(wildcards).measures.decode_metrics}
 
 
 def runs_models(wildcards):
@@ -23,7 +23,7 @@ def runs_models(wildcards):
 
 def prepared_metrics(split="{split}"):
     """Only a study whose metrics need more than references has this input."""
-    return lambda w: [paths.metric_inputs(split)] if plan(w).resource_keys else []
+    return lambda w: [paths.metric_inputs(split)] if plan(w).measures.resource_keys else []
 
 
 def training_if_needed(wildcards):
@@ -74,7 +74,7 @@ def java_environment(wildcards):
 
 def spice_if_asked(references):
     """SPICE has a job of its own, against the table of that name under data/."""
-    return lambda w: [paths.spice(references)] if "spice" in plan(w).computed_keys else []
+    return lambda w: [paths.spice(references)] if "spice" in plan(w).measures.computed_keys else []
 
 
 rule headline_captions:

@@ -55,15 +55,3 @@ rule human_sets:
     """Both papers: the sets for human evaluation, and how many judgments each needs."""
     input:
         target("human_sets"),
-
-
-rule human_preference:
-    """Devlin et al., Table 4: captions judged against people's."""
-    input:
-        target("human_preference"),
-
-
-rule user_study:
-    """Yao et al., Table 3: M1 and M2."""
-    input:
-        target("user_study"),

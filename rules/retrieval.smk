@@ -1,6 +1,6 @@
 # Nearest neighbours and consensus captions (Devlin et al., section 2.3).
 
-from capstudy.systems.retrieval.builds import has_faiss_gpu
+from capstudy.systems.retrieval.settings import has_faiss_gpu
 from capstudy.systems.retrieval.system import Consensus, NearestNeighbour
 
 

@@ -68,9 +68,3 @@ rule server_scores:
         files=lambda wildcards: list(map(file_digest, server_score_files(wildcards.study))),
     script:
         "../workflow/scripts/server_scores.py"
-
-
-rule submission:
-    """Yao et al., Table 2: the entry for COCO's test server, and the figures that it returns."""
-    input:
-        target("submission"),

@@ -1,4 +1,4 @@
-# The rules that make every table and figure, from the modules of capstudy.report.targets, and the report.
+# The rules that make every table and figure, and the report.
 
 from capstudy.analysis.results import remark_files
 from capstudy.report.catalogue import FIGURES, TABLES, files_of, reads, shown, targets_of

@@ -1,7 +1,10 @@
 """Fixtures for what a machine may lack. Where CAPSTUDY_REQUIRE_ALL is set, a lack is a failure."""
 
 import os
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from threading import Thread
 
 import pytest
 import yaml
@@ -81,3 +84,17 @@ def tiny_models(tmp_path_factory):
     from tiny_models import save_models
 
     return save_models(tmp_path_factory.mktemp("models"))
+
+
+@pytest.fixture
+def served(tmp_path):
+    """The address at which a server on loopback gives the files of the test's folder."""
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with (
+        ThreadingHTTPServer(("127.0.0.1", 0), handler) as server,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        patch.setenv("no_proxy", "127.0.0.1")
+        Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()

@@ -7,6 +7,14 @@ from capstudy.data.stored import SplitCaptions
 from capstudy.systems.neural.architectures import ARCHITECTURES
 from capstudy.systems.neural.models import ModelConfig
 
+# test_today.py runs these built-in systems.
+NOT_IN_THE_DEMO = (
+    "transformer",
+    "transformer-attributes",
+    "smolvlm",
+    "d-me+siglip",
+    "d-me+siglip+mrnn",
+)
 SIZES = {"image": 5, "attributes": 4, "oracle": 4, "detected": 2, "regions": 5}
 
 

@@ -15,7 +15,7 @@ from capstudy.cli import doctor
 from capstudy.cli.app import app
 from capstudy.errors import InputError
 from capstudy.study.site import check_slurm
-from capstudy.systems.retrieval import builds
+from capstudy.systems.retrieval import settings as retrieval_settings
 
 
 @pytest.fixture
@@ -132,7 +132,7 @@ def test_a_gpu_that_cannot_compute_stops_the_studies_that_use_it(
     monkeypatch.setattr(doctor, "_gpu", lambda: "V100")
     monkeypatch.setattr(doctor, "_torch_on_gpu", refuse)
     monkeypatch.setattr(doctor, "_faiss_on_gpu", refuse)
-    monkeypatch.setattr(builds, "has_faiss_gpu", lambda: True)
+    monkeypatch.setattr(retrieval_settings, "has_faiss_gpu", lambda: True)
     assert examine(compute={"device": device})[0] == expected
 
 

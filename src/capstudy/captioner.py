@@ -20,8 +20,8 @@ from capstudy.store.damage import missing
 from capstudy.store.fingerprint import file_digest
 from capstudy.store.tables import read_table
 from capstudy.study.files import load_study, study_files
+from capstudy.study.papers import papers
 from capstudy.study.plan import Plan
-from capstudy.systems.catalogue import PAPERS_PICKS
 
 _AT_ONCE, _WORDS = 2048, 10
 
@@ -37,9 +37,10 @@ class Caption:
 
 
 def _default_system(plan: Plan) -> str:
-    """A system that sends photographs away is used only when it is named."""
+    """The newest paper's pick that the study has. It is never one that sends photographs away."""
     able = plan.systems.for_new_images
-    for name in (name for name in (*PAPERS_PICKS, *able) if name in able):
+    picks = [paper.pick for paper in reversed(papers().values())]
+    for name in (name for name in (*picks, *able) if name in able):
         if not any(part.sends_images for part in plan.systems[name].with_parts()):
             return name
     if able:

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from capstudy.analysis.language_errors import PATTERNS
 from capstudy.analysis.overlap import extremes, overlap
+from capstudy.papers.devlin.error_patterns import PATTERNS
 from capstudy.systems.retrieval.stored import Neighbours
 
 

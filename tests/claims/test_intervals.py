@@ -9,13 +9,13 @@ from claims.sides import side
 from graph import CHECKOUT
 from scipy import stats
 
-from capstudy.claims.folds import pooled
 from capstudy.claims.intervals import (
     Contrast,
     Term,
     error_of_each,
     half_width,
     measure,
+    pooled,
     share_term,
 )
 from capstudy.claims.power import needed

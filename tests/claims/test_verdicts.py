@@ -11,7 +11,7 @@ from capstudy.claims.verdicts import Evidence, findings, verdict
 from capstudy.errors import InputError
 from capstudy.report.targets.claims import confidence, published_size, shows
 from capstudy.study.claims import Claim, stated_claims
-from capstudy.study.home import config_file
+from capstudy.study.papers import PAPERS_FOLDER
 from capstudy.systems.catalogue import BUILT_IN
 
 MINE = {"says": "", "compare": ["lstm", "above", "lrcn"], "metric": "cider_d"}
@@ -69,7 +69,7 @@ def test_an_added_claim_changes_its_own_family_alone():
 
 def test_claims_have_the_family_of_their_origin_and_null_drops_a_family(tmp_path, monkeypatch):
     (tmp_path / "config").mkdir()
-    packaged = config_file("claims.yaml").read_text()
+    packaged = "".join(file.read_text() for file in sorted(PAPERS_FOLDER.glob("*/claims.yaml")))
     (tmp_path / "config/claims.yaml").write_text(f"{packaged}\nin-the-file: {json.dumps(MINE)}")
     monkeypatch.chdir(tmp_path)
     own = {"mine": MINE, "dmsm-adds": {"margin": 1}, "mrnn-adds": {"family": "few"}}

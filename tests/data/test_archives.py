@@ -116,9 +116,9 @@ def test_a_study_without_a_folder_fetches_its_data_once(server, tmp_path):
     (workspace.folder / "config/downloads.yaml").write_text(yaml.safe_dump({"mine": entry}))
 
     target = "results/tiny/references/test.json"
-    assert (
-        "which a real run fetches" in workspace.snakemake(target, "--dry-run", check=False).stdout
-    )
+    for looking in ("--dry-run", "-S", "-D", "--touch"):
+        said = workspace.snakemake(target, looking, check=False).stdout
+        assert "which a real run fetches" in said
     assert not server.starts
 
     # The first run is killed while a connection hangs, which leaves the download's lock behind.

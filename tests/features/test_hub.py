@@ -37,7 +37,7 @@ from huggingface_hub import hf_hub_download
 from capstudy.errors import InputError
 from capstudy.features.backbones.loading import load_backbone
 from capstudy.features.settings import BackboneSettings
-from capstudy.store.hub import from_hub
+from capstudy.hub import from_hub
 
 def load(name, source, revision):
     try:

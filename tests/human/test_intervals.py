@@ -14,7 +14,7 @@ from capstudy.human.planning import Design
 from capstudy.human.summary import JUDGMENT_SUMMARY, read_summary
 from capstudy.human.tally import SCORES, Tally
 from capstudy.migrate import open_plan
-from capstudy.report.targets import human_preference
+from capstudy.papers.devlin import table_4_human_preference as human_preference
 from capstudy.store.records import write_record
 from capstudy.study.claims import Claim
 from capstudy.study.human import CrowdSettings, RoundSettings

@@ -136,9 +136,9 @@ def test_a_users_metric_gets_the_objects():
     assert chair(None, objects=OBJECTS, metrics=[Count]).scores == {"count": 200 / 3}
 
 
-def test_the_synonyms_are_fetched_once_and_checked(folder, monkeypatch):
-    monkeypatch.setattr(mentions, "ADDRESS", (folder / "synonyms.txt").as_uri())
-    with pytest.raises(InputError, match=r"wrong checksum(.|\n)*--synonyms"):
+def test_the_synonyms_are_fetched_once_and_checked(folder, monkeypatch, served):
+    monkeypatch.setattr(mentions, "ADDRESS", f"{served}/synonyms.txt")
+    with pytest.raises(InputError, match=r"does not match(.|\n)*--synonyms"):
         read_synonyms()
     monkeypatch.setattr(mentions, "SHA256", hashlib.sha256(SYNONYMS.encode()).hexdigest())
     fetched = read_synonyms().classes

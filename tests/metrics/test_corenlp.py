@@ -8,7 +8,7 @@ from capstudy.metrics import corenlp
 
 
 @pytest.fixture
-def fetch(tmp_path, monkeypatch):
+def fetch(tmp_path, monkeypatch, served):
     """Fetch an archive of the given jars into an empty cache."""
     monkeypatch.setenv("CAPSTUDY_CACHE", str(tmp_path / "cache"))
 
@@ -16,7 +16,7 @@ def fetch(tmp_path, monkeypatch):
         with zipfile.ZipFile(tmp_path / "release.zip", "w") as archive:
             for name, jar in zip(corenlp.JARS, jars, strict=True):
                 archive.write(jar, f"{corenlp.RELEASE}/{name}")
-        return corenlp.corenlp_jars(address=(tmp_path / "release.zip").as_uri())
+        return corenlp.corenlp_jars(address=f"{served}/release.zip")
 
     zipfile.ZipFile(tmp_path / "other.jar", "w").close()
     return fetch

@@ -18,10 +18,10 @@ from typer.testing import CliRunner
 import capstudy
 from capstudy import InputError, Scorer, Statistics
 from capstudy.cli.app import app
-from capstudy.embeddings import encoders
-from capstudy.embeddings.networks import Network
-from capstudy.embeddings.siglip import RefSiglip
 from capstudy.metrics.catalogue import TUNED_WITH
+from capstudy.metrics.embeddings import encoders
+from capstudy.metrics.embeddings.networks import Network
+from capstudy.metrics.embeddings.siglip import RefSiglip
 
 CAPTIONS = ["A dog runs.", "the cat", "a man sits on a red bus", "blue", "an x", "zq"]
 REFERENCES = [[f"a {word} runs", f"The {word} and a man."] for word in CAPTIONS]

@@ -78,7 +78,7 @@ def test_spice_of_the_toolkits_example(real_data, spice):
     assert scores["spice_object"] > scores["spice"] > scores["spice_relation"] > 0
 
 
-def test_corenlp_is_fetched_once(tmp_path, monkeypatch):
+def test_corenlp_is_fetched_once(tmp_path, monkeypatch, served):
     monkeypatch.setenv("CAPSTUDY_CACHE", str(tmp_path / "cache"))
     zipfile.ZipFile(tmp_path / "empty.jar", "w").close()
     with zipfile.ZipFile(tmp_path / "release.zip", "w") as archive:
@@ -87,9 +87,9 @@ def test_corenlp_is_fetched_once(tmp_path, monkeypatch):
     digest = hashlib.sha256((tmp_path / "empty.jar").read_bytes()).hexdigest()
     monkeypatch.setattr(corenlp, "SHA256", (digest, digest))
     with pytest.raises(InputError, match="name their folder"):
-        corenlp.corenlp_jars(address=(tmp_path / "absent.zip").as_uri())
-    jars = corenlp.corenlp_jars(address=(tmp_path / "release.zip").as_uri())
-    assert corenlp.corenlp_jars(address=(tmp_path / "absent.zip").as_uri()) == jars
+        corenlp.corenlp_jars(address=f"{served}/absent.zip")
+    jars = corenlp.corenlp_jars(address=f"{served}/release.zip")
+    assert corenlp.corenlp_jars(address=f"{served}/absent.zip") == jars
 
 
 def test_the_paraphrase_cache_bears_rivals_damage_and_no_room(tmp_path):

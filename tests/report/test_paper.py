@@ -13,7 +13,7 @@ import capstudy
 from capstudy.analysis.results import Results
 from capstudy.cli.app import app
 from capstudy.report import figure
-from capstudy.report.catalogue import FIGURES, MODULES
+from capstudy.report.catalogue import FIGURES, TARGETS
 from capstudy.report.paper.table import significant
 from capstudy.study.run import saved_plan
 
@@ -95,12 +95,10 @@ def test_a_figure_has_the_width_and_embeds_its_fonts(paper, width, points):
     assert "Figure 1: Do the findings hold?" in text
 
 
-@pytest.mark.parametrize("name", [own for own in FIGURES if hasattr(MODULES[own], "FITS_A_COLUMN")])
+@pytest.mark.parametrize("name", [name for name in FIGURES if TARGETS[name].fits_a_column])
 def test_in_a_column_all_fits_and_lines_differ_in_more_than_colour(finished_study, name):
     with figure.style(figure.COLUMN):
-        drawing = (
-            MODULES[name].figure(Results(saved_plan("tiny", finished_study.results.parent))).canvas
-        )
+        drawing = FIGURES[name](Results(saved_plan("tiny", finished_study.results.parent))).canvas
         drawing.draw_without_rendering()
         drawn = drawing.get_tightbbox()
     assert -0.02 < drawn.x0 < drawn.x1 < figure.COLUMN + 0.02

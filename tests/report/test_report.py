@@ -12,7 +12,7 @@ from graph import Workspace
 from playwright.sync_api import expect
 
 import capstudy
-from capstudy.report.catalogue import MODULES
+from capstudy.report.catalogue import TARGETS
 
 MARKUP = '</script><img src=x onerror="document.title=1"> \u2028{{ 1 + 1 }} (a+'
 
@@ -59,7 +59,7 @@ def test_it_is_whole_fits_the_window_and_begins_with_the_verdicts(
         row["claim"]: row["verdict"] for row in finished_study.table("claims")
     }
     articles = page.locator("article").evaluate_all("all => all.map(own => own.id)")
-    assert sorted([*articles, "claims"]) == sorted(MODULES)
+    assert sorted([*articles, "claims"]) == sorted(TARGETS)
     # Devlin et al.'s Table 1 gives the MRNN a BLEU of 25.7.
     expect(page.locator("#model_comparison tr:has-text('MRNN') + .detail")).to_contain_text("25.7")
     page.evaluate(

@@ -15,6 +15,8 @@ from capstudy import Scorer, Statistics
 from capstudy.data.readers.captions import read_references
 from capstudy.data.results import read_results, write_references, write_results
 from capstudy.errors import InputError
+from capstudy.features.packs import write_pack
+from capstudy.features.stored import read_features
 from capstudy.features.thumbnails import read_thumbnails, write_thumbnails
 from capstudy.metrics.meteor.paraphrases import cached_table
 from capstudy.store.arrays import read_array, write_array
@@ -220,3 +222,12 @@ def test_training_starts_afresh_from_a_damaged_checkpoint(caplog):
         caplog.clear()
         assert checkpoint.load() is None
         assert "checkpoint.safetensors cannot be read" in caplog.text
+
+
+def test_a_file_that_has_no_key_is_checked_by_its_own_checksum(tmp_path):
+    rows = np.ones((100, 8), np.float32)
+    write_pack(str(pack := tmp_path / "pack.safetensors"), rows, np.ones(100, bool))
+    assert (read_features(pack) == rows).all()
+    pack.write_bytes(pack.read_bytes()[:-1600] + bytes(1600))
+    with pytest.raises(InputError, match=r"pack\.safetensors is damaged"):
+        read_features(pack)

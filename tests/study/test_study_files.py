@@ -155,3 +155,10 @@ def test_every_setting_is_documented():
         key for block in [blocks, *blocks["$defs"].values()] for key in block.get("properties", ())
     }
     assert not [key for key in keys if not re.search(rf"[`.{{ ]{key}[`.:]", pages)]
+
+
+@pytest.mark.parametrize("name", ["knn", "transformer", "smolvlm", "lstm-a3"])
+def test_a_users_name_hides_a_built_in_one(study, name):
+    study(f"extends: demo\nsystems: [{name}]\nvariants: {{{name}: {{system: lrcn}}}}")
+    system = resolve_study("mine").systems[name]
+    assert (system.base, system.title) == ("lrcn", name)

@@ -179,3 +179,9 @@ def test_a_system_sees_no_test_caption_and_resumes_after_kill_9(tiny_study):
     assert (len(fitted), len(asked), len(dict(asked))) == (100, 40, 40)
     assert all("-test-" not in image and "'references': ['" in state for image, state in fitted)
     assert all("'references': ()" in state for _, state in asked)
+
+
+def test_a_copy_of_a_study_with_users_classes_is_not_called_stale(extended, tmp_path):
+    copy = extended.copy(tmp_path / "copy")
+    assert "stale" not in copy.call("capstudy", "redraw", "scores", "--study", "tiny").stdout
+    assert "A run would do nothing." in copy.call("capstudy", "status").stdout

@@ -11,7 +11,7 @@ from snakemake.profiles import ProfileConfigFileParser
 from snakemake_executor_plugin_slurm.utils import set_gres_string
 
 from capstudy.study.site import Site
-from capstudy.systems.retrieval.builds import has_faiss_gpu
+from capstudy.systems.retrieval.settings import has_faiss_gpu
 
 
 def requests(workspace, *arguments):

@@ -14,7 +14,7 @@ from clusters import POLL_OFTEN, local_slurm, run_batch
 from graph import CHECKOUT, Workspace, wait_for
 from safetensors.torch import load_file
 
-from capstudy.systems.retrieval.builds import has_faiss_gpu
+from capstudy.systems.retrieval.settings import has_faiss_gpu
 
 TWO_SYSTEMS = {
     "extends": "demo",

@@ -1,4 +1,4 @@
-"""rules/slurm.smk, on a real Slurm of one node with an accounting database."""
+"""The corrections to Snakemake's Slurm plugins, on a real Slurm with an accounting database."""
 
 import shutil
 
@@ -8,7 +8,9 @@ from graph import CHECKOUT, Workspace, wait_for
 
 # One job, which ends once there is a file `go`.
 SNAKEFILE = f"""{POLL_OFTEN}
-include: "{CHECKOUT}/rules/slurm.smk"
+from capstudy.graph.slurm import correct_slurm_plugins
+
+correct_slurm_plugins()
 
 rule wait:
     output: touch("done")

@@ -8,7 +8,7 @@ import sys
 import textwrap
 
 import pytest
-from graph import Workspace
+from graph import CHECKOUT, Workspace, wait_for
 
 from capstudy.graph.owners import Owner
 
@@ -188,3 +188,78 @@ def test_a_users_rule_outside_the_study_follows_its_inputs(tiny_study, output):
     run(output)
     vocabulary = (tiny_study.results / "data/vocabulary.json").read_text()
     assert before != made.read_text() == "second" + vocabulary
+
+
+def test_a_users_rule_reruns_when_its_params_change(tiny_study):
+    text = """
+        rule mine:
+            input: "results/tiny/data/vocabulary.json"
+            output: "results/tiny/mine.txt"
+            params: word=open("word.txt").read()
+            shell: "echo {params.word} > {output}"
+        """
+    run = with_rules(tiny_study, text)
+    for word in ("first", "second"):
+        (tiny_study.folder / "word.txt").write_text(word)
+        run("results/tiny/mine.txt")
+        assert (tiny_study.results / "mine.txt").read_text() == f"{word}\n"
+    assert "Nothing to be done" in run("results/tiny/mine.txt").stdout
+
+
+def test_the_workflow_can_be_a_module_whose_rules_have_a_prefix(tiny_study):
+    (tiny_study.folder / "Snakefile").write_text(
+        f"module cap:\n    snakefile: {str(CHECKOUT / 'Snakefile')!r}\n    config: config\n\n"
+        "use rule * from cap as cap_*\n"
+    )
+    options = "--cores", "2", "--config", "studies=tiny"
+    assert "Nothing to be done" in tiny_study.call("snakemake", "cap_all", *options).stdout
+    tiny_study.change_study(vocabulary={"min_count": 3})
+    said = tiny_study.call("snakemake", "results/tiny/data/vocabulary.json", *options).stdout
+    assert "rule cap_vocabulary:" in said
+
+
+def test_a_model_stays_until_its_successor_is_whole(tiny_study):
+    before = caption(tiny_study).stdout, (tiny_study.results / WEIGHTS).read_bytes()
+    tiny_study.change_study(mrnn={"training": {"epochs": 100_000}})
+    log = tiny_study.results / "logs/train_captioner.mrnn.seed-1.log"
+    log.unlink()
+    with tiny_study.running(*tiny_study.command(f"results/tiny/{WEIGHTS}")):
+        wait_for(lambda: log.exists() and log.read_text())
+    tiny_study.change_study(mrnn={"training": {"epochs": 2}})
+    assert "Nothing to be done" in tiny_study.snakemake().stdout
+    assert (caption(tiny_study).stdout, (tiny_study.results / WEIGHTS).read_bytes()) == before
+
+
+def test_planning_writes_nothing(tmp_path):
+    workspace = Workspace(tmp_path)
+    workspace.write_study({"extends": "demo"})
+    assert workspace.pending()["train_captioner"]
+    assert not (tmp_path / "results").exists()
+
+
+def test_no_result_holds_the_path_of_its_folder(finished_study):
+    place = str(finished_study.folder).encode()
+    files = (path for path in (finished_study.folder / "results").rglob("*") if path.is_file())
+    assert [file for file in files if place in file.read_bytes()] == []
+
+
+def test_status_does_not_count_a_copy_as_a_training(tiny_study):
+    tiny_study.change_study(
+        sweeps=[{"system": "d-me", "setting": "rerank.restarts", "values": [1]}]
+    )
+    planned = tiny_study.pending()
+    assert (planned["train_maxent"], planned["copy_train_maxent"]) == (0, 1)
+    assert "of which 0 train a model" in status(tiny_study)
+
+
+def test_a_name_that_hides_a_built_in_one_is_not_taken_for_the_papers_system(tiny_study):
+    shutil.copy(tiny_study.results / "captions/knn.test.json", tiny_study.folder / "mine.json")
+    outside = {"name": "lstm-a5", "results": "mine.json", "trained_on": "train"}
+    tiny_study.change_study(systems=["lstm-a3", "knn"], outside=[outside])
+    tiny_study.snakemake("claims", "scores")
+    claim = next(row for row in tiny_study.table("claims") if row["claim"] == "a5-beats-a3")
+    assert claim["verdict"] == "not run"
+    assert "lstm-a5 is not the paper's system" in claim["notes"]
+    scores = {row["system"]: row["cider_d"] for row in tiny_study.table("scores")}
+    assert scores["lstm-a5"] == scores["knn"]
+    assert "LSTM-A5" not in (tiny_study.results / "tables/scores.md").read_text()

@@ -5,6 +5,7 @@ from zipfile import ZipFile
 
 import pytest
 import torch
+from samples import NOT_IN_THE_DEMO
 
 from capstudy.data.results import read_results
 from capstudy.data.stored import image_paths, read_images
@@ -12,7 +13,7 @@ from capstudy.errors import InputError
 from capstudy.features.new_images import NewImages
 from capstudy.study.coco_server import read_figures
 from capstudy.study.run import saved_plan
-from capstudy.systems.catalogue import _LATER, BUILT_IN
+from capstudy.systems.catalogue import BUILT_IN
 
 
 def photographs_of_test(workspace):
@@ -21,8 +22,7 @@ def photographs_of_test(workspace):
     return dict(zip(images["image_id"], image_paths(root, images), strict=True))
 
 
-# The systems that the demo lacks are in test_today.py.
-@pytest.mark.parametrize("system", sorted({*BUILT_IN} - {"lstm-a-oracle", *_LATER}))
+@pytest.mark.parametrize("system", sorted({*BUILT_IN} - {"lstm-a-oracle", *NOT_IN_THE_DEMO}))
 def test_from_photographs_and_its_declared_files_a_system_gives_the_studys_captions(
     finished_study, tmp_path, system
 ):

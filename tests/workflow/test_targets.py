@@ -4,15 +4,16 @@ import math
 import pytest
 from graph import CHECKOUT
 from pycocotools.coco import COCO
+from samples import NOT_IN_THE_DEMO
 from toolkit import official_scores
 from typesetting import typeset
 
 from capstudy import tokenize
 from capstudy.analysis.results import Results
-from capstudy.report.catalogue import FIGURES, MODULES, TABLES, draw_figure, reads, write_table
+from capstudy.report.catalogue import FIGURES, TABLES, TARGETS, draw_figure, reads, write_table
 from capstudy.study.plan import Plan
 from capstudy.study.run import saved_plan
-from capstudy.systems.catalogue import _LATER, BUILT_IN
+from capstudy.systems.catalogue import BUILT_IN
 
 
 def test_every_target_is_made_and_names_its_synthetic_study(finished_study):
@@ -22,7 +23,7 @@ def test_every_target_is_made_and_names_its_synthetic_study(finished_study):
                 (row["study"], row["labels"][:9]) for row in finished_study.table(name, folder)
             } == {("tiny", "synthetic")}
     assert {row["system"] for row in finished_study.table("scores")} == {
-        *({*BUILT_IN} - {*_LATER}),
+        *({*BUILT_IN} - {*NOT_IN_THE_DEMO}),
         "lstm-a3-self-critical",
     }
 
@@ -33,7 +34,7 @@ def test_every_target_is_listed_and_documented(finished_study):
         (CHECKOUT / "docs/targets.md").read_text(),
     )
     assert "reranking (Devlin et al., Table 3" in listed
-    assert [name for name in MODULES if f"{name} (" not in listed or f"`{name}`" not in page] == []
+    assert [name for name in TARGETS if f"{name} (" not in listed or f"`{name}`" not in page] == []
 
 
 def test_the_toolkit_reads_our_files_and_gives_our_scores(finished_study):
@@ -96,7 +97,7 @@ def test_a_target_whose_systems_are_absent_says_so(tiny_study, system):
     stored = saved_plan("tiny", tiny_study.folder / "results")
     study = stored.study.model_copy(update={"systems": (system,)})
     plan = Plan(**stored.model_dump() | {"study": study}, results=stored.results)
-    for name in MODULES:
+    for name in TARGETS:
         (write_table if name in TABLES else draw_figure)(Results(plan, reads(name, plan)), name)
     assert "No re-ranked system" in tiny_study.table("reranking")[0]["notes"]
     assert "knn is not in this study" in tiny_study.table("knn_grid", "figures")[0]["notes"]

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 
 from capstudy.features.detector.bags import probabilities
 from capstudy.features.detector.model import load_detector
-from capstudy.features.detector.passes import write_pass
-from capstudy.features.detector.sources import open_bags
+from capstudy.features.detector.passes import open_bags, write_pass
 from capstudy.graph.job import job
 from capstudy.study.run import frozen_plan
 from capstudy.training.device import choose_device

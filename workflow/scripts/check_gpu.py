@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from capstudy.graph.job import job, log
 from capstudy.study.run import Run
-from capstudy.systems.retrieval.builds import has_faiss_gpu
+from capstudy.systems.retrieval.settings import has_faiss_gpu
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

@@ -8,7 +8,7 @@ from capstudy.graph.job import job
 from capstudy.store.records import write_record
 from capstudy.store.tables import write_table
 from capstudy.study.run import frozen_plan
-from capstudy.systems.neural.corpus import open_corpus, surprisals
+from capstudy.systems.neural.corpus import surprisals
 from capstudy.systems.neural.decoding import decode
 from capstudy.systems.neural.system import NeuralSystem
 from capstudy.systems.stored import DECODES, PERPLEXITY, perplexity_of
@@ -25,7 +25,7 @@ with job(snakemake):
     decoder.to(device)
     tables, perplexity = [], {}
     for split in ("val", "test"):
-        corpus = open_corpus(system, plan.images(split), vocabulary, device)
+        corpus = system.corpus(plan.images(split), vocabulary, device)
         owners = corpus.owners.cpu().numpy()
         perplexity.update(perplexity_of(split, surprisals(decoder, corpus), corpus.lengths, owners))
         for beam in system.beams:

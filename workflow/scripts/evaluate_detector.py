@@ -9,7 +9,7 @@ from capstudy.features.detector.evaluation import AVERAGE_PRECISION, HEAT_MAPS, 
 from capstudy.features.detector.heat_maps import choose_examples, heat_maps
 from capstudy.features.detector.labels import mentions
 from capstudy.features.detector.model import load_detector
-from capstudy.features.detector.sources import open_bags
+from capstudy.features.detector.passes import open_bags
 from capstudy.features.stored import read_features
 from capstudy.graph.job import job
 from capstudy.store.tables import write_table

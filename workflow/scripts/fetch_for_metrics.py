@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from capstudy.embeddings.encoders import Encoder
 from capstudy.graph.job import job
+from capstudy.metrics.embeddings.encoders import Encoder
 from capstudy.metrics.mentions import read_synonyms
 from capstudy.metrics.models import chosen_models
 from capstudy.store.records import write_record

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from capstudy.features.stored import read_features
 from capstudy.graph.job import job
 from capstudy.study.run import frozen_plan
-from capstudy.systems.retrieval.builds import has_faiss_gpu
 from capstudy.systems.retrieval.neighbours import nearest, unit_vectors
+from capstudy.systems.retrieval.settings import has_faiss_gpu
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

@@ -8,6 +8,7 @@ from capstudy.graph.job import job
 from capstudy.store.records import read_record, write_record
 from capstudy.study.metric_inputs import FETCHED, PREPARED
 from capstudy.study.run import frozen_plan
+from capstudy.study.scoring import study_scorer
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -19,6 +20,6 @@ with job(snakemake):
         ids = read_split(references).image_ids
         prepared["objects"] = dict(zip(ids, read_objects(files).of(ids), strict=True))
     write_record(snakemake.output.prepared, prepared, PREPARED)
-    plan.scorer(
-        references, snakemake.wildcards.split, [snakemake.output.prepared]
+    study_scorer(
+        plan, references, snakemake.wildcards.split, [snakemake.output.prepared]
     ).prepare_vectors()

@@ -11,6 +11,7 @@ from capstudy.graph.job import job
 from capstudy.metrics.agreement import metric_agreement
 from capstudy.store.records import write_record
 from capstudy.study.run import frozen_plan
+from capstudy.study.scoring import scorer_options
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -38,6 +39,6 @@ with job(snakemake):
         snakemake.params.scoring["metrics"],
         images=images,
         objects=read_objects(inputs.objects),
-        **plan.scorer_options(snakemake.input.prepared),
+        **scorer_options(plan, snakemake.input.prepared),
     )
     write_record(snakemake.output.agreement, agreement.record(), AGREEMENT)

@@ -11,6 +11,7 @@ from capstudy.metrics.statistics import stacked
 from capstudy.store.records import read_record
 from capstudy.store.tables import read_table, write_table
 from capstudy.study.run import frozen_plan
+from capstudy.study.scoring import study_scorer
 from capstudy.systems.stored import DECODE_SCORES, DECODES, PERPLEXITY
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ with job(snakemake):
     plan = frozen_plan(snakemake.wildcards.study)
     rows, on_test = [], []
     for split in ("val", "test"):
-        scorer = plan.scorer(snakemake.input[split], split)
+        scorer = study_scorer(plan, snakemake.input[split], split)
         for path, record in zip_longest(snakemake.input.decodes, snakemake.input.perplexities):
             decodes = read_table(path, DECODES)
             perplexity = {"perplexity": read_record(record, PERPLEXITY)[split]} if record else {}

@@ -11,6 +11,7 @@ from capstudy.graph.job import job
 from capstudy.metrics.statistics import Statistics, joined_signature
 from capstudy.store.fingerprint import file_digest
 from capstudy.study.run import frozen_plan
+from capstudy.study.scoring import study_scorer
 from capstudy.text.cleaning import signature_field
 
 if TYPE_CHECKING:
@@ -18,7 +19,8 @@ if TYPE_CHECKING:
 
 with job(snakemake):
     plan = frozen_plan(snakemake.wildcards.study)
-    scorer = plan.scorer(
+    scorer = study_scorer(
+        plan,
         snakemake.input.references,
         snakemake.wildcards.get("split", "test"),
         snakemake.input.prepared,

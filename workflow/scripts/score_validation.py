@@ -6,12 +6,13 @@ from capstudy.data.results import read_results
 from capstudy.data.stored import read_split
 from capstudy.graph.job import job
 from capstudy.study.run import frozen_plan
+from capstudy.study.scoring import study_scorer
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake):
-    scorer = frozen_plan(snakemake.wildcards.study).scorer(snakemake.input.references, "val")
+    scorer = study_scorer(frozen_plan(snakemake.wildcards.study), snakemake.input.references, "val")
     captions = read_results(snakemake.input.captions)
     ids = read_split(snakemake.input.references).image_ids
     statistics = scorer.statistics([captions.get(image, "") for image in ids])

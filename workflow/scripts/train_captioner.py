@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from capstudy.graph.job import job
 from capstudy.store.tables import write_table
 from capstudy.study.run import frozen_plan
-from capstudy.systems.neural.corpus import open_corpus
 from capstudy.systems.neural.models import ModelConfig
 from capstudy.systems.neural.system import NeuralSystem
 from capstudy.systems.neural.train import train_captioner
@@ -23,7 +22,7 @@ with job(snakemake):
     system = plan.systems.of(NeuralSystem)[snakemake.wildcards.variant]
     vocabulary = Vocabulary.load(snakemake.input.vocabulary)
     train, val = (
-        open_corpus(system, plan.images(split), vocabulary, device) for split in ("train", "val")
+        system.corpus(plan.images(split), vocabulary, device) for split in ("train", "val")
     )
     config = ModelConfig(
         system=snakemake.params.system,
@@ -31,8 +30,9 @@ with job(snakemake):
         sizes={kind: rows.shape[-1] for kind, rows in train.arrays.items()},
         words=vocabulary.words,
     )
-    if system.base == "semantic-attention" and (own := plan.study.function_words) is not None:
-        config = config.model_copy(update={"function_words": own})
+    needs_function_words = system.architecture and system.architecture.needs_function_words
+    if needs_function_words and plan.study.function_words is not None:
+        config = config.model_copy(update={"function_words": plan.study.function_words})
     identity, seconds = (snakemake.input, snakemake.params), plan.study.compute.checkpoint_seconds
     checkpoint = checkpoint_of(snakemake.output.weights, *identity, seconds)
     seed = int(snakemake.wildcards.seed)

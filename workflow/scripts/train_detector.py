@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from capstudy.data.stored import read_split
 from capstudy.features.backbones.loading import fetched_revision
 from capstudy.features.detector.labels import mentions, read_attributes
-from capstudy.features.detector.sources import as_regions, open_bags
+from capstudy.features.detector.passes import as_regions, open_bags
 from capstudy.features.detector.train import Detection, Labelled, frozen_detector, tunable_detector
 from capstudy.features.settings import DetectorSettings
 from capstudy.graph.job import job

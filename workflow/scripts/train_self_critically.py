@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from capstudy.graph.job import job
 from capstudy.store.tables import write_table
 from capstudy.study.run import frozen_plan
-from capstudy.systems.neural.corpus import open_corpus
 from capstudy.systems.neural.models import ModelConfig
 from capstudy.systems.neural.self_critical import SelfCriticism
 from capstudy.systems.neural.system import NeuralSystem
@@ -23,7 +22,7 @@ with job(snakemake):
     system = plan.systems.of(NeuralSystem)[snakemake.wildcards.variant]
     model, vocabulary = system.load([snakemake.input.start])
     train, val = (
-        open_corpus(system, plan.images(split), vocabulary, device) for split in ("train", "val")
+        system.corpus(plan.images(split), vocabulary, device) for split in ("train", "val")
     )
     settings = system.settings.self_critical
     task = SelfCriticism(model, vocabulary, train, val, settings)

@@ -48,7 +48,10 @@ def choose_point(results: Results, system: SweptSystem) -> dict[str, Any]:
         for point in (system.points if system.choose_by else ())
     }
     chosen = max(scores, key=scores.__getitem__, default=system.points[0])
-    point, title = results.plan.systems.points[chosen], results.plan.titles.get(system.choose_by)
+    point, title = (
+        results.plan.systems.points[chosen],
+        results.plan.measures.titles.get(system.choose_by),
+    )
     how = f", the best of {len(scores)} points by {title} on validation" if scores else ""
     remarks = [
         f"{point.system} with {point}{how}.",

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from capstudy.features.image_sets import FROZEN
-from capstudy.study.claims import JUDGED, MEASURES, SPICE_KEYS, Claim
+from capstudy.study.claims import JUDGED, MEASURES, PAPERS, SPICE_KEYS, Claim
 from capstudy.study.plan import Plan
 from capstudy.systems.base import Component, StudySystem
+from capstudy.systems.catalogue import is_hidden
 from capstudy.systems.sweeps.system import SweptSystem
 
 
@@ -17,19 +18,22 @@ def skip_reason(plan: Plan, claim: Claim) -> str:
     present = [*(system.name for system in plan.rows), *swept, *plan.partial]
     if absent := [name for name in claim.systems if name not in present]:
         return f"The study does not have {' or '.join(dict.fromkeys(absent))}."
+    hidden = [name for name in claim.systems if is_hidden(name, plan.study)]
+    if hidden and claim.family == PAPERS:
+        return f"In this study, {hidden[0]} is not the paper's system of that name."
     if set(claim.systems) & set(plan.partial) and not partial_system(plan, claim):
         return "Each of the two systems lacks some test images that the other has."
     metric = "spice" if claim.metric in SPICE_KEYS else claim.metric
-    if reason := plan.not_for_the_language.get(metric):
+    if reason := plan.study.blank_metrics.get(metric):
         return f"{reason}."
-    if metric not in (*MEASURES, *plan.computed_keys):
-        return f"The study does not compute {plan.titles[claim.metric]}."
+    if metric not in (*MEASURES, *plan.measures.computed_keys):
+        return f"The study does not compute {plan.measures.titles[claim.metric]}."
     for system, beam in sides(plan, claim):
         model = seeded_model(claim, system)
         if claim.metric == "perplexity" and not system.language_model:
             return f"{system.name} is not a language model of its own."
-        if beam and claim.metric in plan.resource_keys:
-            return f"{plan.titles[claim.metric]} is not measured for each beam size."
+        if beam and claim.metric in plan.measures.resource_keys:
+            return f"{plan.measures.titles[claim.metric]} is not measured for each beam size."
         if beam and beam not in model.beams:
             return f"{system.name} is not decoded at a beam of {beam}: see beam_sweep."
     return ""
@@ -67,7 +71,7 @@ def replicates(plan: Plan, claim: Claim, name: str) -> list[Plan]:
 
 def single_models(plan: Plan, claim: Claim, model: Component) -> list[str]:
     """With none, the system's headline captions stand for it. Slow metrics score those alone."""
-    is_slow = claim.metric in (*SPICE_KEYS, *plan.resource_keys)
+    is_slow = claim.metric in (*SPICE_KEYS, *plan.measures.resource_keys)
     return [] if is_slow or partial_system(plan, claim) else model.single_models
 
 

@@ -17,8 +17,7 @@ from capstudy.claims.dependencies import (
     single_models,
     skip_reason,
 )
-from capstudy.claims.folds import pooled
-from capstudy.claims.intervals import Contrast, Side, Term, share_term
+from capstudy.claims.intervals import Contrast, Side, Term, pooled, share_term
 from capstudy.claims.stored import write_findings
 from capstudy.claims.verdicts import Evidence, findings
 from capstudy.data.results import read_results
@@ -33,6 +32,7 @@ from capstudy.store.atomic import StrPath
 from capstudy.study.claims import JUDGED, Claim, Images
 from capstudy.study.human import HUMAN
 from capstudy.study.plan import Plan
+from capstudy.study.scoring import tuned_with
 from capstudy.systems.base import OWN_TRAINING_ONLY, StudySystem
 from capstudy.systems.stored import DECODE_SCORES, DECODES, PERPLEXITY
 
@@ -180,7 +180,7 @@ class EvidenceLoader:
             if system.has_unknown_training:
                 own = [OWN_TRAINING_ONLY] if claim.metric in _REPETITION else []
                 remarks.append(" ".join([f"{system.title}:", *self.results.remarks(system), *own]))
-            if claim.metric in metrics_using(self.plan.tuned_with(system)):
+            if claim.metric in metrics_using(tuned_with(self.plan, system)):
                 remarks.append(f"{system.title}: {TUNED_WITH}")
         if outside := partial_system(self.plan, claim):
             remarks.append(f"On the images that {outside} has.")

@@ -43,7 +43,7 @@ def doctor(
         from capstudy.gpu_check.runner import check_gpu
 
         raise typer.Exit(0 if check_gpu() else 1)
-    from capstudy.systems.retrieval.builds import has_faiss_gpu
+    from capstudy.systems.retrieval.settings import has_faiss_gpu
 
     failed = []
 

@@ -45,8 +45,10 @@ def table(
             raise InputError(f"The system {name} is named twice.")
         titles[name] = title or rows[name].title
     keys = list(dict.fromkeys((metrics or "").replace(",", " ").split())) or main_keys(plan)
-    for key in (key for key in keys if key not in plan.computed_keys):
-        raise InputError(f"{study} has no score '{key}'; {choices(key, plan.computed_keys)}.")
+    for key in (key for key in keys if key not in plan.measures.computed_keys):
+        raise InputError(
+            f"{study} has no score '{key}'; {choices(key, plan.measures.computed_keys)}."
+        )
     if (baseline := baseline or next(iter(titles))) not in titles:
         raise InputError(f"The baseline '{baseline}' is not a row; {suggestion(baseline, titles)}")
     with stored_results(plan, reads(plan, [rows[name] for name in titles]), "scores") as results:

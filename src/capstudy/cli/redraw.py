@@ -25,7 +25,7 @@ def redraw(
     from capstudy.report import catalogue
     from capstudy.report.html import page
 
-    if target not in (known := [*catalogue.MODULES, "report"]):
+    if target not in (known := [*catalogue.TARGETS, "report"]):
         raise InputError(f"There is no target '{target}'; {suggestion(target, known)}")
     plan, is_report = open_plan(study, to_write=True), target == "report"
     if not (is_report or target in catalogue.targets_of(plan)):

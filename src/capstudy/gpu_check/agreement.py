@@ -17,6 +17,7 @@ from capstudy.features.detector.bags import detect
 from capstudy.features.extraction import extract
 from capstudy.gpu_check.stand_ins import StandIns
 from capstudy.gpu_check.tasks import detection, likelihood, matching, metric_network
+from capstudy.study.papers import papers
 from capstudy.systems.neural.architectures import ARCHITECTURES
 from capstudy.systems.neural.corpus import Corpus
 from capstudy.systems.neural.decoding import decode
@@ -184,8 +185,9 @@ def image_aware_metrics(stand_ins: StandIns, device: torch.device) -> Difference
 
 
 def _study_of(architecture: str) -> str:
-    studies = {"devlin": "coco-devlin", "yao": "coco-yao", None: "coco-today"}
-    return studies[ARCHITECTURES[architecture].paper]
+    """Each paper has a study on COCO under its own name."""
+    found = (paper.name for paper in papers().values() if architecture in paper.models)
+    return f"coco-{next(found, 'today')}"
 
 
 CHECKS: dict[str, Callable[[StandIns, torch.device], Differences]] = {

@@ -17,7 +17,8 @@ from capstudy.features.settings import BackboneSettings
 from capstudy.store.paths import StudyPaths
 from capstudy.study.files import load_study
 from capstudy.study.model import Study
-from capstudy.systems.catalogue import Systems
+from capstudy.systems.assembly import Systems
+from capstudy.systems.context import Context
 from capstudy.systems.neural.corpus import Corpus
 from capstudy.systems.neural.models import ModelConfig
 from capstudy.systems.neural.system import NeuralSystem
@@ -60,7 +61,7 @@ class StandIns:
         return _study(name, self.small)
 
     def systems(self, study: str) -> Systems:
-        return Systems(self.study(study), StudyPaths(study), lambda *_: None, lambda _: "")
+        return Systems(Context(self.study(study), StudyPaths(study)))
 
     def network(self, study: str, name: str) -> NeuralSystem:
         return self.systems(study).of(NeuralSystem)[name]

@@ -3,10 +3,10 @@
 import numpy as np
 import torch
 
-from capstudy.embeddings.networks import Network
 from capstudy.features.detector.bags import Bags, ImageBags, StoredBags
 from capstudy.features.detector.train import Detection, Labelled, frozen_detector, tunable_detector
 from capstudy.gpu_check.stand_ins import StandIns
+from capstudy.metrics.embeddings.networks import Network
 from capstudy.metrics.models import Model
 from capstudy.systems.neural.train import Likelihood
 from capstudy.systems.reranked.dmsm.model import Dmsm, ModelConfig

@@ -1,18 +1,17 @@
 """How fast each kind of work runs on a device, and how much of it each COCO study has."""
 
-import os
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import cycle, islice
 from typing import Any, NamedTuple
-from unittest.mock import patch
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from capstudy.environment import environment
 from capstudy.features.backbones.loading import load_backbone
 from capstudy.features.detector.bags import detect
 from capstudy.features.extraction import extract
@@ -22,8 +21,8 @@ from capstudy.gpu_check.stand_ins import CAPTIONS_AN_IMAGE, StandIns
 from capstudy.gpu_check.tasks import detection, likelihood, matching, metric_network
 from capstudy.systems.neural.decoding import decode, neural_lists
 from capstudy.systems.neural.system import NeuralSystem
+from capstudy.systems.neural.transformer import COMPILE
 from capstudy.systems.reranked.system import DmsmRescorer
-from capstudy.systems.transformer.network import COMPILE
 from capstudy.text.vocabulary import END, Vocabulary
 from capstudy.training.loop import Rows, Task, fit
 from capstudy.training.settings import Recipe
@@ -118,7 +117,7 @@ def compiled_training(stand_ins: StandIns, device: torch.device) -> Speed:
     """For comparison with coco-today's training of the Transformer. Compiling is not timed."""
     recipe = stand_ins.network("coco-today", "transformer").settings.training
     build = partial(likelihood, "coco-today", "transformer")
-    with patch.dict(os.environ, {COMPILE: "1"}):
+    with environment({COMPILE: "1"}):
         return _training(build, recipe, "captions", stand_ins, device)
 
 

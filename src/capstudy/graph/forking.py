@@ -18,11 +18,11 @@ from pathlib import Path
 from subprocess import CalledProcessError
 from threading import Lock
 from typing import Any
-from unittest.mock import patch
 
 from snakemake.benchmark import benchmarked
 from snakemake.script import PythonScript
 
+from capstudy.environment import environment
 from capstudy.study.home import workflow_folder
 
 _LIBRARIES = [
@@ -48,7 +48,7 @@ def fork_scripts(jobs: int, costly_jobs: int) -> None:
     with_torch = costly_jobs >= _FEWEST_COSTLY_JOBS and not has_gpu()
     forkserver.set_forkserver_preload(_LIBRARIES + _TORCH * with_torch)
     # Its socket cannot be made where the temporary folder's path is long.
-    with suppress(OSError), patch.dict(os.environ, _ONE_THREAD, PYTHONSAFEPATH="1"):
+    with suppress(OSError), environment(_ONE_THREAD | {"PYTHONSAFEPATH": "1"}):
         forkserver.ensure_running()
         in_a_new_python = PythonScript.execute_script
 
@@ -86,8 +86,8 @@ def _can_fork(script: Any) -> bool:
     return bool(is_ours and script.threads == 1 and not elsewhere)
 
 
-def _run(file: str, environment: Mapping[str, str]) -> None:
+def _run(file: str, variables: Mapping[str, str]) -> None:
     os.environ.clear()
-    os.environ.update(environment)
+    os.environ.update(variables)
     multiprocessing.set_start_method(None, force=True)
     runpy.run_path(file, run_name="__main__")

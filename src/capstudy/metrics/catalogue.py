@@ -1,12 +1,13 @@
-"""The metrics' names, their scores' keys and their titles. It imports nothing heavy."""
+"""Looking up metrics by name, the built-in ones and the user's. It imports nothing heavy."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, TypeAlias
 
 from capstudy.errors import InputError
+from capstudy.metrics.built_in import ROWS
+from capstudy.metrics.info import MetricInfo
 from capstudy.registry import PluginError, Registry, source_digest
-from capstudy.store.fingerprint import fingerprint
 from capstudy.store.watched import watched_digest
 from capstudy.text.language import Language
 
@@ -16,109 +17,16 @@ if TYPE_CHECKING:
 NameOrClass: TypeAlias = "str | type[Metric]"
 
 
-@dataclass(frozen=True)
-class MetricInfo:
-    """What a table needs to know of a metric. `source` is the digest of a user's source files."""
-
-    name: str
-    titles: dict[str, str]
-    lower_is_better: tuple[str, ...] = ()
-    needs_images: bool = False
-    source: str = ""
-    needs_references: bool = True
-    needs_objects: bool = False
-    # The roles of the pretrained models that it runs, as in `models.DEFAULT_MODELS`.
-    models: tuple[str, ...] = ()
-    # The digest of the user's modules that it imports, if known.
-    watched: str | None = None
-    watched_key: str = ""
-
-    @property
-    def label(self) -> str:
-        """How a signature names the metric."""
-        code = fingerprint(self.source, self.watched) if self.watched else self.source
-        return f"{self.name}@{code}" if code else self.name
-
-
-METRICS = Registry(
-    "metric",
-    {
-        "bleu": "capstudy.metrics.bleu:Bleu",
-        "meteor": "capstudy.metrics.meteor.scorer:Meteor",
-        "rouge_l": "capstudy.metrics.rouge:RougeL",
-        "cider_d": "capstudy.metrics.cider:CiderD",
-        "spice": "capstudy.metrics.spice:Spice",
-        "chrf": "capstudy.metrics.chrf:ChrF",
-        "siglip": "capstudy.embeddings.siglip:Siglip",
-        "refsiglip": "capstudy.embeddings.siglip:RefSiglip",
-        "clipscore": "capstudy.embeddings.clipscore:ClipScore",
-        "refclipscore": "capstudy.embeddings.clipscore:RefClipScore",
-        "bertscore": "capstudy.embeddings.bertscore:BertScore",
-        "chair": "capstudy.metrics.chair:Chair",
-        "diversity": "capstudy.metrics.diversity:Diversity",
-    },
-)
+BUILT_IN = {metric.name: metric for metric in ROWS}
+METRICS = Registry("metric", {row.name: f"capstudy.metrics.{row.target}" for row in ROWS})
 DEFAULT_METRICS = ("bleu", "meteor", "rouge_l", "cider_d")
-# The metrics that are left blank in any other language, and why.
-ENGLISH_ONLY = {
-    "meteor": "METEOR's stems, synonyms and paraphrases are for English alone",
-    "spice": "SPICE's parser is for English alone",
-    "refsiglip": "RefSigLIP's models and weights are for English alone",
-    **dict.fromkeys(("clipscore", "refclipscore"), "CLIP and its prefix are for English alone"),
-    "chair": "CHAIR's synonyms and plurals are for English alone",
-}
-SPICE_CATEGORIES = ("object", "attribute", "relation", "color", "cardinality", "size")
-# The titles stand here rather than in the classes, because importing those imports numba.
-BUILT_IN = {
-    name: MetricInfo(name, titles)
-    for name, titles in {
-        "bleu": {f"bleu_{n}": f"BLEU-{n}" for n in range(1, 5)},
-        "meteor": {"meteor": "METEOR"},
-        "rouge_l": {"rouge_l": "ROUGE-L"},
-        "cider_d": {"cider_d": "CIDEr-D"},
-        "spice": {"spice": "SPICE", **{f"spice_{own}": f"SPICE {own}" for own in SPICE_CATEGORIES}},
-        "chrf": {"chrf": "chrF"},
-    }.items()
-}
-TITLES = {key: title for info in BUILT_IN.values() for key, title in info.titles.items()}
-# The scores that every full table has a column for. SPICE's categories are not among them.
-STANDARD_KEYS = tuple(key for key in TITLES if not key.startswith(("spice_", "chrf")))
-
-_DIVERSITY = {
-    "caption_length": "Length, words",
-    "length_spread": "Length, s.d.",
-    "word_types": "Word types",
-    "ttr_1": "TTR-1",
-    "ttr_2": "TTR-2",
-    "novel_captions": "Novel captions",
-    "word_coverage": "Coverage",
-}
-_CHAIR = {"chair_s": "CHAIRs", "chair_i": "CHAIRi"}
-# These describe captions and do not rank them, so no table marks a best one.
-UNRANKED = tuple(_DIVERSITY)
-# These are no function of sums over images, so they have no intervals, tests, bins or claims.
-WHOLE_SET = ("word_types", "ttr_1", "ttr_2", "word_coverage")
+RESOURCE_METRICS = {metric.name: metric for metric in ROWS if metric.uses_resources}
+TITLES = {key: title for metric in ROWS for key, title in metric.titles.items()}
+STANDARD_KEYS = tuple(key for metric in ROWS for key in metric.standard)
+UNRANKED = tuple(key for metric in ROWS if not metric.ranks for key in metric.titles)
+WHOLE_SET = tuple(key for metric in ROWS for key in metric.whole_set)
+PERCENTAGES = {key for metric in ROWS for key in metric.percentages}
 TUNED_WITH = "The system was made with this metric's own model, so this score flatters it."
-# The scores that are a percentage of the images.
-PERCENTAGES = {"chair_s", "novel_captions"}
-# The subclasses of `ResourceMetric`.
-RESOURCE_METRICS = {
-    **{
-        name: MetricInfo(name, {name: title}, (), images, needs_references=said, models=models)
-        for name, title, images, said, models in [
-            ("siglip", "SigLIP", True, False, ("siglip",)),
-            ("refsiglip", "RefSigLIP", True, True, ("siglip", "sentence")),
-            ("clipscore", "CLIPScore", True, False, ("clip",)),
-            ("refclipscore", "RefCLIPScore", True, True, ("clip",)),
-            ("bertscore", "BERTScore", False, True, ("bertscore",)),
-        ]
-    },
-    "chair": MetricInfo("chair", _CHAIR, (*_CHAIR,), needs_references=False, needs_objects=True),
-    "diversity": MetricInfo("diversity", _DIVERSITY, needs_references=False),
-}
-RESOURCE_KEYS = tuple(key for info in RESOURCE_METRICS.values() for key in info.titles)
-BUILT_IN |= RESOURCE_METRICS
-TITLES |= {key: title for info in RESOURCE_METRICS.values() for key, title in info.titles.items()}
 
 # The other columns of tables of scores, and the other measures that a claim can be about.
 _RESERVED = (
@@ -140,10 +48,10 @@ def left_blank(language: Language, models: Collection[str] = ()) -> dict[str, st
     """The metrics that cannot score a language, and why. `models` are roles that a user set."""
     if language.is_english:
         return {}
-    return ENGLISH_ONLY | {
-        name: f"the default {name} model is for English; name a multilingual one"
-        for name in ("siglip", "bertscore")
-        if name not in models
+    return {
+        metric.name: metric.english_only
+        for metric in ROWS
+        if metric.english_only and not (metric.takes_multilingual_model and metric.name in models)
     }
 
 

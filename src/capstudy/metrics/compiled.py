@@ -26,8 +26,3 @@ def compiled(function: Function, **options: Any) -> Function:
 def compiled_unordered(function: Function) -> Function:
     """For sums that may be taken in any order, which lets the processor add several at once."""
     return compiled(function, fastmath=True)
-
-
-def compiled_inline(function: Function) -> Function:
-    """For a formula inside an unordered loop, which vectorises only if it makes no call."""
-    return compiled(function, fastmath=True, inline="always")

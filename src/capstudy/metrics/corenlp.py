@@ -2,17 +2,15 @@
 
 import hashlib
 import logging
-import shutil
-import tempfile
-from http.client import HTTPException
 from pathlib import Path
-from urllib.request import urlopen
+from tempfile import TemporaryDirectory
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
 from capstudy.errors import InputError
 from capstudy.metrics.toolkit import toolkit_file
-from capstudy.store.atomic import StrPath, atomic
+from capstudy.store.atomic import StrPath
 from capstudy.store.cache import cache_folder
+from capstudy.store.fetching import fetch
 
 log = logging.getLogger(__name__)
 
@@ -45,20 +43,17 @@ def _fetch(address: str, folder: Path) -> list[Path]:
     log.warning("Fetching CoreNLP 3.6.0 for SPICE (about 400 MB, once) into %s", folder)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with urlopen(address, timeout=60) as source, tempfile.TemporaryFile(dir=folder) as download:
-            shutil.copyfileobj(source, download)
-            with ZipFile(download) as archive:
-                for name, digest in zip(JARS, SHA256, strict=True):
-                    with (
-                        archive.open(f"{RELEASE}/{name}") as member,
-                        atomic(folder / name) as temporary,
-                        temporary.open("w+b") as jar,
-                    ):
-                        shutil.copyfileobj(member, jar)
-                        jar.seek(0)
-                        if hashlib.file_digest(jar, "sha256").hexdigest() != digest:
-                            raise BadZipFile(f"{name} has the wrong checksum")
-    except (OSError, HTTPException, BadZipFile, KeyError) as error:
+        with (
+            TemporaryDirectory(dir=folder) as scratch,
+            ZipFile(fetch(address, Path(scratch, "release.zip"))) as archive,
+        ):
+            for name, digest in zip(JARS, SHA256, strict=True):
+                jar = Path(archive.extract(f"{RELEASE}/{name}", scratch))
+                with jar.open("rb") as file:
+                    if hashlib.file_digest(file, "sha256").hexdigest() != digest:
+                        raise BadZipFile(f"{name} has the wrong checksum")
+                jar.replace(folder / name)
+    except (OSError, BadZipFile, KeyError) as error:
         raise InputError(
             f"CoreNLP 3.6.0 could not be fetched from {address} ({error}).\n"
             f"Put {' and '.join(JARS)} in {folder}, or name their folder with the corenlp option."

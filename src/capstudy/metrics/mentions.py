@@ -1,17 +1,15 @@
 """The objects that an English caption names, by CHAIR's synonyms (Rohrbach et al. 2018)."""
 
-import hashlib
 import re
 from collections.abc import Mapping
-from http.client import HTTPException
 from pathlib import Path
 from typing import NamedTuple
-from urllib.request import urlopen
 
 from capstudy.data.readers.reader import InputFile
 from capstudy.errors import InputError
-from capstudy.store.atomic import StrPath, atomic
+from capstudy.store.atomic import StrPath
 from capstudy.store.cache import cache_folder
+from capstudy.store.fetching import fetch
 
 ADDRESS = "https://raw.githubusercontent.com/LisaAnne/Hallucination/master/data/synonyms.txt"
 SHA256 = "b685537b36fe21b791c87151b96a991ceb582edff19f3da204dcc7a7905502f2"
@@ -102,19 +100,10 @@ def read_synonyms(path: StrPath | None = None) -> Synonyms:
 
 
 def _fetched() -> Path:
-    path = cache_folder() / "chair-synonyms.txt"
-    if path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == SHA256:
-        return path
     try:
-        with urlopen(ADDRESS, timeout=60) as source:
-            data = source.read(2**20)
-        if hashlib.sha256(data).hexdigest() != SHA256:
-            raise OSError("the file has the wrong checksum")
-    except (OSError, HTTPException) as error:
+        return fetch(ADDRESS, cache_folder() / "chair-synonyms.txt", SHA256)
+    except (OSError, ValueError) as error:
         raise InputError(
             f"CHAIR's synonyms could not be fetched from {ADDRESS} ({error}).\n"
             "Give a copy: --synonyms in `capstudy score`, evaluation.synonyms in a study."
         ) from error
-    with atomic(path) as temporary:
-        temporary.write_bytes(data)
-    return path

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from capstudy.errors import InputError, choices
-from capstudy.store.cache import cache_folder
-from capstudy.store.fingerprint import file_digests, fingerprint
+from capstudy.hub import HubModel
 
 Role = Literal["siglip", "clip", "bertscore", "sentence"]
 DEFAULT_MODELS = {
@@ -29,7 +28,6 @@ _LAYERS = {
     "xlm-roberta-base": 9,
     "xlm-roberta-large": 17,
 }
-_MODEL_FILES = (".safetensors", ".json", ".txt", ".model", ".jinja", ".py")
 _WRITTEN = re.compile(r"(.*?)(?:@([0-9a-f]{40}))?(?::([0-9]{1,3}))?", re.DOTALL)
 
 
@@ -42,8 +40,8 @@ class Model(NamedTuple):
     layer: int | None = None
 
     @property
-    def is_folder(self) -> bool:
-        return Path(self.source).is_dir()
+    def hub_model(self) -> HubModel:
+        return HubModel(self.source, self.commit)
 
     def __str__(self) -> str:
         commit = f"@{self.commit}" if self.commit else ""
@@ -58,14 +56,6 @@ def check_role(role: str) -> None:
 def chosen_models(given: Mapping[Any, str | os.PathLike[str]]) -> dict[str, Model]:
     """Every role's model. One is written as SOURCE, then optionally @COMMIT, then :LAYER."""
     return {role: _parse(role, str(own)) for role, own in {**DEFAULT_MODELS, **given}.items()}
-
-
-def folder_revision(folder: Path) -> str:
-    """A local model counts by its contents, so it may be moved."""
-    files = sorted(file.absolute() for file in folder.glob("[!.]*") if file.suffix in _MODEL_FILES)
-    if not any(file.suffix == ".safetensors" for file in files):
-        raise InputError(f"The model folder {folder} holds no .safetensors file of weights.")
-    return fingerprint(file_digests(files, cache_folder() / "model-digests.json"))
 
 
 def _parse(role: str, written: str) -> Model:

@@ -6,7 +6,8 @@ import numpy as np
 
 from capstudy.data.image import Image
 from capstudy.errors import first_few
-from capstudy.metrics.catalogue import METRICS, MetricInfo
+from capstudy.metrics.catalogue import METRICS
+from capstudy.metrics.info import MetricInfo
 from capstudy.metrics.metric import Floats, Metric
 from capstudy.registry import PluginError, plugin_errors
 

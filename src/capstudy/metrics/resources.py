@@ -6,7 +6,7 @@ from typing import Any
 
 from capstudy.data.image import Image
 from capstudy.errors import InputError, first_few
-from capstudy.metrics.catalogue import MetricInfo
+from capstudy.metrics.info import MetricInfo
 from capstudy.metrics.metric import Floats, Metric
 from capstudy.store.atomic import StrPath
 from capstudy.text.language import Language, language_of

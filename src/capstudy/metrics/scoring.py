@@ -21,12 +21,12 @@ from capstudy.metrics.catalogue import (
     DEFAULT_METRICS,
     METRICS,
     RESOURCE_METRICS,
-    MetricInfo,
     NameOrClass,
     find_metrics,
     left_blank,
     with_stand_in,
 )
+from capstudy.metrics.info import MetricInfo
 from capstudy.metrics.java import Java
 from capstudy.metrics.metric import Floats
 from capstudy.metrics.official import OfficialScorers

@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from capstudy.errors import InputError
-from capstudy.metrics.catalogue import BUILT_IN, SPICE_CATEGORIES
+from capstudy.metrics.built_in import SPICE_CATEGORIES
+from capstudy.metrics.catalogue import BUILT_IN
 from capstudy.metrics.java import Java
 from capstudy.metrics.metric import Floats, Indices
 from capstudy.metrics.references import TokenMetric

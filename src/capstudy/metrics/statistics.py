@@ -14,10 +14,10 @@ from capstudy.metrics.catalogue import (
     METRICS,
     PERCENTAGES,
     TUNED_WITH,
-    MetricInfo,
     find_metrics,
     metrics_using,
 )
+from capstudy.metrics.info import MetricInfo
 from capstudy.metrics.metric import Floats
 from capstudy.metrics.plugin import Plugin
 from capstudy.metrics.resampling import (

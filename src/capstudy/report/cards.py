@@ -89,7 +89,7 @@ def _draw_line(
 ) -> None:
     x, y = corner
     if line.system:
-        own = line.system.style
+        own = line.system.description
         page.plot(x + 0.04, y - 0.045, own.marker, color=own.colour, markersize=3.5)
     label = wrapped(line.label, indent * 1.1, _POINTS, 1) if len(line.label) > 24 else line.label
     page.text(x + 0.13, y - _ASCENT, label, size=_POINTS, color=MUTED)

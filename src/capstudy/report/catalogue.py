@@ -1,27 +1,41 @@
 """Every table and figure by name: what each depends on, and making it."""
 
 import pkgutil
+from collections.abc import Iterator
+from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
 from capstudy.analysis.results import Results
-from capstudy.report import figure, targets
+from capstudy.report import figure
 from capstudy.report.table import Table
 from capstudy.report.table_formats import TABLE_FORMS, Origin
+from capstudy.report.target import Target
 from capstudy.store.atomic import write_text
+from capstudy.study.papers import papers
 from capstudy.study.plan import Plan
 
-MODULES = {
-    module.name: import_module(f"{targets.__name__}.{module.name}")
-    for module in pkgutil.iter_modules(targets.__path__)
+
+def _targets_in(package: str) -> Iterator[Target]:
+    """The targets of a package's modules: a paper's tables, then its figures, then any others."""
+    names = [module.name for module in pkgutil.iter_modules(import_module(package).__path__)]
+    names.sort(key=lambda name: (not name.startswith("table_"), not name.startswith("figure_")))
+    modules = (import_module(f"{package}.{name}") for name in names)
+    return (vars(module)["TARGET"] for module in modules if "TARGET" in vars(module))
+
+
+TARGETS = {target.name: target for target in _targets_in("capstudy.report.targets")} | {
+    target.name: replace(target, section=paper.authors)
+    for paper in papers().values()
+    for target in _targets_in(f"capstudy.papers.{paper.name}")
 }
-TABLES = [name for name, module in MODULES.items() if hasattr(module, "table")]
-FIGURES = [name for name, module in MODULES.items() if hasattr(module, "figure")]
+TABLES = {name: target.table for name, target in TARGETS.items() if target.table}
+FIGURES = {name: target.figure for name, target in TARGETS.items() if target.figure}
 
 
 def targets_of(plan: Plan) -> list[str]:
-    """A cross-validated study pools these two. Its folds have the others."""
-    return ["claims", "scores"] if plan.folds else list(MODULES)
+    """A cross-validated study has only the targets that pool its folds. Each fold has them all."""
+    return [name for name, target in TARGETS.items() if target.pools_folds or not plan.folds]
 
 
 def files_of(name: str, plan: Plan) -> list[str]:
@@ -33,17 +47,19 @@ def files_of(name: str, plan: Plan) -> list[str]:
 
 
 def reads(name: str, plan: Plan) -> list[str]:
-    return list(dict.fromkeys(MODULES[name].reads(plan)))
+    return list(dict.fromkeys(TARGETS[name].reads(plan)))
 
 
 def shown(name: str, plan: Plan) -> dict[str, Any]:
     """What a target takes from the plan. A change here redraws it."""
     settings, systems = plan.study.plain(), [*plan.rows, *map(plan.systems.get, plan.partial)]
+    hidden = [row.name for row in plan.rows if row.name not in plan.plain_names]
     return {
         "systems": [[system.name, *system.remarks] for system in systems if system],
         "labels": plan.labels(),
-        "state": MODULES[name].state(plan) if hasattr(MODULES[name], "state") else None,
-        **{block: settings[block] for block in getattr(MODULES[name], "SETTINGS", ())},
+        **({"hidden": hidden} if hidden else {}),
+        "state": TARGETS[name].state(plan),
+        **{block: settings[block] for block in TARGETS[name].settings},
     }
 
 
@@ -58,11 +74,11 @@ def save_table(plan: Plan, name: str, table: Table) -> None:
 
 
 def write_table(results: Results, name: str) -> None:
-    save_table(results.plan, name, MODULES[name].table(results))
+    save_table(results.plan, name, TABLES[name](results))
 
 
 def draw_figure(results: Results, name: str) -> None:
     plan = results.plan
     with figure.style():
-        chart = MODULES[name].figure(results)
+        chart = FIGURES[name](results)
         figure.save(chart, origin_of(plan), plan.paths.figure(name, "csv"))

@@ -21,10 +21,12 @@ from capstudy.report.figure import (
     canvas,
     legend_below,
 )
-from capstudy.report.rows import INTERVALS, SYSTEM, main_keys
+from capstudy.report.rows import main_keys
+from capstudy.report.score_cells import INTERVALS, SYSTEM, difference_numbers, score_numbers
 from capstudy.report.table import Blank, Cell, Column, Name, Number, Row, Table
 from capstudy.report.targets import claims
 from capstudy.study.plan import Plan
+from capstudy.study.scoring import tuned_with
 
 SCORES, CLAIMS = "Scores, study by study", "Verdicts, study by study"
 _COLOURS, _MARKERS = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY), "osD^v"
@@ -56,25 +58,17 @@ class Compared:
         return all(ours[field] == theirs[field] for field in shared)
 
     def scores(self, system: str) -> dict[str, Number]:
-        if not (own := self.statistics.get(system)):
+        if not (statistics := self.statistics.get(system)):
             return {}
-        intervals, notes = (
-            own.intervals(),
-            own.notes(self.plan.tuned_with(self.plan.systems[system])),
-        )
-        return {
-            key: Number(score, intervals.get(key), notes=notes.get(key, ()))
-            for key, score in own.scores().items()
-        }
+        notes = statistics.notes(tuned_with(self.plan, self.plan.systems[system]))
+        return score_numbers(statistics.scores(), statistics.intervals(), notes)
 
     def less(self, other: "Compared", system: str) -> dict[str, Number]:
         """The paired differences of a system's scores, on the same test images."""
         if not (system in self.statistics and system in other.statistics):
             return {}
         ours, theirs = (own.statistics[system].subset(own.order) for own in (self, other))
-        return {
-            key: Number(own.delta, (own.low, own.high)) for key, own in ours.compare(theirs).items()
-        }
+        return difference_numbers(ours.compare(theirs))
 
 
 class Pair(NamedTuple):
@@ -113,7 +107,7 @@ def paired(studies: Sequence[Compared]) -> tuple[list[Pair], list[str]]:
 
 def score_table(studies: Sequence[Compared]) -> Table:
     pairs, notes = paired(studies)
-    titles = {key: own.plan.titles[key] for own in studies for key in main_keys(own.plan)}
+    titles = {key: own.plan.measures.titles[key] for own in studies for key in main_keys(own.plan)}
     systems = {system.name: system for own in studies for system in own.plan.rows}
     rows = []
     for name, system in systems.items():
@@ -226,7 +220,7 @@ def claim_figure(studies: Sequence[Compared]) -> Chart:
         groups.setdefault(next(iter(tested.values())).claim.metric, []).append(tested)
     if not groups:
         return Chart.empty(CLAIMS, "No claim could be tested in these studies.")
-    titles = {key: title for own in studies for key, title in own.plan.titles.items()}
+    titles = {key: title for own in studies for key, title in own.plan.measures.titles.items()}
     sizes, names = list(map(len, groups.values())), [own.name for own in studies]
     drawing, records = canvas(0.115 * (len(names) + 1) * sum(sizes) + 0.45 * len(sizes) + 0.2), []
     panels = drawing.subplots(len(sizes), squeeze=False, height_ratios=sizes)

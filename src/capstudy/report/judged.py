@@ -9,7 +9,7 @@ from capstudy.report.rows import system_row
 from capstudy.report.table import Blank, Cell, Name, Number, Row
 from capstudy.study.human import HUMAN, ProtocolName
 from capstudy.study.plan import Plan
-from capstudy.systems.catalogue import style_of
+from capstudy.systems.catalogue import describe
 
 Votes = Mapping[str, Sequence[str]]
 _EARLIER = (
@@ -33,7 +33,7 @@ def name(plan: Plan, own: RoundSummary, author: str) -> Name:
         return Name(HUMAN, "Human")
     if author in own.current:
         return Name(author, plan.systems[author].title)
-    return Name(f"{author}@{own.name}", f"An earlier {style_of(author).title}")
+    return Name(f"{author}@{own.name}", f"An earlier {describe(author).title}")
 
 
 def notes(rounds: Sequence[RoundSummary]) -> list[str]:

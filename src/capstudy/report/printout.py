@@ -6,7 +6,8 @@ from dataclasses import asdict
 
 from capstudy.metrics.catalogue import WHOLE_SET, diversity_note
 from capstudy.metrics.comparison import Comparison, System
-from capstudy.report.table import Cell, Column, Detail, Number, Row, Table, has_width, metric_column
+from capstudy.report.score_cells import INTERVALS, SYSTEM, difference_numbers, score_numbers
+from capstudy.report.table import Cell, Column, Detail, Row, Table, has_width, metric_column
 from capstudy.report.table_formats import as_latex
 from capstudy.text.escaping import csv_text, plain
 
@@ -34,7 +35,7 @@ def _notes(comparison: Comparison) -> Iterator[str]:
     if "caption_length" in (scores := next(iter(comparison.systems.values())).scores):
         yield diversity_note(scores)
     if any(system.intervals for system in comparison.systems.values()):
-        yield "In brackets: 95% intervals, from resampling the images."
+        yield INTERVALS
     if comparison.baseline and len(comparison.systems) > 1:
         yield "p is two-sided, from the paired bootstrap, and not corrected for multiple tests."
     for metric, reason in comparison.missing.items():
@@ -122,14 +123,10 @@ def as_csv(comparison: Comparison) -> str:
 def as_table(comparison: Comparison) -> Table:
     rows = []
     for system in comparison.systems.values():
-        cells: dict[str, Cell] = {
-            key: Number(score, system.intervals.get(key), notes=system.notes.get(key, ()))
-            for key, score in system.scores.items()
-        }
+        cells: dict[str, Cell] = {**score_numbers(system.scores, system.intervals, system.notes)}
         tests = system.against_baseline
-        deltas = {key: Number(own.delta, (own.low, own.high)) for key, own in tests.items()}
         details = [
-            Detail("delta", f"less {comparison.baseline}", deltas),
+            Detail("delta", f"less {comparison.baseline}", difference_numbers(tests)),
             Detail("p", "p", {key: f"{own.p_value:.3f}" for key, own in tests.items()}),
         ]
         cells |= {"system": system.name, **_shares(system)}
@@ -139,7 +136,7 @@ def as_table(comparison: Comparison) -> Table:
     *notes, signature = _notes(comparison)
     # LaTeX breaks lines only at spaces.
     notes.append(signature.replace("|", " | "))
-    return Table("Scores", [Column("system", "System"), *columns], rows, notes)
+    return Table("Scores", [SYSTEM, *columns], rows, notes)
 
 
 def as_tex(comparison: Comparison) -> str:

@@ -1,10 +1,13 @@
-"""A system's row of scores, as every table of scores shows it."""
+"""The one builder of a study's tables of scores: their columns, rows and notes."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from statistics import mean, stdev
 
-from capstudy.analysis.results import Results
-from capstudy.metrics.catalogue import BUILT_IN, SPICE_CATEGORIES, STANDARD_KEYS, UNRANKED
+from capstudy.analysis.results import Results, remark_files
+from capstudy.metrics.built_in import SPICE_CATEGORIES
+from capstudy.metrics.catalogue import BUILT_IN, STANDARD_KEYS, UNRANKED, WHOLE_SET
+from capstudy.report.score_cells import INTERVALS, SYSTEM, score_numbers
 from capstudy.report.table import (
     Blank,
     Cell,
@@ -16,12 +19,11 @@ from capstudy.report.table import (
     Table,
     metric_column,
 )
+from capstudy.study.papers import paper_of
 from capstudy.study.plan import Plan
+from capstudy.study.scoring import tuned_with
 from capstudy.systems.base import OWN_TRAINING_ONLY, StudySystem
 from capstudy.systems.stored import DECODE_SCORES, PERPLEXITY
-
-SYSTEM = Column("system", "System")
-INTERVALS = "In brackets: 95% intervals, from resampling the images."
 
 _Z = 1.959964
 
@@ -33,9 +35,21 @@ def system_row(
     results: Results | None = None,
 ) -> Row:
     """A row of scores gives its `results`, and so gets the remarks on faulty answers too."""
-    remarks = results.remarks(system) if results else system.remarks
+    remarks = _remarks(results, system) if results else system.remarks
     named = {"system": Name(system.name, system.title), **cells}
-    return Row(named, remarks, not system.is_oracle, details, system.paper or "outside")
+    return Row(named, remarks, not system.is_oracle, details, paper_of(system) or "outside")
+
+
+def _remarks(results: Results, system: StudySystem) -> Sequence[str]:
+    if not results.plan.folds:
+        return results.remarks(system)
+    of_folds = (
+        f"Fold {number}: {remark}"
+        for number, fold in enumerate(results.plan.folds, 1)
+        for remark in results.remarks(fold.systems[system.name])
+        if remark not in system.remarks
+    )
+    return [*system.remarks, *of_folds]
 
 
 def share(hits: int, count: int) -> Number:
@@ -47,15 +61,17 @@ def share(hits: int, count: int) -> Number:
 
 def main_keys(plan: Plan) -> list[str]:
     """For tables with room for few scores: BLEU-4 and CIDEr-D, and those beyond the toolkit's."""
-    usual = [key for key in ("bleu_4", "cider_d") if key in plan.computed_keys]
-    return [*usual, *plan.further_keys] or plan.computed_keys[:1]
+    usual = [key for key in ("bleu_4", "cider_d") if key in plan.measures.computed_keys]
+    return [*usual, *plan.measures.further_keys] or plan.measures.computed_keys[:1]
 
 
 def score_column(plan: Plan, key: str, part: str = "", title: str = "") -> Column:
     """`part` and `title` extend the key and the title, for a score on some of the images."""
     metrics = (*BUILT_IN.values(), *plan.metric_plugins)
     lower = [key for metric in metrics for key in metric.lower_is_better]
-    return metric_column(key, plan.titles[key] + title, key in ("perplexity", *lower), part)
+    return metric_column(
+        key, plan.measures.titles[key] + title, key in ("perplexity", *lower), part
+    )
 
 
 def score_cells(
@@ -63,15 +79,15 @@ def score_cells(
 ) -> dict[str, Cell]:
     """From a file of statistics. A score that was not computed is blank, with the reason."""
     statistics = results.statistics(file)
-    notes = statistics.notes(results.plan.tuned_with(system) if system else ())
+    notes = statistics.notes(tuned_with(results.plan, system) if system else ())
     if system and system.has_unknown_training:
         notes = {**notes, "novel_captions": [OWN_TRAINING_ONLY]}
-    scores, intervals = statistics.scores(), statistics.intervals()
+    numbers = score_numbers(statistics.scores(), statistics.intervals(), notes)
 
     def reason(key: str) -> str:
         metric = next(name for name, own in BUILT_IN.items() if key in own.titles)
-        if metric in results.plan.not_for_the_language:
-            return f"Not computed: {results.plan.not_for_the_language[metric]}."
+        if metric in results.plan.study.blank_metrics:
+            return f"Not computed: {results.plan.study.blank_metrics[metric]}."
         if key in UNRANKED:
             return "A TTR needs 1,000 words, and coverage a word that is in both splits."
         if metric in statistics.arrays:
@@ -81,12 +97,7 @@ def score_cells(
         )
         return f"Not computed: {statistics.missing.get(metric, remedy)}."
 
-    return {
-        key: Number(scores[key], intervals.get(key), notes=notes.get(key, ()))
-        if key in scores
-        else Blank(reason(key))
-        for key in keys
-    }
+    return {key: numbers.get(key) or Blank(reason(key)) for key in keys}
 
 
 def score_columns(plan: Plan, keys: Sequence[str] = STANDARD_KEYS) -> list[Column]:
@@ -94,7 +105,7 @@ def score_columns(plan: Plan, keys: Sequence[str] = STANDARD_KEYS) -> list[Colum
     spice = plan.study.evaluation.spice
     columns = [
         Column(key, None) if key == "spice" and not spice else score_column(plan, key)
-        for key in sorted((*keys, *plan.further_keys), key=UNRANKED.__contains__)
+        for key in sorted((*keys, *plan.measures.further_keys), key=UNRANKED.__contains__)
     ]
     categories = SPICE_CATEGORIES if spice and "spice" in keys else ()
     return [SYSTEM, *columns, *(Column(f"spice_{name}", None) for name in categories)]
@@ -104,6 +115,10 @@ def score_files(plan: Plan, systems: Iterable[StudySystem]) -> list[str]:
     """What `score_row` reads."""
     paths, files = plan.paths, []
     for system in systems:
+        if plan.folds:
+            files += [each.paths.scores(system.name, "test") for each in (plan, *plan.folds)]
+            files += remark_files([fold.systems[system.name] for fold in plan.folds])
+            continue
         files += [paths.scores(system.name, "test"), *system.remark_files]
         if system.language_model:
             files.append(system.language_model.perplexity_file())
@@ -115,9 +130,11 @@ def score_files(plan: Plan, systems: Iterable[StudySystem]) -> list[str]:
 
 
 def score_row(results: Results, system: StudySystem, columns: Sequence[Column]) -> Row:
-    paths, titles, details = results.paths, results.plan.titles, []
+    paths, titles, details = results.paths, results.plan.measures.titles, []
     keys = [own.key for own in columns if own.key in titles and own.key != "perplexity"]
     cells = score_cells(results, paths.scores(system.name, "test"), keys, system)
+    if folds := results.plan.folds:
+        return system_row(system, cells, [_over_folds(results, folds, system)], results)
     cells["perplexity"] = Blank("Not a language model of its own.")
     if model := system.language_model:
         cells["perplexity"] = results.record(model.perplexity_file(), PERPLEXITY)["test"]
@@ -136,10 +153,23 @@ def score_row(results: Results, system: StudySystem, columns: Sequence[Column]) 
     return system_row(system, cells, details, results)
 
 
+def _over_folds(results: Results, folds: Sequence[Plan], system: StudySystem) -> Detail:
+    scores = [results.statistics(fold.paths.scores(system.name, "test")).scores() for fold in folds]
+    shared = (key for key in scores[0] if all(key in fold for fold in scores))
+    values = {key: [fold[key] for fold in scores] for key in shared if key not in WHOLE_SET}
+    means = {key: Number(mean(each), spread=stdev(each)) for key, each in values.items()}
+    return Detail("folds", f"its {len(folds)} folds, mean \u00b1 s.d.", means)
+
+
 def score_table(
     results: Results, name: str, systems: Sequence[StudySystem], keys: Sequence[str] = STANDARD_KEYS
 ) -> Table:
-    columns = [*score_columns(results.plan, keys), Column("models", None)]
+    if results.plan.folds:
+        # Perplexity and the sizes of vocabularies belong to one fold's words.
+        pooled = [key for key in keys if key not in ("perplexity", *WHOLE_SET)]
+        columns = score_columns(results.plan, pooled)
+    else:
+        columns = [*score_columns(results.plan, keys), Column("models", None)]
     rows = [score_row(results, system, columns) for system in systems]
     return Table(name, columns, rows, score_notes(results))
 
@@ -150,4 +180,21 @@ def score_notes(results: Results) -> list[str]:
     scorer = ", by the COCO toolkit's own scorers" if evaluation.scorer == "official" else ""
     language = results.study.language
     tokens = "" if language.is_english else f" The tokenizer is {language.label}."
-    return [f"Test split, against {references}{scorer}. Scores are times 100.{tokens}", INTERVALS]
+    method = INTERVALS
+    if folds := len(results.plan.folds):
+        method = (
+            f"Each image is in the test split of one of {folds} folds, and CIDEr-D has that "
+            f"fold's document frequencies. {INTERVALS} They are about these folds' models."
+        )
+    return [f"Test split, against {references}{scorer}. Scores are times 100.{tokens}", method]
+
+
+def rows_of_paper(plan: Plan, paper: str) -> list[StudySystem]:
+    """The study's systems of one paper, and then, if there are any, its systems of no paper."""
+    found = [system for system in plan.rows if paper_of(system) == paper]
+    return [*found, *(system for system in plan.rows if not paper_of(system))] if found else []
+
+
+def built_in_rows(plan: Plan, *names: str) -> list[StudySystem]:
+    """The study's rows of these names, unless it has given a name to another system."""
+    return plan.rows_named(*(name for name in names if name in plan.plain_names))

@@ -1,6 +1,7 @@
 """Findings to test, each stated before the run as a comparison of scores."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import (
@@ -18,8 +19,8 @@ from capstudy.data.subsets import Subset
 from capstudy.errors import InputError, choices, suggestion
 from capstudy.metrics.catalogue import BUILT_IN, TITLES, WHOLE_SET
 from capstudy.settings import Settings, checked, merged
-from capstudy.study.home import config_file, workflow_folder
 from capstudy.study.human import ProtocolName
+from capstudy.study.papers import papers
 from capstudy.study.published import published
 from capstudy.study.yaml_files import read_yaml
 
@@ -144,17 +145,20 @@ class Claim(Settings):
 
 
 def stated_claims(
-    own: dict[str, dict[str, Any] | None], systems: list[str], keys: Sequence[str] = ()
+    added: dict[str, dict[str, Any] | None], systems: list[str], keys: Sequence[str] = ()
 ) -> dict[str, Claim]:
-    """config/claims.yaml, with a study's `own` laid over it. `keys` are of its users' metrics."""
-    path, claims = config_file("claims.yaml"), {}
-    packaged = read_yaml(workflow_folder() / "config/claims.yaml")
+    """The papers' claims, or else those of config/claims.yaml, with a study's laid over them.
+
+    `keys` are the scores of the user's metrics.
+    """
+    path, claims = Path("config/claims.yaml"), {}
+    packaged = {name: claim for paper in papers().values() for name, claim in paper.claims.items()}
     measures = [*TITLES, *keys, *MEASURES]
-    blocks = merged(read_yaml(path), own)
+    blocks = merged(read_yaml(path) if path.exists() else packaged, added)
     for name, block in blocks.items():
         if block is None:
             continue
-        place = f"claims.{name}" if name in own else f"{path}: {name}"
+        place = f"claims.{name}" if name in added else f"{path}: {name}"
         claim = checked(Claim, block, place)
         if "family" not in block and name not in packaged:
             claim = claim.model_copy(update={"family": STUDY})
@@ -165,7 +169,7 @@ def stated_claims(
             raise InputError(
                 f"{place}: no metric '{claim.metric}'; {choices(claim.metric, measures)}"
             )
-        for system in claim.systems if name in own else ():
+        for system in claim.systems if name in added else ():
             if system not in systems:
                 raise InputError(f"{place}: no system '{system}'; {suggestion(system, systems)}")
         claims[name] = claim

@@ -13,7 +13,7 @@ from capstudy.features.settings import BackboneSettings
 from capstudy.store.cache import digests_file
 from capstudy.store.fingerprint import file_digests, fingerprint
 from capstudy.study.revisions import REVISIONS
-from capstudy.systems.catalogue import Systems
+from capstudy.systems.assembly import Systems
 
 
 class Extraction(BaseModel, frozen=True):

@@ -16,6 +16,7 @@ from pydantic import (
 )
 
 from capstudy.settings import Settings, merged
+from capstudy.study.papers import papers
 
 ProtocolName = Literal["pairwise", "m1", "m2"]
 # How a participant's part in a round can end.
@@ -23,12 +24,6 @@ Ending = Literal["finished", "stopped", "declined", "full"]
 HUMAN = "human"
 _Text = Annotated[str, Field(pattern=r"\S")]
 
-# What each paper judged. Yao et al.'s CaptionBot can only be an outside system.
-_JUDGED = {
-    "pairwise": ("d-me+dmsm", "mrnn", "d-me+dmsm+mrnn", "knn"),
-    "m1": ("lstm-a3", "captionbot", "lstm", "lrcn"),
-    "m2": ("lstm-a3", "captionbot", "lstm", "lrcn"),
-}
 # Each of these takes about eight minutes.
 _SHARES = {"pairwise": 60, "m1": 20, "m2": 80}
 
@@ -65,7 +60,8 @@ class RoundSettings(Settings):
 
     def judged(self, available: Sequence[str]) -> list[str]:
         """By default, those of the paper's systems that the study has."""
-        default = [name for name in _JUDGED[self.protocols[0]] if name in available]
+        in_papers = (paper.judged.get(self.protocols[0], ()) for paper in papers().values())
+        default = [name for names in in_papers for name in names if name in available]
         opponent = [] if self.against == HUMAN else [self.against]
         return list(dict.fromkeys([*(self.systems or default), *opponent]))
 
@@ -122,15 +118,13 @@ class HumanSettings(Settings):
     photographs_url: str | None = None
     # It shapes no result, and its codes are secret, so it is stored in no plan or report.
     crowd: CrowdSettings = Field(default=CrowdSettings(), exclude=True)
-    # Laid over the papers' two. Null takes one away.
+    # These are laid over the papers' rounds. Null takes one away.
     rounds: dict[str, RoundSettings | None] = Field(default_factory=dict, validate_default=True)
 
     @field_validator("rounds", mode="before")
     @classmethod
     def _with_the_papers(cls, given: Any) -> Any:
-        papers = {"devlin": {}, "yao": {"protocols": ["m1", "m2"], "judgments": 3}}
-        return (
-            merged(papers, {str(k): v for k, v in given.items()})
-            if isinstance(given, dict)
-            else given
-        )
+        if not isinstance(given, dict):
+            return given
+        rounds = {name: paper.round for name, paper in papers().items()}
+        return merged(rounds, {str(name): settings for name, settings in given.items()})

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from capstudy.data.objects import find_instances
 from capstudy.data.ratings import CROWDFLOWER_RATINGS, RatingFiles, find_ratings
 from capstudy.errors import InputError
-from capstudy.metrics.models import chosen_models, folder_revision
+from capstudy.metrics.models import chosen_models
 from capstudy.store.cache import digests_file
 from capstudy.store.fingerprint import file_digests
 from capstudy.store.format import Format
@@ -41,7 +41,7 @@ def find_metric_inputs(study: Study, root: str, needs_objects: bool) -> MetricIn
     evaluation, models = study.evaluation, {}
     for role in study.model_roles:
         model = chosen_models(evaluation.models)[role]
-        source = folder_revision(Path(model.source)) if model.is_folder else model.source
+        source = model.hub_model.pin() if model.hub_model.is_folder else model.source
         models[role] = str(model._replace(source=source))
         if role == "siglip" and _is_siglip_2(model.source):
             models[role] += ", reading small letters"

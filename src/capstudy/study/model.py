@@ -27,7 +27,7 @@ class Study(SystemSettings):
     overlap: Overlap = Overlap()
     human: HumanSettings = HumanSettings()
     submission: SubmissionSettings | None = None
-    # These are laid over config/claims.yaml. Null takes away a claim or a family.
+    # These are laid over the papers' claims. Null takes away a claim or a family.
     claims: dict[str, dict[str, Any] | None] = Field(default_factory=dict)
     # With more than one, everything that is trained is trained again from other seeds.
     replicates: PositiveInt = 1

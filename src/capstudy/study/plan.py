@@ -1,9 +1,9 @@
 """A study resolved against its data: all that the rules need to know."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 from pydantic import BaseModel, Field, model_validator
@@ -13,37 +13,28 @@ from capstudy.data.manifest import (
     scene_images,
 )
 from capstudy.data.ratings import RatingFiles
-from capstudy.data.stored import IMAGES, read_split
-from capstudy.features.image_sets import FROZEN, StoredImages
+from capstudy.data.stored import IMAGES
+from capstudy.features.image_sets import StoredImages
 from capstudy.features.packs import shard_count
 from capstudy.features.settings import BackboneSettings
-from capstudy.metrics.catalogue import (
-    BUILT_IN,
-    DEFAULT_METRICS,
-    TITLES,
-    UNRANKED,
-    MetricInfo,
-    with_stand_in,
-)
-from capstudy.metrics.models import chosen_models
+from capstudy.metrics.info import MetricInfo
 from capstudy.store.paths import RESULTS, StudyPaths, snapshot_table
-from capstudy.store.records import read_record
 from capstudy.store.tables import read_table
-from capstudy.study.claims import MEASURES, Claim
+from capstudy.study.claims import Claim
 from capstudy.study.extractions import Extraction
 from capstudy.study.human import RoundSettings
-from capstudy.study.metric_inputs import PREPARED, MetricInputs
+from capstudy.study.measures import Measures
+from capstudy.study.metric_inputs import MetricInputs
 from capstudy.study.model import Study
 from capstudy.study.submission import ImageFolder
 from capstudy.study.substudies import FOLDS, REPLICATES, point_folder
-from capstudy.systems.base import Paper, StudySystem
-from capstudy.systems.catalogue import Systems
+from capstudy.systems.assembly import Systems
+from capstudy.systems.base import StudySystem
+from capstudy.systems.catalogue import is_hidden
+from capstudy.systems.context import Context
 from capstudy.systems.external.results import ExternalResults
 from capstudy.systems.plugins import Plugin
 from capstudy.systems.sweeps.system import SweptSystem
-
-if TYPE_CHECKING:
-    from capstudy.metrics.scoring import Scorer
 
 # With more, a job on the features of a held-out split would spend most of its time on starting.
 _MOST_OF_A_SPLIT = 4
@@ -99,13 +90,18 @@ class Plan(BaseModel, frozen=True):
 
     @cached_property
     def systems(self) -> Systems:
-        return Systems(
+        context = Context(
             self.study,
             self.paths,
-            lambda name, *_: self.plugins.get(name),
-            lambda model: self.pinned[model.name],
-            self.seed_offset,
+            describe=lambda name, *_: self.plugins.get(name),
+            pin=lambda model: self.pinned[model.name],
+            seed_offset=self.seed_offset,
         )
+        return Systems(context)
+
+    @property
+    def measures(self) -> Measures:
+        return Measures(self.study, self.metric_plugins)
 
     @property
     def study_name(self) -> str:
@@ -160,13 +156,13 @@ class Plan(BaseModel, frozen=True):
         return [*self.systems.rows, *whole]
 
     def rows_named(self, *names: str) -> list[StudySystem]:
-        """Those of a paper's rows that the study has."""
+        """The rows that have any of these names, in that order."""
         return [self.systems[name] for name in names if self.systems.get(name) in self.rows]
 
-    def of_paper(self, paper: Paper) -> list[StudySystem]:
-        """The study's systems of one paper; then, if there are any, those of neither paper."""
-        own = [system for system in self.rows if system.paper == paper]
-        return [*own, *(system for system in self.rows if not system.paper)] if own else []
+    @property
+    def plain_names(self) -> list[str]:
+        """The names of the rows, without any that hides a built-in system's."""
+        return [row.name for row in self.rows if not is_hidden(row.name, self.study)]
 
     @property
     def partial(self) -> list[str]:
@@ -183,110 +179,7 @@ class Plan(BaseModel, frozen=True):
         return {
             name: settings.model_copy(update={"systems": tuple(judged)})
             for name, settings in self.study.human.rounds.items()
-            if settings and (judged := settings.judged([system.name for system in self.rows]))
-        }
-
-    @property
-    def plugin_keys(self) -> list[str]:
-        """The scores of the user's own metrics."""
-        return [key for metric in self.metric_plugins for key in metric.titles]
-
-    @property
-    def decode_metrics(self) -> list[str]:
-        """The metrics that also score each seed and beam size, and the oracles of n-best lists."""
-        evaluation = self.study.evaluation
-        others = [own.name for own in self.metric_plugins if own.needs_objects]
-        others += evaluation.resource_metrics
-        return [name for name in evaluation.metrics if name not in others] or [*DEFAULT_METRICS]
-
-    @property
-    def resource_keys(self) -> list[str]:
-        """The scores that are taken of each system's own test captions alone."""
-        metrics = [BUILT_IN[name] for name in self.study.evaluation.resource_metrics]
-        metrics += [own for own in self.metric_plugins if own.needs_objects]
-        return [key for metric in metrics for key in metric.titles]
-
-    @property
-    def further_keys(self) -> list[str]:
-        """The scores that tables show after the standard ones."""
-        chrf = ["chrf"] if "chrf" in self.computed_keys else []
-        keys = dict.fromkeys([*chrf, *self.resource_keys, *self.plugin_keys])
-        return [key for key in keys if key not in UNRANKED]
-
-    @property
-    def computed_keys(self) -> list[str]:
-        evaluation = self.study.evaluation
-        names = with_stand_in(evaluation.metrics, self.study.language)
-        built_in = (BUILT_IN[str(name)] for name in dict.fromkeys(names) if name in BUILT_IN)
-        keys = [key for metric in built_in for key in metric.titles]
-        keys += [*self.plugin_keys, *(["spice"] if evaluation.spice else [])]
-        blank = [key for name in self.not_for_the_language for key in BUILT_IN[name].titles]
-        return [key for key in keys if key not in blank]
-
-    @property
-    def not_for_the_language(self) -> dict[str, str]:
-        """The metrics that cannot score this study's language, and why."""
-        return self.study.blank_metrics
-
-    @property
-    def titles(self) -> dict[str, str]:
-        """The title of every score and measure that a table may show."""
-        own = {key: title for metric in self.metric_plugins for key, title in metric.titles.items()}
-        return TITLES | own | MEASURES | {"unique": "Unique captions, %"}
-
-    def tuned_with(self, system: StudySystem) -> list[str]:
-        """The roles of the metrics' models that it uses, or that the study file names."""
-        evaluation, features = self.study.evaluation, set(system.feature_names)
-        if isinstance(system, SweptSystem):
-            roles = (plan.tuned_with(own) for plan, own in self.sources(system.name))
-            return sorted(set(evaluation.tuned_with.get(system.name, ())).union(*roles))
-        used = [self.study.backbone] if features & FROZEN else []
-        used += [self.study.detector_backbone] if features - FROZEN else []
-        sources = {Path(own.folder or own.name) for own in used if not own.is_random}
-        sources |= {Path(own.hub_model.source) for own in system.with_parts() if own.hub_model}
-        models = chosen_models(evaluation.models)
-        seen_with = (
-            role for role in self.study.model_roles if Path(models[role].source) in sources
-        )
-        return [*evaluation.tuned_with.get(system.name, ()), *seen_with]
-
-    def scorer(
-        self,
-        references: str,
-        split: str,
-        prepared: Sequence[str] = (),
-        training: Sequence[str] = (),
-    ) -> "Scorer":
-        """The study's metrics, against a stored table of references.
-
-        The others are a rule's inputs, of one file or none. Without `prepared`, the metrics are
-        `decode_metrics`.
-        """
-        from capstudy.metrics.scoring import Scorer
-
-        table, files, own = read_split(references), self.image_files(split), self.study.evaluation
-        objects = read_record(prepared[0], PREPARED).get("objects") if prepared else None
-        return Scorer(
-            table.by_image(table.texts),
-            own.metrics if prepared else self.decode_metrics,
-            ids=table.image_ids,
-            paths=[files[image] for image in table.image_ids],
-            objects=objects and [objects[image] for image in table.image_ids],
-            training=[read_split(file).texts for file in training],
-            **self.scorer_options(prepared),
-        )
-
-    def scorer_options(self, prepared: Sequence[str]) -> dict[str, Any]:
-        """Every job runs the commits that were first fetched, even if the hub's cache moves on."""
-        own, models = self.study.evaluation, chosen_models(self.study.evaluation.models)
-        commits = read_record(prepared[0], PREPARED)["commits"] if prepared else {}
-        return {
-            "official": own.scorer == "official",
-            "java": own.java,
-            "language": self.study.data.language,
-            "models": {role: str(models[role]._replace(commit=at)) for role, at in commits.items()},
-            "synonyms": next(iter(self.metric_inputs.synonyms), None),
-            "device": self.study.compute.device,
+            if settings and (judged := settings.judged(self.plain_names))
         }
 
     def image_files(self, *splits: str) -> dict[str, Path]:

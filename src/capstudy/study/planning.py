@@ -90,7 +90,7 @@ def make_plan(
         manifest=found,
         extractions=extractions,
         substudies=substudies,
-        seed_offset=resolved.systems.seed_offset,
+        seed_offset=resolved.systems.context.seed_offset,
         remembered_data=data,
         outside=check_results(study.outside, images, study.data, study.split, planner.pending),
         ratings=find_ratings(found.root) if study.language.is_english else None,

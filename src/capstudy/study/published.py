@@ -1,9 +1,10 @@
-"""The papers' own figures, from config/published.yaml."""
+"""Published figures: each paper's own, and those of config/published.yaml."""
 
 from functools import cache
 
 from capstudy.settings import Settings
 from capstudy.study.home import config_file, workflow_folder
+from capstudy.study.papers import papers
 from capstudy.study.yaml_files import read_yaml
 
 
@@ -46,5 +47,13 @@ class Published(Settings):
 @cache
 def published() -> Published:
     """The blocks of the working folder's file are laid over the packaged ones."""
-    packaged = read_yaml(workflow_folder() / "config/published.yaml")
+    packaged = {
+        "papers": {name: paper.facts for name, paper in papers().items()},
+        "tables": {
+            target: {"paper": name, **table}
+            for name, paper in papers().items()
+            for target, table in paper.tables.items()
+        },
+        **read_yaml(workflow_folder() / "config/published.yaml"),
+    }
     return Published(**packaged | read_yaml(config_file("published.yaml")))

@@ -8,7 +8,9 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from capstudy.errors import InputError, suggestion
-from capstudy.metrics.catalogue import MetricInfo, describe_metrics
+from capstudy.hub import HubModel
+from capstudy.metrics.catalogue import describe_metrics
+from capstudy.metrics.info import MetricInfo
 from capstudy.metrics.models import chosen_models
 from capstudy.settings import check_name
 from capstudy.store.paths import StudyPaths
@@ -19,8 +21,9 @@ from capstudy.study.model import Study
 from capstudy.study.site import Site
 from capstudy.study.stored import earlier_plan
 from capstudy.study.substudies import Substudy, check_size, naming, substudies_of
-from capstudy.systems.catalogue import BUILT_IN, Systems
-from capstudy.systems.hub_model import HubModel
+from capstudy.systems.assembly import Systems
+from capstudy.systems.catalogue import BUILT_IN
+from capstudy.systems.context import Context
 from capstudy.systems.plugins import Plugin, describe_plugin
 
 
@@ -81,7 +84,7 @@ def _resolve(
             pinned[model.name] = pins[model.name] = model.pin(pins.get(model.name, ""))
         return pinned[model.name]
 
-    systems = Systems(study, StudyPaths(name), describe, pin, own.seed_offset)
+    systems = Systems(Context(study, StudyPaths(name), describe, pin, own.seed_offset))
     wanted = (study.image_vector, *systems.feature_names)
     if any(kind.startswith("fine-tuned") for kind in wanted) and study.detector.mode == "frozen":
         raise InputError("image_vector: fine-tuned needs detector.mode: fine-tuned")

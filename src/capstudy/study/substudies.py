@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from capstudy.errors import InputError
 from capstudy.study.model import Study
-from capstudy.systems.catalogue import Systems
+from capstudy.systems.assembly import Systems
 from capstudy.systems.sweeps.settings import label
 
 FOLDS, REPLICATES, SWEEPS = "folds", "replicates", "sweeps"

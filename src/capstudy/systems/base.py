@@ -6,22 +6,20 @@ only inside the methods that compute.
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from capstudy.citations import Work
 from capstudy.features.image_sets import ImageSet, feature_models
-from capstudy.store.fingerprint import fingerprint
-from capstudy.systems.hub_model import HubModel
+from capstudy.hub import HubModel
+from capstudy.systems.context import Context
+from capstudy.systems.description import Description
 from capstudy.systems.n_best import NBestSettings, Shortlist
 from capstudy.systems.plugins import Plugin
 
-if TYPE_CHECKING:
-    from capstudy.systems.catalogue import Systems
-
-Paper = Literal["devlin", "yao"]
 # Takes captions and the rows of their images, and gives a score for each caption.
 Score = Callable[[list[str], NDArray[np.intp]], NDArray[Any]]
 
@@ -29,25 +27,11 @@ ORACLE = "Oracle: its attributes are read from the references, so it is a bound 
 TUNED = "Tuned for a caption score on the validation split."
 OWN_TRAINING_ONLY = "Among this study's training captions. The model's own are not known."
 
-_COLOURS = ("#004488", "#997700", "#994455", "#6699CC", "#225522", "#663333", "#225555")
-_MARKERS = "dph8HPX"
-
-
-class Style(NamedTuple):
-    """Devlin et al.'s systems have Okabe and Ito's colours, and Yao et al.'s have Paul Tol's.
-
-    No palette keeps twenty colours apart for every reader, so the markers differ too.
-    """
-
-    title: str
-    colour: str
-    marker: str
-
 
 class Curve(NamedTuple):
-    """A trained model's history, and the panel of `training_curves` in which it is drawn."""
+    """A trained model's history."""
 
-    panel: str
+    kind: Literal["language-model", "self-critical", "detector", "dmsm"]
     seed: int
     history: str
 
@@ -55,8 +39,8 @@ class Curve(NamedTuple):
 class Component:
     """Anything that a study knows by name: a system, or a model that systems use."""
 
-    # The built-in names of this class.
-    styles: ClassVar[Mapping[str, Style]] = {}
+    # The built-in members of this class, by name.
+    built_in: ClassVar[Mapping[str, Description]] = {}
     # The components whose results it uses, and the stored features that it and they read.
     parts: Sequence["Component"] = ()
     feature_names: Sequence[str] = ()
@@ -68,8 +52,6 @@ class Component:
     needs_trust = False
     # Whether captioning an image sends it to a server.
     sends_images = False
-    # Whether Devlin et al. or Yao et al. have it.
-    is_in_a_paper = True
     # The seeds whose captions are kept apart under decodes/, and the beam sizes there.
     seeds = range(0)
     beam = 0
@@ -83,25 +65,37 @@ class Component:
     block = ""
     setting_names: Collection[str] = ()
 
-    def __init__(self, name: str, systems: "Systems") -> None:
-        self.name, self.paths, self.style = name, systems.paths, self.style_of(name)
-        self.language, self._first_seed = systems.study.language, 1 + systems.seed_offset
+    def __init__(self, name: str, context: Context) -> None:
+        self.name, self.paths, self.language = name, context.paths, context.study.language
+        self._first_seed = 1 + context.seed_offset
+        is_hidden = context.study.hides(name)
+        self.description = self.describe(name, is_hidden)
+        # The built-in model that this is, or of which it is a variant, if there is one.
+        self.base = name if name in self.built_in and not is_hidden else ""
 
     @classmethod
-    def named(cls, name: str, systems: "Systems") -> Self | None:
+    def named(cls, name: str, context: Context) -> Self | None:
         """The member of this class that has this name in a study, if there is one."""
-        return cls(name, systems) if name in cls.styles else None
+        is_built_in = name in cls.built_in and not context.study.hides(name)
+        return cls(name, context) if is_built_in else None
 
     @classmethod
-    def style_of(cls, name: str) -> Style:
-        """A user's system keeps its name as its title, and the name decides the rest."""
-        marker, colour = divmod(int(fingerprint(name), 16), len(_COLOURS))
-        return cls.styles.get(name, Style(name, _COLOURS[colour], _MARKERS[marker % len(_MARKERS)]))
+    def describe(cls, name: str, is_hidden: bool = False) -> Description:
+        is_built_in = name in cls.built_in and not is_hidden
+        return cls.built_in[name] if is_built_in else Description.plain(name)
 
     @property
     def title(self) -> str:
-        marked = not self.is_oracle or "(oracle)" in self.style.title
-        return self.style.title if marked else f"{self.style.title} (oracle)"
+        title = self.description.title
+        return f"{title} (oracle)" if self.is_oracle and "(oracle)" not in title else title
+
+    def explanation(self) -> tuple[str, tuple[Work, ...]]:
+        """The rest of a sentence that begins with the title, and the works to cite."""
+        if self.plugin:
+            return f"is this study's own class {self.plugin.target}", ()
+        if self.hub_model and not self.description.meaning:
+            return f"is the pretrained model {self.hub_model.source}", ()
+        return self.description.meaning, self.description.cites
 
     @property
     def single_models(self) -> list[str]:
@@ -131,8 +125,6 @@ class Component:
 class StudySystem(Component):
     """A row of the tables. Whatever its family, it ends in one caption for each image."""
 
-    # The paper in whose tables it belongs. A system that has none stands in both papers' tables.
-    paper: Paper | None = None
     # Whether another seed could have given other captions.
     is_trained = True
     # Whether it may have seen the test images, and training captions other than the study's.

@@ -7,7 +7,7 @@ from pydantic import Field, NonNegativeInt
 from capstudy.features.settings import FeatureSettings
 from capstudy.systems.external.settings import ExternalBlocks
 from capstudy.systems.maxent.settings import MaxEntBlocks
-from capstudy.systems.neural.settings import NeuralBlocks
+from capstudy.systems.neural.settings import SELF_CRITICAL, NeuralBlocks
 from capstudy.systems.reranked.settings import RerankingBlocks
 from capstudy.systems.retrieval.settings import RetrievalBlocks
 from capstudy.systems.siglip.settings import SiglipBlocks
@@ -38,3 +38,20 @@ class SystemSettings(
         """The system that a name is a variant of, and the settings that it gives of its own."""
         given = dict(self.variants.get(name, {}))
         return str(given.pop("system", name)), given
+
+    @property
+    def redefined_names(self) -> set[str]:
+        """The names that the study gives to things of its own. Each hides any built-in one."""
+        # An outside system is only a row, so it does not hide a model within a re-ranked one.
+        models = {model for name in self.systems for model in name.split("+")}
+        return {
+            *(name for name in self.variants if self.variant(name)[0] != name),
+            *self.rerank.scorers,
+            *(sweep.name for sweep in self.sweeps if sweep.name),
+            *(system.name for system in self.outside if system.name not in models),
+        }
+
+    def hides(self, name: str) -> bool:
+        """Whether the study has redefined this name, or that of any model in it."""
+        models = name.removesuffix(SELF_CRITICAL).split("+")
+        return not self.redefined_names.isdisjoint([name, *models])

@@ -19,37 +19,23 @@ def _is_large_cpu_search(values: Tensor) -> bool:
     return in_float32 and torch.is_inference_mode_enabled()
 
 
-def can_fuse(values: Tensor) -> bool:
-    """The fused loops of search have one thread, so torch overtakes them when it has several."""
-    return _is_large_cpu_search(values) and torch.get_num_threads() <= 2
-
-
 def linear(values: Tensor, weight: Tensor, bias: Tensor, keys: Tensor | None = None) -> Tensor:
-    """In search, with aligned rows, and once for rows with equal `keys`."""
+    """A linear layer. In a large search, it computes only once for rows that have equal `keys`.
+
+    With keys (B, K), the values are hypotheses (B, K, width).
+    """
     # Elsewhere the keys are ignored: a GPU would have to wait to learn which there are.
     if not _is_large_cpu_search(values):
         return nn.functional.linear(values, weight, bias)
     if keys is not None:
-        products, repeats = distinct_products(values, weight, bias, keys)
+        distinct, repeats = keys.flatten().unique(return_inverse=True)
+        one_of_each = distinct.scatter_(0, repeats, torch.arange(len(repeats)))
+        products = linear(values.flatten(0, 1).index_select(0, one_of_each), weight, bias)
         return products.index_select(0, repeats).unflatten(0, keys.shape)
     # The product is a third faster if each row of its output starts a cache line.
     rows, width = values.flatten(0, -2), len(weight)
     output = rows.new_empty(len(rows), width + -width % _FLOATS_IN_A_LINE)[:, :width]
     return torch.addmm(bias, rows, weight.T, out=output).unflatten(0, values.shape[:-1])
-
-
-def distinct_products(
-    values: Tensor, weight: Tensor, bias: Tensor, keys: Tensor | None
-) -> tuple[Tensor, Tensor]:
-    """For hypotheses (B, K, width) that are equal where their `keys` (B, K) are: a product for
-    each distinct key, and which of those is each hypothesis's.
-    """
-    values = values.flatten(0, 1)
-    rows = torch.arange(len(values))
-    if keys is not None:
-        distinct, repeats = keys.flatten().unique(return_inverse=True)
-        values, rows = values.index_select(0, distinct.scatter_(0, repeats, rows)), repeats
-    return linear(values, weight, bias), rows
 
 
 class Linear(nn.Linear):

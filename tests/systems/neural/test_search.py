@@ -107,13 +107,9 @@ def test_a_large_batch_finds_what_its_images_find_alone(system):
         torch.testing.assert_close([part[image] for part in together], [part[0] for part in alone])
 
 
-@pytest.mark.parametrize("threads", [1, 3])
 @pytest.mark.parametrize("system", ARCHITECTURES)
-def test_every_architecture_does_so_on_few_threads_or_many(system, threads, monkeypatch):
-    """Only a large batch shares equal products, and on few threads takes the fused loops. Its
-    images also leave it at different lengths.
-    """
-    monkeypatch.setattr(torch, "get_num_threads", lambda: threads)
+def test_every_architecture_does_so(system):
+    """Only a large batch shares equal products. Its images also leave it at different lengths."""
     model, inputs = small_model(system), small_inputs(system, images=70)
     together, _ = beam_search(model, inputs, Search(max_length=8))
     for image in range(0, 70, 17):

@@ -17,7 +17,7 @@ from safetensors.torch import load_file, save_file
 from tiny_models import save_captioner
 
 from capstudy.errors import InputError
-from capstudy.systems.hub_model import HubModel
+from capstudy.hub import HubModel
 from capstudy.systems.pretrained.generation import Generator
 from capstudy.systems.pretrained.loading import check_model
 from capstudy.systems.prompted.answers import Question

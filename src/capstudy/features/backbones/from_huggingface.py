@@ -12,7 +12,7 @@ from capstudy.errors import InputError
 from capstudy.features.backbones.base import Backbone, patches_as_map
 from capstudy.features.backbones.model_types import is_vit_mae
 from capstudy.features.settings import BackboneSettings
-from capstudy.store.hub import cached_revision, from_hub
+from capstudy.hub import cached_revision, from_hub
 
 
 class HuggingFaceBackbone(Backbone):

@@ -6,7 +6,7 @@ from torch import Tensor
 
 from capstudy.features.backbones.base import Backbone, patches_as_map, round_pooling_up
 from capstudy.features.settings import BackboneSettings
-from capstudy.store.hub import cached_revision, tensors_only
+from capstudy.hub import cached_revision, tensors_only
 
 
 class TimmBackbone(Backbone):

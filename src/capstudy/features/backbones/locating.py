@@ -3,14 +3,12 @@
 from pathlib import Path
 from urllib.request import Request, urlopen
 
-import huggingface_hub as hub
-from huggingface_hub.errors import EntryNotFoundError
 from safetensors import safe_open
 
 from capstudy.errors import InputError
 from capstudy.features.settings import BackboneSettings
+from capstudy.hub import NETWORK_SECONDS, HubModel
 
-_NETWORK_SECONDS = 15
 _HUB_WEIGHTS = ["model.safetensors", "model.safetensors.index.json", "pytorch_model.bin"]
 
 
@@ -54,20 +52,8 @@ def _in_folder(folder: Path, backbone: BackboneSettings) -> str:
 
 
 def _on_hub(model: str, files: list[str]) -> str:
-    """Any one of the files will do."""
-    repository, _, pinned = model.partition("@")
-    revision = pinned or None
-    for file in files:
-        if isinstance(hub.try_to_load_from_cache(repository, file, revision=revision), str):
-            return "in the cache"
-    for file in files:
-        address = hub.hf_hub_url(repository, file, revision=revision)
-        try:
-            hub.get_hf_file_metadata(address, timeout=_NETWORK_SECONDS)
-        except EntryNotFoundError:
-            continue
-        return f"to be fetched from {address}"
-    raise InputError(f"{repository} has no {' or '.join(files)}.")
+    repository, _, revision = model.partition("@")
+    return HubModel(repository, revision or None).locate(files)
 
 
 def _at_address(address: str) -> str:
@@ -77,7 +63,7 @@ def _at_address(address: str) -> str:
     if Path(get_dir(), "checkpoints", Path(address).name).is_file():
         return "in the cache"
     try:
-        urlopen(Request(address, method="HEAD"), timeout=_NETWORK_SECONDS).close()
+        urlopen(Request(address, method="HEAD"), timeout=NETWORK_SECONDS).close()
     except OSError as error:
         raise InputError(f"{address} cannot be reached: {error}") from None
     return f"to be fetched from {address}"

@@ -20,7 +20,7 @@ def _has_type(backbone: BackboneSettings, model_type: bytes, name: str) -> bool:
     if backbone.source != "huggingface":
         return False
     # Planning a study with another kind of backbone need not wait for this import.
-    from capstudy.store.hub import cached_folder
+    from capstudy.hub import cached_folder
 
     source = backbone.folder or backbone.name
     folder = Path(source) if Path(source).is_dir() else cached_folder(source)

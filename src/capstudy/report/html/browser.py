@@ -33,7 +33,7 @@ def browser_data(results: Results) -> dict[str, Any]:
     plan, texts, test = results.plan, Texts(), results.human_captions("test")
     systems = [
         Shown(
-            *(own.name, own.title, own.style.colour, results.captions(own)),
+            *(own.name, own.title, own.description.colour, results.captions(own)),
             results.statistics(plan.paths.scores(own.name, "test")),
         )
         for own in plan.rows

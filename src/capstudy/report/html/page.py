@@ -7,7 +7,7 @@ import pandas as pd
 
 from capstudy.analysis.results import Results
 from capstudy.report import catalogue
-from capstudy.report.catalogue import FIGURES, MODULES, TABLES, files_of, targets_of
+from capstudy.report.catalogue import FIGURES, TABLES, TARGETS, files_of, targets_of
 from capstudy.report.html import browser, summary
 from capstudy.report.html.folder import PageFolder
 from capstudy.report.html.published_figures import differences, with_published
@@ -16,24 +16,15 @@ from capstudy.report.table_formats import Page
 from capstudy.report.targets import claims
 from capstudy.store.atomic import write_text
 from capstudy.store.damage import check_ending
+from capstudy.study.papers import papers
 from capstudy.study.plan import Plan
 from capstudy.study.published import published
-
-# A target that is not named here comes last.
-_SECTIONS = {
-    "Scores": ["scores", "prompts", "metric_agreement", "sweeps"],
-    "Devlin et al.": [
-        "model_comparison", "example_captions", "reranking", "human_preference", "language_errors",
-        "repetition", "overlap", "overlap_curve", "consensus_map", "knn_grid",
-    ],
-    "Yao et al.": [
-        "attribute_models", "submission", "user_study", "architectures", "attribute_effect",
-        "variant_examples", "attribute_gallery", "beam_size", "attention_maps",
-    ],
-}  # fmt: skip
+from capstudy.systems.catalogue import is_hidden
 
 
-class Target(NamedTuple):
+class Article(NamedTuple):
+    """A target as the page shows it."""
+
     name: str
     table: dict[str, Any] | None
     figure: dict[str, Any] | None
@@ -74,9 +65,7 @@ def write_report(results: Results) -> None:
     for name in plan.partial:
         partial = results.path(plan.paths.table(f"scores-on-{name}", "md"))
         write_text(page.files / "tables" / partial.name, partial.read_text(encoding="utf-8"))
-    targets = {name: _target(results, page, name, tables.get(name)) for name in targets_of(plan)}
-    placed = {"claims", *(name for names in _SECTIONS.values() for name in names)}
-    sections = _SECTIONS | {"Also": [name for name in MODULES if name not in placed]}
+    targets = {name: _article(results, page, name, tables.get(name)) for name in targets_of(plan)}
     glossary = summary.Glossary(plan)
     page.write(
         "study.html",
@@ -88,32 +77,43 @@ def write_report(results: Results) -> None:
         claims=targets["claims"],
         differences=Page(differences(plan)),
         terms=glossary.new(plan.rows, _shown_keys(plan, tables["scores"])),
-        published=_published_rows(targets),
+        published=_published_rows(plan, targets),
         targets=targets,
-        sections={
-            heading: own
-            for heading, names in sections.items()
-            if (own := [targets[name] for name in names if name in targets])
-        },
+        sections=_sections(targets),
     )
 
 
+def _sections(articles: dict[str, Article]) -> dict[str, list[Article]]:
+    """The scores come first, then the papers, and then the rest. The claims open the page."""
+    headings = ["Scores", *(paper.authors for paper in papers().values())]
+    sections: dict[str, list[Article]] = {heading: [] for heading in headings}
+    for name in dict.fromkeys(["scores", *articles]):
+        if name != "claims":
+            sections.setdefault(TARGETS[name].section, []).append(articles[name])
+    return {heading: members for heading, members in sections.items() if members}
+
+
 def _shown_keys(plan: Plan, scores: Table) -> list[str]:
-    return [column.key for column in scores.columns if column.title and column.key in plan.titles]
+    return [
+        column.key
+        for column in scores.columns
+        if column.title and column.key in plan.measures.titles
+    ]
 
 
 def _table(results: Results, name: str) -> Table:
-    table, theirs = MODULES[name].table(results), published().tables.get(name)
+    table, theirs = TABLES[name](results), published().tables.get(name)
     return with_published(results.plan, table, theirs) if theirs else table
 
 
-def _published_rows(targets: dict[str, Target]) -> dict[str, str]:
+def _published_rows(plan: Plan, targets: dict[str, Article]) -> dict[str, str]:
     """For each system, the first table that has its published scores."""
     tables = reversed(published().tables.items())
-    return {row: name for name, table in tables if name in targets for row in table.rows}
+    found = {row: name for name, table in tables if name in targets for row in table.rows}
+    return {row: name for row, name in found.items() if not is_hidden(row, plan.study)}
 
 
-def _target(results: Results, page: PageFolder, name: str, table: Table | None) -> Target:
+def _article(results: Results, page: PageFolder, name: str, table: Table | None) -> Article:
     shown, absent = None, "" if table is None or table.rows else " ".join(table.notes)
     if name in FIGURES:
         png = results.path(results.paths.figure(name, "png"))
@@ -121,4 +121,4 @@ def _target(results: Results, page: PageFolder, name: str, table: Table | None) 
         # The data of an empty figure is the reason for that.
         if data.columns[0] == "notes":
             shown, absent = None, absent or ("" if table else data["notes"][0])
-    return Target(name, page.table(name, table) if table else None, shown, absent)
+    return Article(name, page.table(name, table) if table else None, shown, absent)

@@ -3,36 +3,41 @@
 from dataclasses import replace
 
 from capstudy.features.settings import BackboneSettings
-from capstudy.report.rows import SYSTEM
+from capstudy.report.score_cells import SYSTEM
 from capstudy.report.table import Cell, Column, Detail, Name, Row, Table
+from capstudy.study.papers import papers
 from capstudy.study.plan import Plan
 from capstudy.study.published import PublishedTable, published
-from capstudy.systems.catalogue import style_of
+from capstudy.systems.catalogue import describe, is_hidden
 from capstudy.systems.neural.system import NeuralSystem
-
-_NAMES = {"human": "Human", "captionbot": "CaptionBot"}
 
 
 def with_published(plan: Plan, table: Table, theirs: PublishedTable) -> Table:
     """Each published row goes beneath ours, or stands alone if this study lacks the system."""
     if not theirs.rows:
         return table
-    rows, lacking = [], dict.fromkeys(theirs.rows)
+    rows, lacking, titles = [], dict.fromkeys(theirs.rows), {"human": "Human"}
+    for paper in papers().values():
+        titles |= paper.other_systems
+    namesakes = {name for name in theirs.rows if not is_hidden(name, plan.study)}
     for row in table.rows:
         name = row.cells.get("system")
         # The papers judged captions against people's only.
         against = row.cells.get("against")
         comparable = not isinstance(against, Name) or against.key == "human"
-        if isinstance(name, Name) and name.key in theirs.rows and comparable:
+        if isinstance(name, Name) and name.key in namesakes and comparable:
             lacking.pop(name.key, None)
             line = Detail("published", "published", theirs.cells(name.key))
             row = replace(row, details=[*row.details, line])
         rows.append(row)
     for key in lacking:
-        name = Name(key, f"{_NAMES.get(key, style_of(key).title)}, published")
+        name = Name(key, f"{titles.get(key, describe(key).title)}, published")
         cells: dict[str, Cell] = {"system": name, **theirs.cells(key)}
         rows.append(Row(cells, competes=False, group="published", published_by=theirs.citation))
-    columns = table.columns or [SYSTEM, *(Column(key, plan.titles[key]) for key in theirs.columns)]
+    columns = table.columns or [
+        SYSTEM,
+        *(Column(key, plan.measures.titles[key]) for key in theirs.columns),
+    ]
     note = (
         f"Published figures are those of {theirs.citation}, on COCO. See how this study differs "
         "before comparing them with ours."
@@ -41,7 +46,7 @@ def with_published(plan: Plan, table: Table, theirs: PublishedTable) -> Table:
 
 
 def differences(plan: Plan) -> Table:
-    study, counts, papers = plan.study, plan.manifest.counts, published().papers
+    study, counts, facts = plan.study, plan.manifest.counts, published().papers
     tuned = study.image_vector == "fine-tuned"
     backbone = _described(study.detector_backbone if tuned else study.backbone, study.image_vector)
     if plan.systems.uses_detector:
@@ -62,14 +67,14 @@ def differences(plan: Plan) -> Table:
     columns = [
         Column("aspect", ""),
         Column("ours", "This study", wraps=True),
-        *(Column(key, paper.title, wraps=True) for key, paper in papers.items()),
+        *(Column(key, paper.title, wraps=True) for key, paper in facts.items()),
     ]
     rows = [
         Row(
             {
                 "aspect": aspect.title(),
                 "ours": text,
-                **{key: getattr(paper, aspect) for key, paper in papers.items()},
+                **{key: getattr(paper, aspect) for key, paper in facts.items()},
             }
         )
         for aspect, text in ours.items()

@@ -8,6 +8,7 @@ from capstudy.claims.stored import Finding, Verdict
 from capstudy.report.targets import claims
 from capstudy.report.terms import Term, measure_terms, system_terms
 from capstudy.study.claims import PAPERS, Claim
+from capstudy.study.papers import papers
 from capstudy.study.plan import Plan
 from capstudy.study.published import published
 from capstudy.systems.base import StudySystem
@@ -24,11 +25,6 @@ _GROUPS: dict[Verdict, tuple[str, str]] = {
     ),
     "not run": ("What was not run", "The study lacks a system, a metric or judgments for these."),
 }
-_PAPERS = (
-    "The findings that it tests come from two papers, both on the data set COCO: Devlin et al. "
-    "2015, \u201cLanguage Models for Image Captioning: The Quirks and What Works\u201d, and Yao et "
-    "al. 2016, \u201cBoosting Image Captioning with Attributes\u201d."
-)
 
 
 class Entry(NamedTuple):
@@ -56,7 +52,9 @@ class Glossary:
 
     def new(self, systems: Iterable[StudySystem], keys: Iterable[str]) -> list[Term]:
         terms = [term for system in systems for term in system_terms(system)]
-        terms += [term for key in keys for term in measure_terms(key, self.plan.titles[key])]
+        terms += [
+            term for key in keys for term in measure_terms(key, self.plan.measures.titles[key])
+        ]
         new = [term for term in dict.fromkeys(terms) if term not in self.seen]
         self.seen.update(new)
         return new
@@ -83,13 +81,22 @@ def opening(plan: Plan, found: Sequence[Finding]) -> list[str]:
     paragraphs = [f"{data} {split}"]
     if any(own.claim.family == PAPERS for own in found):
         own = sum(finding.claim.family != PAPERS for finding in found)
-        paragraphs.append(_PAPERS + f" The study adds {own} of its own." * bool(own))
+        paragraphs.append(_sources() + f" The study adds {own} of its own." * bool(own))
     if found:
         paragraphs.append(
             "Each finding claims a difference in a score. The study measures that difference, and "
             "gives an interval: the range of true differences that fit the measurement."
         )
     return paragraphs
+
+
+def _sources() -> str:
+    cited = (
+        f"{each.authors} {each.year}, \u201c{each.full_title}\u201d" for each in papers().values()
+    )
+    return (
+        f"The findings that it tests come from papers on the data set COCO: {', and '.join(cited)}."
+    )
 
 
 def common_remark(found: Sequence[Finding]) -> str:

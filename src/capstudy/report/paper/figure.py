@@ -5,7 +5,7 @@ from pathlib import Path
 from capstudy.analysis.results import Results
 from capstudy.errors import InputError
 from capstudy.report import figure
-from capstudy.report.catalogue import MODULES, origin_of
+from capstudy.report.catalogue import FIGURES, TARGETS, origin_of
 from capstudy.report.latex_text import font_commands, latex_text
 from capstudy.report.table_formats import Origin
 from capstudy.store.atomic import write_text
@@ -14,14 +14,14 @@ from capstudy.store.edits import sparing_edits
 
 def write_figure(results: Results, name: str, in_a_column: bool) -> tuple[Path, Path]:
     """The PDF, and the float that includes it."""
-    narrow = [own for own, module in MODULES.items() if hasattr(module, "FITS_A_COLUMN")]
+    narrow = sorted(target.name for target in TARGETS.values() if target.fits_a_column)
     if in_a_column and name not in narrow:
         raise InputError(f"{name} needs the page's width. These fit a column: {', '.join(narrow)}.")
     pdf = Path(results.paths.for_paper(f"{name}-{'column' if in_a_column else 'page'}.pdf"))
     origin = origin_of(results.plan)
     width = figure.COLUMN if in_a_column else figure.WIDTH
     with sparing_edits(pdf.parent) as scratch, figure.style(width):
-        chart = MODULES[name].figure(results)
+        chart = FIGURES[name](results)
         if not chart.canvas.axes:
             raise InputError(f"{name} has nothing to show. {' '.join(chart.notes)}")
         figure.save_bare(chart, origin.language, scratch / pdf.name)

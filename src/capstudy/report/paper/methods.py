@@ -3,32 +3,22 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from importlib.resources import files
 
 from capstudy import __version__
 from capstudy.analysis.results import Results
+from capstudy.citations import Work
 from capstudy.features.settings import BackboneSettings
+from capstudy.metrics.info import BuiltInMetric
 from capstudy.report.latex_text import font_commands, latex_text
+from capstudy.report.paper import works
 from capstudy.report.targets import claims
-from capstudy.report.terms import measure_terms, system_terms
 from capstudy.study.plan import Plan
+from capstudy.systems.description import FANG_2015
 
-# The works to cite, by a pattern in the name of a data set or of a backbone.
-_WORKS = {
-    "^flickr8k": "hodosh2013framing",
-    "^flickr8k-cn": "li2016chinese",
-    "^flickr30k": "young2014denotations",
-    "^coco": "chen2015coco",
-    "dinov2": "oquab2024dinov2",
-    "siglip": "zhai2023siglip",
-    "^vgg": "simonyan2015vgg",
-    "^googlenet": "szegedy2015googlenet",
-    "^resnet": "he2016resnet",
-}
 _SPLITS = {
     "auto": "",
     "official": "in its official split",
-    "karpathy": r"in the split of Karpathy and Fei-Fei~\cite{karpathy2015alignments}",
+    "karpathy": "in the split of Karpathy and Fei-Fei",
     "devlin": "with its validation set halved at random",
     "lists": "in a split that was given as lists",
     "seeded": "split at random",
@@ -40,13 +30,18 @@ def reads(plan: Plan) -> list[str]:
     return [plan.paths.verdicts(), plan.paths.scores(plan.rows[0].name, "test")]
 
 
-def _cited(text: str, keys: Iterable[str]) -> str:
-    works = ",".join(dict.fromkeys(keys))
-    return latex_text(text) + (rf"~\cite{{{works}}}" if works else "")
+class _Bibliography(dict[str, Work]):
+    """The works that have been cited so far, by their keys."""
 
+    def cite(self, latex: str, *sources: Work) -> str:
+        cited = {work.key: work for work in sources}
+        self.update(cited)
+        return latex + (rf"~\cite{{{','.join(cited)}}}" if cited else "")
 
-def _named(name: str) -> str:
-    return _cited(name, (key for pattern, key in _WORKS.items() if re.search(pattern, name)))
+    def named(self, name: str) -> str:
+        """A data set's or a backbone's name, with any works that the name points to."""
+        found = (work for pattern, work in works.BY_NAME.items() if re.search(pattern, name))
+        return self.cite(latex_text(name), *found)
 
 
 def _listed(items: Iterable[str]) -> str:
@@ -54,42 +49,43 @@ def _listed(items: Iterable[str]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
-def _backbone(own: BackboneSettings, tuned: bool) -> str:
+def _backbone(backbone: BackboneSettings, tuned: bool, cited: _Bibliography) -> str:
     mode = "fine-tuned" if tuned else "frozen"
-    return f"{_named(own.name)} ({mode}{', from random weights' * own.is_random})"
+    return f"{cited.named(backbone.name)} ({mode}{', from random weights' * backbone.is_random})"
 
 
-def _data(plan: Plan) -> Iterator[str]:
+def _data(plan: Plan, cited: _Bibliography) -> Iterator[str]:
     study, counts = plan.study, plan.manifest.counts
-    name = "synthetic scenes" if study.data.scenes else _named(study.data.name)
+    name = "synthetic scenes" if study.data.scenes else cited.named(study.data.name)
     sizes = "{train:,} training, {val:,} validation and {test:,} test images".format(**counts)
     if folds := len(plan.folds):
         yield f"We used {name}, by {folds}-fold cross-validation; the first fold has {sizes}."
     else:
-        data = ", ".join(filter(None, [name, _SPLITS[study.split.method]]))
+        sources = [works.KARPATHY_SPLIT] if study.split.method == "karpathy" else []
+        data = ", ".join(filter(None, [name, cited.cite(_SPLITS[study.split.method], *sources)]))
         yield f"We used {data}, with {sizes}."
     if not study.language.is_english:
         yield f"Captions were tokenized as {latex_text(study.language.label)}."
     tuned = study.image_vector == "fine-tuned"
-    backbone = _backbone(study.detector_backbone if tuned else study.backbone, tuned)
+    backbone = _backbone(study.detector_backbone if tuned else study.backbone, tuned, cited)
     yield f"Image vectors came from {backbone}."
     if plan.systems.uses_detector:
-        backbone = _backbone(study.detector_backbone, study.detector.mode == "fine-tuned")
+        backbone = _backbone(study.detector_backbone, study.detector.mode == "fine-tuned", cited)
         yield (
             f"A detector for up to {study.detector.words:,} words was trained on {backbone} "
-            r"by noisy-OR multiple-instance learning~\cite{fang2015concepts}."
+            f"by {cited.cite('noisy-OR multiple-instance learning', FANG_2015)}."
         )
 
 
-def _systems(plan: Plan) -> Iterator[str]:
+def _systems(plan: Plan, cited: _Bibliography) -> Iterator[str]:
     # Systems that are from one paper are named together, with all the works that they rest on.
-    groups: dict[str, tuple[list[str], list[str]]] = {}
+    groups: dict[Work | None, tuple[list[str], list[Work]]] = {}
     for system in plan.rows:
-        cites = [key for term in system_terms(system) for key in term.cites]
-        names, works = groups.setdefault(next(iter(cites), ""), ([], []))
-        names.append(system.title)
-        works.extend(cites)
-    named = (_cited(_listed(names), works) for names, works in groups.values())
+        cites = [work for part in system.parts or [system] for work in part.explanation()[1]]
+        names, sources = groups.setdefault(next(iter(cites), None), ([], []))
+        names.append(latex_text(system.title))
+        sources.extend(cites)
+    named = (cited.cite(_listed(names), *sources) for names, sources in groups.values())
     yield f"We compared {'; '.join(named)}."
     by_seeds: dict[int, list[str]] = {}
     for own in (own for own in plan.rows if len(own.seeds) > 1):
@@ -102,19 +98,15 @@ def _systems(plan: Plan) -> Iterator[str]:
         yield f"Each {'other ' * bool(by_seeds)}model was trained once."
 
 
-def _evaluation(results: Results) -> Iterator[str]:
+def _evaluation(results: Results, cited: _Bibliography) -> Iterator[str]:
     plan, kept = results.plan, results.study.evaluation.references
     statistics = results.statistics(reads(plan)[1])
     metrics = []
     for metric in statistics.metrics:
-        cites = (
-            key
-            for own in metric.titles.items()
-            for term in measure_terms(*own)
-            for key in term.cites
-        )
-        names = {"bleu": "BLEU", "chair": "CHAIR", "diversity": "measures of diversity"}
-        metrics.append(_cited(names.get(metric.name) or next(iter(metric.titles.values())), cites))
+        name, sources = next(iter(metric.titles.values())), tuple[Work, ...]()
+        if isinstance(metric, BuiltInMetric):
+            name, sources = metric.name_in_prose or name, metric.cites
+        metrics.append(cited.cite(latex_text(name), *sources))
     # LaTeX breaks lines only at spaces.
     signature = latex_text(statistics.signature.replace("|", " | "))
     yield (
@@ -128,25 +120,21 @@ def _evaluation(results: Results) -> Iterator[str]:
         yield (
             f"We tested {families.total()} claims about differences of scores"
             f"{f', in families of {sizes}' * (len(families) > 1)}. Their intervals combine the "
-            "variances over images and, where there are several, over seeds and judges"
-            r"~\cite{banerjee1961interval}, and those of a family hold together with 95\% "
+            "variances over images and, where there are several, over seeds and "
+            f"{cited.cite('judges', works.COMBINED_INTERVALS)}"
+            r", and those of a family hold together with 95\% "
             "confidence by the max-$t$ method."
         )
         if plan.folds:
-            yield r"They allow for the folds' shared training images~\cite{nadeau2003inference}."
+            shared = cited.cite("shared training images", works.CROSS_VALIDATED_INTERVALS)
+            yield f"They allow for the folds' {shared}."
 
 
 def methods(results: Results) -> tuple[str, str]:
     """The paragraph, and the BibTeX entries that it cites."""
-    software = (
-        rf"The study was run with capstudy {__version__} on Snakemake~\cite{{molder2021snakemake}}."
-    )
-    text = "\n".join(
-        [*_data(results.plan), *_systems(results.plan), *_evaluation(results), software]
-    )
-    cited = {key for keys in re.findall(r"\\cite\{(.*?)\}", text) for key in keys.split(",")}
-    entries = (
-        (files(__package__) / "references.bib").read_text(encoding="utf-8").strip().split("\n\n")
-    )
-    used = (entry for entry in entries if re.split("[{,]", entry)[1] in cited)
-    return "\n".join([*font_commands(text)[0], text, ""]), "\n\n".join(used) + "\n"
+    plan, cited = results.plan, _Bibliography()
+    software = cited.cite(f"capstudy {__version__} on Snakemake", works.SNAKEMAKE)
+    sentences = [*_data(plan, cited), *_systems(plan, cited), *_evaluation(results, cited)]
+    text = "\n".join([*sentences, f"The study was run with {software}."])
+    entries = "\n\n".join(cited[key].bibtex for key in sorted(cited))
+    return "\n".join([*font_commands(text)[0], text, ""]), entries + "\n"

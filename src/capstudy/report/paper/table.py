@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from capstudy.analysis.results import Results
-from capstudy.report.rows import INTERVALS, SYSTEM, score_cells, score_column, score_notes
-from capstudy.report.table import Name, Number, Row, Table
+from capstudy.analysis.results import Results, remark_files
+from capstudy.report.rows import score_cells, score_column, score_notes, system_row
+from capstudy.report.score_cells import INTERVALS, SYSTEM
+from capstudy.report.table import Name, Number, Table
 from capstudy.study.plan import Plan
 from capstudy.systems.base import StudySystem
 
@@ -13,8 +14,11 @@ LEVEL, RESAMPLES = 0.05, 10_000
 
 
 def reads(plan: Plan, systems: Sequence[StudySystem]) -> list[str]:
-    remarks = (file for own in systems if not plan.folds for file in own.remark_files)
-    return [*(plan.paths.scores(own.name, "test") for own in systems), *remarks]
+    in_folds = [each.systems[system.name] for each in plan.folds or [plan] for system in systems]
+    return [
+        *(plan.paths.scores(system.name, "test") for system in systems),
+        *remark_files(in_folds),
+    ]
 
 
 def significant(p_values: Mapping[tuple[str, str], float]) -> set[tuple[str, str]]:
@@ -60,8 +64,8 @@ def chosen_table(
                 untested = ["Not tested."] if name != baseline and (name, key) not in tests else []
                 shown = cell.interval if intervals else None
                 cells[key] = replace(cell, interval=shown, notes=[*marks, *untested, *cell.notes])
-        remarks = system.remarks if plan.folds else results.remarks(system)
-        rows.append(Row({"system": Name(name, title), **cells}, remarks, not system.is_oracle))
+        row = system_row(system, {"system": Name(name, title), **cells}, results=results)
+        rows.append(replace(row, group=""))
     notes = [score_notes(results)[0], *[INTERVALS] * intervals]
     if tests:
         notes.append(

@@ -20,16 +20,16 @@ from capstudy.report.figure import (
     wrapped,
 )
 from capstudy.report.table import Cell, Column, Name, Number, Row, Table
+from capstudy.report.target import Target
 from capstudy.study.claims import JUDGED, Claim, Images
 from capstudy.study.plan import Plan
 from capstudy.study.published import published
-from capstudy.systems.catalogue import style_of
+from capstudy.systems.catalogue import describe
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 TITLE = "Do the findings hold?"
-FITS_A_COLUMN = True
 LEGEND = (
     "Lines are the intervals, with an arrow where one goes further. Crosses are the published "
     "differences on COCO, and ticks the claims' bounds."
@@ -52,7 +52,7 @@ def tested(results: Results) -> list[Finding]:
 def side_names(plan: Plan, claim: Claim) -> list[str]:
     are_two = len(set(claim.side_images)) > 1
     return [
-        (plan.systems[system].title if system in plan.systems else style_of(system).title)
+        (plan.systems[system].title if system in plan.systems else describe(system).title)
         + (f" at beam {beam}" if beam else "")
         + (f" on {_described(images)}" if are_two else "")
         for system, beam, images in zip(
@@ -65,7 +65,7 @@ def measure_name(plan: Plan, claim: Claim) -> str:
     """With the images, if both sides have the same part of them."""
     images, *others = dict.fromkeys(claim.side_images)
     part = "" if others or images == "all" else f", {_described(images)}"
-    return plan.titles[claim.metric] + part
+    return plan.measures.titles[claim.metric] + part
 
 
 def comparison(plan: Plan, claim: Claim) -> str:
@@ -245,7 +245,9 @@ def figure(results: Results) -> Chart:
     panels = drawing.subplots(len(groups), squeeze=False, height_ratios=list(map(len, groups)))
     for axes, metric, group in zip(panels.flat, metrics, groups, strict=True):
         lines = [Line(own, y) for y, own in enumerate(group)]
-        draw_panel(axes, lines, [own.claim.says for own in group], results.plan.titles[metric])
+        draw_panel(
+            axes, lines, [own.claim.says for own in group], results.plan.measures.titles[metric]
+        )
         for own in group:
             numbers = *(own.estimate or ()), published_difference(own.claim)
             records.append((own.name, metric, *numbers, own.verdict, own.claim.family))
@@ -256,3 +258,15 @@ def figure(results: Results) -> Chart:
         "The table of the same name says which verdicts are about single trained models only.",
     ]
     return Chart(TITLE, drawing, pd.DataFrame(records, columns=keys), notes)
+
+
+TARGET = Target(
+    name="claims",
+    reads=reads,
+    settings=(),
+    state=state,
+    table=table,
+    figure=figure,
+    fits_a_column=True,
+    pools_folds=True,
+)

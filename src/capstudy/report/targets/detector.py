@@ -9,6 +9,7 @@ from capstudy.features.detector.evaluation import AVERAGE_PRECISION, HEAT_MAPS
 from capstudy.report.figure import BLUE, MUTED, Chart, canvas
 from capstudy.report.shading import show_shaded
 from capstudy.report.table import Column, Name, Row, Table
+from capstudy.report.target import Target
 from capstudy.study.plan import Plan
 from capstudy.text.escaping import plain
 
@@ -101,3 +102,6 @@ def _heat_maps(drawing: "SubFigure", maps: pd.DataFrame) -> None:
             show_shaded(axes, found.picture, found.cells)
             mark = "" if found.mentioned else " \u2717"
             axes.set_title(f"{plain(word)[:14]} {found.probability:.2f}{mark}", size=7)
+
+
+TARGET = Target(name="detector", reads=reads, settings=(), table=table, figure=figure)

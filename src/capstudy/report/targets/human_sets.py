@@ -7,6 +7,7 @@ from capstudy.human.rounds import Round
 from capstudy.human.summary import outline, read_summary
 from capstudy.report import judged
 from capstudy.report.table import Column, Row, Table
+from capstudy.report.target import Target
 from capstudy.study.plan import Plan
 
 TITLE = "Sets for human evaluation"
@@ -63,3 +64,6 @@ def table(results: Results) -> Table:
         rows,
         notes,
     )
+
+
+TARGET = Target(name="human_sets", reads=reads, settings=(), table=table)

@@ -8,6 +8,7 @@ from capstudy.analysis.stored import AGREEMENT, ROUND_AGREEMENT
 from capstudy.data.ratings import EXPERT_RATINGS
 from capstudy.report.rows import score_column
 from capstudy.report.table import Blank, Cell, Column, Name, Number, Row, Table
+from capstudy.report.target import Target
 from capstudy.study.plan import Plan
 from capstudy.study.published import published
 
@@ -64,7 +65,7 @@ def table(results: Results) -> Table:
         "In brackets: 95% intervals, from resampling the rated images.",
     ]
     scored = [key for own in sources for key in own.record[_variant(own)]]
-    keys = [key for key in plan.titles if key in scored]
+    keys = [key for key in plan.measures.titles if key in scored]
     lower = [key for key in keys if score_column(plan, key).best == "lowest"]
     for source in sources:
         variant, found = _variant(source), source.record
@@ -81,7 +82,10 @@ def table(results: Results) -> Table:
         notes += ["Flickr8k's ratings are by Hodosh, Young and Hockenmaier (2013).", theirs.note]
     rows = [
         Row(
-            {"metric": Name(key, plan.titles[key]), **{n: own.get(key) for n, own in cells.items()}}
+            {
+                "metric": Name(key, plan.measures.titles[key]),
+                **{n: own.get(key) for n, own in cells.items()},
+            }
         )
         for key in keys
     ]
@@ -98,3 +102,6 @@ def _cell(found: dict[str, Any], variant: str, key: str, sign: int) -> Cell:
     ends, cut = found["intervals"].get(key), found.get("too_long", {}).get(key)
     interval = ends and tuple(sign * end for end in ends[::sign])
     return Number(sign * found[variant][key], interval, notes=[cut] if cut else ())
+
+
+TARGET = Target(name="metric_agreement", reads=reads, settings=(), table=table, section="Scores")

@@ -1,8 +1,10 @@
 """The prompts of the pretrained models, their scores on validation, and their faulty answers."""
 
 from capstudy.analysis.results import Results
-from capstudy.report.rows import SYSTEM, system_row
+from capstudy.report.rows import system_row
+from capstudy.report.score_cells import SYSTEM
 from capstudy.report.table import Cell, Column, Name, Table
+from capstudy.report.target import Target
 from capstudy.study.plan import Plan
 from capstudy.systems.prompted.answers import CONSEQUENCES, FAULTS, PROMPT_CHOICE
 from capstudy.systems.prompted.system import PromptedSystem
@@ -41,7 +43,7 @@ def table(results: Results) -> Table:
             cells: dict[str, Cell] = {"model": model, "prompt": prompt, "chosen": "no"}
             for choice in choices:
                 key = system.settings.choose_by
-                cells["chosen_by"] = Name(key, results.plan.titles[key])
+                cells["chosen_by"] = Name(key, results.plan.measures.titles[key])
                 cells["validation_images"] = choice["images"]
                 cells["validation"] = choice["scores"][number]
             if all(choice["chosen"] == number for choice in choices):
@@ -53,3 +55,6 @@ def table(results: Results) -> Table:
         "answers/SYSTEM/faults.json names each of those images."
     )
     return Table(TITLE, _COLUMNS, rows, [note])
+
+
+TARGET = Target(name="prompts", reads=reads, settings=(), table=table, section="Scores")

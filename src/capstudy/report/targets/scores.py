@@ -4,30 +4,20 @@ from dataclasses import replace
 
 from capstudy.analysis.results import Results
 from capstudy.metrics.catalogue import STANDARD_KEYS, UNRANKED, diversity_note
-from capstudy.report import pooled
-from capstudy.report.rows import (
-    INTERVALS,
-    score_cells,
-    score_columns,
-    score_files,
-    score_table,
-    system_row,
-)
+from capstudy.report.rows import score_cells, score_columns, score_files, score_table, system_row
+from capstudy.report.score_cells import INTERVALS
 from capstudy.report.table import Table
+from capstudy.report.target import Target
 from capstudy.study.plan import Plan
-
-SETTINGS = ("evaluation",)
 
 
 def reads(plan: Plan) -> list[str]:
-    return pooled.reads(plan) if plan.folds else score_files(plan, plan.rows)
+    return score_files(plan, plan.rows)
 
 
 def table(results: Results) -> Table:
-    diversity = [key for key in results.plan.resource_keys if key in UNRANKED]
+    diversity = [key for key in results.plan.measures.resource_keys if key in UNRANKED]
     keys = [*STANDARD_KEYS, "perplexity", *diversity]
-    if results.plan.folds:
-        return pooled.table(results, keys)
     found = score_table(results, "Scores", results.plan.rows, keys)
     return replace(found, notes=[*found.notes, *([diversity_note(diversity)] if diversity else [])])
 
@@ -49,3 +39,13 @@ def partial_table(results: Results, outside: str) -> Table:
         "has, so these figures cannot be compared with those of other tables."
     )
     return Table(f"Scores on the images of {outside}", columns, rows, [note, INTERVALS])
+
+
+TARGET = Target(
+    name="scores",
+    reads=reads,
+    settings=("evaluation",),
+    table=table,
+    pools_folds=True,
+    section="Scores",
+)

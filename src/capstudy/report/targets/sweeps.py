@@ -9,18 +9,19 @@ import pandas as pd
 from capstudy.analysis.results import Results
 from capstudy.analysis.sweeps import point_files, point_scores
 from capstudy.report.figure import Chart, legend_below, panel_grid
-from capstudy.report.rows import SYSTEM, main_keys
+from capstudy.report.rows import main_keys
+from capstudy.report.score_cells import SYSTEM
 from capstudy.report.table import Cell, Column, Name, Number, Row, Table
+from capstudy.report.target import Target
 from capstudy.study.plan import Plan
-from capstudy.systems.base import ORACLE, Style
-from capstudy.systems.catalogue import style_of
+from capstudy.systems.base import ORACLE
+from capstudy.systems.catalogue import describe
+from capstudy.systems.description import Description
 from capstudy.systems.sweeps.settings import Point, Sweep, shown_value
 
 TITLE = "Sweeps"
-SETTINGS = ("sweeps",)
 _NONE = "The study file has no sweeps."
 _SPLITS = {"val": "Validation", "test": "Test"}
-FITS_A_COLUMN = True
 
 
 def reads(plan: Plan) -> list[str]:
@@ -36,18 +37,18 @@ def _points(results: Results, sweep: Sweep) -> Iterator[tuple[Point, pd.DataFram
 
 
 def _keys(plan: Plan) -> list[str]:
-    return [key for key in main_keys(plan) if key not in plan.resource_keys]
+    return [key for key in main_keys(plan) if key not in plan.measures.resource_keys]
 
 
-def _style(plan: Plan, system: str) -> Style:
-    return plan.systems[system].style if system in plan.systems else style_of(system)
+def _style(plan: Plan, system: str) -> Description:
+    return plan.systems[system].description if system in plan.systems else describe(system)
 
 
 def table(results: Results) -> Table:
     plan = results.plan
     if not plan.study.sweeps:
         return Table.empty(TITLE, _NONE)
-    titles = {"perplexity": "perplexity", **{key: plan.titles[key] for key in _keys(plan)}}
+    titles = {"perplexity": "perplexity", **{key: plan.measures.titles[key] for key in _keys(plan)}}
     columns = [
         SYSTEM,
         Column("setting", "Setting"),
@@ -125,7 +126,7 @@ def figure(results: Results) -> Chart:
                     axes.plot(own["x"], own["score"], linestyle=next(dashes), **look)
                     axes.vlines(own["x"], own["low"], own["high"], style.colour, linewidth=0.6)
             axes.set_xticks(range(len(values)), [own[:24] for own in values])
-            axes.set(title=title, xlabel=setting, ylabel=plan.titles[key])
+            axes.set(title=title, xlabel=setting, ylabel=plan.measures.titles[key])
             axes.grid(axis="y")
     legend_below(drawing, 4)
     note = (
@@ -133,3 +134,14 @@ def figure(results: Results) -> Chart:
         "several. The values are evenly spaced, whatever their size."
     )
     return Chart(TITLE, drawing, data.assign(metric=key), [note])
+
+
+TARGET = Target(
+    name="sweeps",
+    reads=reads,
+    settings=("sweeps",),
+    table=table,
+    figure=figure,
+    fits_a_column=True,
+    section="Scores",
+)

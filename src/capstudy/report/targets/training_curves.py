@@ -1,51 +1,68 @@
 """Each trained model's loss, epoch by epoch."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from capstudy.analysis.results import Results
 from capstudy.report.figure import INK, MUTED, Chart, legend_below, panel_grid
+from capstudy.report.target import Target
+from capstudy.study.papers import paper_of, papers
 from capstudy.study.plan import Plan
 from capstudy.systems.base import Curve
-from capstudy.systems.catalogue import style_of
+from capstudy.systems.description import Description
 from capstudy.training.stored import HISTORY
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 TITLE = "Training curves"
+# The title of each panel, and of its vertical axis.
 _PANELS = {
-    "devlin": ("Devlin et al.'s language models", "Validation perplexity"),
-    "yao": ("Yao et al.'s language models", "Validation perplexity"),
-    "other": ("Other language models", "Validation perplexity"),
+    **{
+        name: (f"{paper.authors}'s language models", "Validation perplexity")
+        for name, paper in papers().items()
+    },
+    "language-model": ("Other language models", "Validation perplexity"),
     "self-critical": ("Self-critical training", "Validation CIDEr-D"),
     "detector": ("Word detector", "Loss"),
     "dmsm": ("DMSM", "Loss"),
 }
-FITS_A_COLUMN = True
 
 
-def _curves(plan: Plan) -> list[tuple[str, Curve]]:
-    """Each with its model's name, in the order of the panels."""
+class _Line(NamedTuple):
+    panel: str
+    model: str
+    description: Description
+    curve: Curve
+
+
+def _lines(plan: Plan) -> list[_Line]:
+    """The curves in the order of the panels. Each paper's language models share a panel."""
     # A re-ranked system may have its model's name, so they are told apart as objects.
-    parts = dict.fromkeys(part for own in plan.systems.values() for part in own.with_parts())
-    found = [(part.name, curve) for part in parts for curve in part.curves()]
+    parts = dict.fromkeys(part for system in plan.systems.values() for part in system.with_parts())
+    lines = []
+    for part in parts:
+        for curve in part.curves():
+            paper = paper_of(part) if curve.kind == "language-model" else None
+            lines.append(_Line(paper or curve.kind, part.name, part.description, curve))
     if plan.systems.uses_detector:
-        history = plan.paths.detector().history
-        found.append(("detector", Curve("detector", plan.study.detector.seed, history)))
-    return sorted(found, key=lambda pair: list(_PANELS).index(pair[1].panel))
+        curve = Curve("detector", plan.study.detector.seed, plan.paths.detector().history)
+        lines.append(_Line("detector", "detector", Description.plain("detector"), curve))
+    return sorted(lines, key=lambda line: list(_PANELS).index(line.panel))
 
 
 def reads(plan: Plan) -> list[str]:
-    return [curve.history for _, curve in _curves(plan)]
+    return [line.curve.history for line in _lines(plan)]
 
 
 def figure(results: Results) -> Chart:
+    lines = _lines(results.plan)
+    descriptions = {line.model: line.description for line in lines}
     histories = [
-        results.table(curve.history, HISTORY).assign(panel=curve.panel, model=name, seed=curve.seed)
-        for name, curve in _curves(results.plan)
+        results.table(curve.history, HISTORY).assign(panel=panel, model=model, seed=curve.seed)
+        for panel, model, _, curve in lines
     ]
     if not histories:
         return Chart.empty(TITLE, "No system of this study is trained.")
@@ -59,7 +76,7 @@ def figure(results: Results) -> Chart:
                 _curve(axes, own, own["val_loss"], INK, "o", "Validation")
             else:
                 values = -own["val_loss"] if panel == "self-critical" else np.exp(own["val_loss"])
-                style = style_of(name)
+                style = descriptions[name]
                 _curve(axes, own, values, style.colour, style.marker, style.title)
         axes.set(title=_PANELS[panel][0], ylabel=_PANELS[panel][1], xlabel="Epoch")
         axes.locator_params(axis="x", integer=True)
@@ -82,3 +99,6 @@ def _curve(
         linewidth=0.9,
         label=label,
     )
+
+
+TARGET = Target(name="training_curves", reads=reads, settings=(), figure=figure, fits_a_column=True)

@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from pydantic import PositiveInt
 
@@ -23,14 +23,12 @@ from capstudy.store.parts import Parts
 from capstudy.store.paths import FITTED_FILES
 from capstudy.store.records import read_record, write_record
 from capstudy.systems.base import StudySystem
+from capstudy.systems.context import Context
 from capstudy.systems.custom.calling import checked_captions, describe_images
 from capstudy.systems.custom.interface import System
 from capstudy.systems.plugins import SYSTEM_KEYS, Plugin
 from capstudy.systems.stored import decoded_test_captions
 from capstudy.text.cleaning import Cleaned, clean_answers, count_changes, describe_changes
-
-if TYPE_CHECKING:
-    from capstudy.systems.catalogue import Systems
 
 # The fields of `Plugin`, and files: {each file that `fit` saved: its digest}.
 FITTED = Format("fitted-system", 1)
@@ -59,19 +57,19 @@ class CustomSystem(StudySystem):
     beams = (0,)
 
     @classmethod
-    def named(cls, name: str, systems: "Systems") -> Self | None:
-        plugin = systems.describe(name, *systems.study.variant(name))
-        return cls(name, systems, plugin) if plugin and not plugin.is_decoder else None
+    def named(cls, name: str, context: Context) -> Self | None:
+        plugin = context.describe(name, *context.study.variant(name))
+        return cls(name, context, plugin) if plugin and not plugin.is_decoder else None
 
-    def __init__(self, name: str, systems: "Systems", plugin: Plugin) -> None:
-        super().__init__(name, systems)
-        given = systems.study.variant(name)[1]
+    def __init__(self, name: str, context: Context, plugin: Plugin) -> None:
+        super().__init__(name, context)
+        given = context.study.variant(name)[1]
         options = checked(
             _Options, {k: given[k] for k in SYSTEM_KEYS & given.keys()}, f"variants.{name}"
         )
         kinds = [*plugin.inputs, *(["attributes"] if "detected" in plugin.inputs else [])]
         # Each input that the class asks for, and the stored features that supply it.
-        self.inputs = systems.study.feature_names(kinds, options.image_vector)
+        self.inputs = context.study.feature_names(kinds, options.image_vector)
         self.plugin, self.feature_names = plugin, list(self.inputs.values())
         self.seeds = self.seed_range(options.seeds)
         self.block, self.setting_names = f"variants.{name}", {*SYSTEM_KEYS, *plugin.settings}

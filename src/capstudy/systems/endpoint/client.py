@@ -18,7 +18,7 @@ from capstudy.data.photographs import load_image
 from capstudy.data.readers.decoding import clean_text, storable
 from capstudy.errors import InputError
 from capstudy.systems.endpoint.credentials import Credentials, is_this_machine
-from capstudy.systems.endpoint.system import EndpointSystem
+from capstudy.systems.endpoint.settings import EndpointSettings
 from capstudy.systems.prompted.answers import Answer, Fault, Question
 
 log = logging.getLogger(__name__)
@@ -39,8 +39,8 @@ _LONGEST_WAIT = 600
 
 
 class Client:
-    def __init__(self, system: EndpointSystem) -> None:
-        self.system, self.settings = system, system.settings
+    def __init__(self, settings: EndpointSettings, generation: dict[str, Any]) -> None:
+        self.settings, self.generation = settings, generation
         url = self.settings.url
         self._credentials = Credentials.for_server(url, self.settings.key_variable)
         # It follows no redirect, which could take the images to a host that was not announced.
@@ -85,7 +85,7 @@ class Client:
                 self._stopped.wait(quiet)
                 continue
             try:
-                reply = self._client.post("chat/completions", json=request | self.system.generation)
+                reply = self._client.post("chat/completions", json=request | self.generation)
                 return _answer_in(reply)
             except httpx.TransportError as error:
                 cause, asked = f"{type(error).__name__}: {error}", 0.0

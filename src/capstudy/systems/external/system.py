@@ -1,19 +1,15 @@
 """A system whose captions came as a file. It has test captions and nothing else."""
 
-from typing import TYPE_CHECKING
-
 from capstudy.systems.base import StudySystem
+from capstudy.systems.context import Context
 from capstudy.systems.external.settings import Outside, TrainingIds
-
-if TYPE_CHECKING:
-    from capstudy.systems.catalogue import Systems
 
 
 class ExternalSystem(StudySystem):
     can_caption_new_images = False
 
-    def __init__(self, settings: Outside, systems: "Systems") -> None:
-        super().__init__(settings.name, systems)
+    def __init__(self, settings: Outside, context: Context) -> None:
+        super().__init__(settings.name, context)
         source = settings.trained_on
         data = "the images of a list" if isinstance(source, TrainingIds) else source
         self.remarks = [f"An outside system, trained on: {data}."]

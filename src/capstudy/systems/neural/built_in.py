@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from capstudy.systems.neural.decoder import Decoder
 from capstudy.systems.neural.settings import Network
 from capstudy.text.vocabulary import PAD, Vocabulary
-from capstudy.training.layers import Dropout, can_fuse, linear
+from capstudy.training.layers import Dropout, linear
 from capstudy.training.standardise import Standardise
 
 # Of embeddings at the start, and of inputs. At 1, the gates saturate and words learn slowly.
@@ -40,10 +40,6 @@ class BuiltInDecoder(Decoder):
         return linear(self.output_dropout(hidden), self.output.weight, self.output.bias)
 
     def log_probs(self, hidden: Tensor) -> Tensor:
-        if can_fuse(hidden):
-            from capstudy.systems.neural.fused import log_softmax_in_place
-
-            return log_softmax_in_place(self.logits(hidden))
         return self.logits(hidden).float().log_softmax(-1)
 
     @torch.no_grad()

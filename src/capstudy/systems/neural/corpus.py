@@ -9,10 +9,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from capstudy.data.stored import SplitCaptions, read_split
-from capstudy.features.image_sets import StoredImages
+from capstudy.data.stored import SplitCaptions
 from capstudy.systems.neural.decoder import Decoder, Inputs, log_likelihoods
-from capstudy.systems.neural.system import NeuralSystem
 from capstudy.text.vocabulary import PAD, Vocabulary
 from capstudy.training.device import Device
 from capstudy.training.loop import Rows
@@ -60,13 +58,6 @@ class Corpus:
     def batch(self, rows: Rows) -> tuple[Inputs, Tensor]:
         index = torch.from_numpy(rows).to(self.words.device, non_blocking=True)
         return self.inputs(self.owners[index]), self.words[index, : self.lengths[rows].max()].long()
-
-
-def open_corpus(
-    system: NeuralSystem, images: StoredImages, vocabulary: Vocabulary, device: torch.device
-) -> Corpus:
-    captions = read_split(system.paths.human_captions(images.split))
-    return Corpus(captions, system.read_inputs(images), vocabulary, device)
 
 
 def cross_entropy(decoder: Decoder, corpus: Corpus) -> float:

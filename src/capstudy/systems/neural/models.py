@@ -42,7 +42,7 @@ class ModelConfig(BaseModel, frozen=True):
         if plugin:
             return CustomDecoder(plugin, vocabulary, self.sizes)
         own = ARCHITECTURES[self.system]
-        network = pkgutil.resolve_name(f"capstudy.systems.{own.network}")
+        network = pkgutil.resolve_name(f"capstudy.systems.neural.{own.network}")
         options = {} if self.function_words is None else {"function_words": self.function_words}
         return network(self.network, vocabulary, self.sizes, *filter(None, [own.wiring]), **options)
 

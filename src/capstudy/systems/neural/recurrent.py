@@ -3,7 +3,7 @@
 from torch import Tensor, nn
 
 from capstudy.systems.neural.decoder import State
-from capstudy.training.layers import can_fuse, distinct_products, linear
+from capstudy.training.layers import linear
 
 
 def step_lstm(
@@ -20,12 +20,6 @@ def step_lstm(
     """
     # Calling the layer itself would repack its weights at every step.
     weight, recurrent_weight, bias, recurrent_bias = lstm.parameters()
-    if can_fuse(read):
-        from capstudy.systems.neural.fused import lstm_cell
-
-        from_input = distinct_products(read, weight, bias, words)
-        from_hidden = distinct_products(state[0], recurrent_weight, recurrent_bias, parents)
-        return lstm_cell(from_input, from_hidden, state[1])
     gates = linear(read, weight, bias, words)
     gates += linear(state[0], recurrent_weight, recurrent_bias, parents)
     input_gate, forget_gate, candidate, output_gate = gates.chunk(4, dim=-1)

@@ -15,6 +15,9 @@ from capstudy.settings import Settings, Sizes
 from capstudy.systems.n_best import NBestSettings
 from capstudy.training.settings import Fraction, Recipe
 
+# After a neural system's name, this names that system trained further on CIDEr-D.
+SELF_CRITICAL = "-self-critical"
+
 
 class Search(Settings):
     beam: PositiveInt = 3

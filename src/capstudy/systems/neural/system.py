@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import pandas as pd
 from numpy.typing import NDArray
 
+from capstudy.citations import Work, conference_paper
+from capstudy.data.stored import read_split
 from capstudy.errors import InputError
-from capstudy.features.image_sets import ImageSet
+from capstudy.features.image_sets import ImageSet, StoredImages
 from capstudy.settings import checked, merged, with_setting
 from capstudy.store.fingerprint import fingerprint
 from capstudy.systems.base import (
@@ -20,54 +22,61 @@ from capstudy.systems.base import (
     Rescorer,
     Score,
     StudySystem,
-    Style,
 )
+from capstudy.systems.context import Context
+from capstudy.systems.description import Description
 from capstudy.systems.n_best import NBestSettings, list_parts
 from capstudy.systems.neural.architectures import ARCHITECTURES
-from capstudy.systems.neural.settings import DLstmSettings, Network, NeuralSettings
+from capstudy.systems.neural.settings import SELF_CRITICAL, DLstmSettings, Network, NeuralSettings
 from capstudy.systems.plugins import DECODER_KEYS, Plugin
 from capstudy.systems.stored import decoded_test_captions
 from capstudy.systems.sweeps.settings import Point
 
 if TYPE_CHECKING:
-    from capstudy.systems.catalogue import Systems
+    import torch
+
+    from capstudy.systems.neural.corpus import Corpus
     from capstudy.systems.neural.decoder import Decoder
     from capstudy.text.vocabulary import Vocabulary
 
-# After a neural system's name, this names that system trained further on CIDEr-D.
-SELF_CRITICAL = "-self-critical"
+_SELF_CRITICAL_PAPER = conference_paper(
+    "rennie2017critical",
+    "Steven J. Rennie and Etienne Marcheret and Youssef Mroueh and Jerret Ross and Vaibhava Goel",
+    "Self-Critical Sequence Training for Image Captioning",
+    "IEEE Conference on Computer Vision and Pattern Recognition",
+)
 
 
 class NeuralSystem(StudySystem, LanguageModel, Rescorer):
-    styles: ClassVar = {name: own.style for name, own in ARCHITECTURES.items()}
+    built_in: ClassVar = {name: row.description for name, row in ARCHITECTURES.items()}
 
     @classmethod
-    def named(cls, name: str, systems: "Systems") -> Self | None:
-        if name in systems.substudy_points:
+    def named(cls, name: str, context: Context) -> Self | None:
+        point = context.study.swept.get(name, Point(name, {}))
+        base, given = context.study.variant(point.system.removesuffix(SELF_CRITICAL))
+        if base == point.system.removesuffix(SELF_CRITICAL) and context.study.hides(base):
             return None
-        point = systems.points.get(name, Point(name, {}))
-        base, given = systems.study.variant(point.system.removesuffix(SELF_CRITICAL))
         for setting, value in point.values.items():
             given = with_setting(given, setting, value)
-        plugin = None if base in ARCHITECTURES else systems.describe(name, base, given)
+        plugin = None if base in ARCHITECTURES else context.describe(name, base, given)
         if base not in ARCHITECTURES and not (plugin and plugin.is_decoder):
             return None
-        return cls(name, systems, base, given, plugin)
+        return cls(name, context, base, given, plugin)
 
     @classmethod
-    def style_of(cls, name: str) -> Style:
+    def describe(cls, name: str, is_hidden: bool = False) -> Description:
         if not name.endswith(SELF_CRITICAL):
-            return super().style_of(name)
-        start = cls.style_of(name.removesuffix(SELF_CRITICAL))
-        return Style(f"{start.title}, self-critical", start.colour, "d")
+            return super().describe(name, is_hidden)
+        start = cls.describe(name.removesuffix(SELF_CRITICAL), is_hidden)
+        return Description(f"{start.title}, self-critical", start.colour, "d")
 
     def __init__(
-        self, name: str, systems: "Systems", base: str, given: dict[str, Any], plugin: Plugin | None
+        self, name: str, context: Context, base: str, given: dict[str, Any], plugin: Plugin | None
     ) -> None:
         """`given` is laid over the block of the architecture `base`."""
-        super().__init__(name, systems)
-        study, self.plugin, self.architecture = systems.study, plugin, ARCHITECTURES.get(base)
-        self.point = systems.points.get(name)
+        super().__init__(name, context)
+        study, self.plugin, self.architecture = context.study, plugin, ARCHITECTURES.get(base)
+        self.point = study.swept.get(name)
         if plugin:
             # A user's decoder is trained and searched as the LSTM-A family is, unless it says.
             block, kinds = study.lstm, plugin.inputs
@@ -75,8 +84,7 @@ class NeuralSystem(StudySystem, LanguageModel, Rescorer):
             self.base = f"{plugin.target}@{fingerprint(plugin.identity)}"
         else:
             block, kinds = getattr(study, ARCHITECTURES[base].block), ARCHITECTURES[base].inputs
-            self.base, self.paper = base, ARCHITECTURES[base].paper
-        self.is_in_a_paper = self.paper is not None
+            self.base = base
         place = f"the sweep of {self.point.system}" if self.point else f"variants.{name}"
         self.settings: NeuralSettings = checked(type(block), merged(block.plain(), given), place)
         self.block = f"variants.{name.removesuffix(SELF_CRITICAL)}"
@@ -110,6 +118,15 @@ class NeuralSystem(StudySystem, LanguageModel, Rescorer):
             *([f"An ensemble of {len(self.seeds)} models."] if len(self.seeds) > 1 else []),
         ]
         self.remark_files = [self.paths.decodes(name, self.headline)]
+
+    def explanation(self) -> tuple[str, tuple[Work, ...]]:
+        if not self.architecture:
+            return super().explanation()
+        if self.start:
+            return "is that model, trained further to raise its CIDEr-D", (_SELF_CRITICAL_PAPER,)
+        _, _, _, meaning, cites = self.architecture.description
+        varied = f"has this study's own settings, and like {self.base} "
+        return (meaning if self.name == self.base else varied + meaning), cites
 
     def stored_remarks(self, path: Path) -> list[str]:
         finished = decoded_test_captions(path, self.beam)["finished"]
@@ -150,15 +167,29 @@ class NeuralSystem(StudySystem, LanguageModel, Rescorer):
         return self.paths.member_perplexity(self.name, member or self.headline)
 
     def curves(self) -> list[Curve]:
-        panel = "self-critical" if self.start else self.paper or "other"
-        seeds = () if self.point else self.seeds
-        return [Curve(panel, seed, self.paths.model(self.name, seed).history) for seed in seeds]
+        return [
+            Curve(
+                "self-critical" if self.start else "language-model",
+                seed,
+                self.paths.model(self.name, seed).history,
+            )
+            for seed in (() if self.point else self.seeds)
+        ]
 
     def search_settings(self) -> dict[str, Any]:
         return self.settings.search.plain()
 
     def read_inputs(self, images: ImageSet) -> dict[str, NDArray[Any]]:
         return {kind: images.features(name) for kind, name in self.inputs.items()}
+
+    def corpus(
+        self, images: StoredImages, vocabulary: "Vocabulary", device: "torch.device"
+    ) -> "Corpus":
+        """A split's captions, with the inputs of their images."""
+        from capstudy.systems.neural.corpus import Corpus
+
+        captions = read_split(self.paths.human_captions(images.split))
+        return Corpus(captions, self.read_inputs(images), vocabulary, device)
 
     def load(self, weights: Sequence[str] = ()) -> tuple["Decoder", "Vocabulary"]:
         """The models in these files as one decoder. By default they are all the seeds'."""

@@ -16,7 +16,7 @@ from capstudy.data.photographs import load_image
 from capstudy.errors import InputError
 from capstudy.store.fingerprint import fingerprint
 from capstudy.systems.pretrained.loading import load_model, load_processor, out_of_memory_explained
-from capstudy.systems.pretrained.system import PretrainedSystem
+from capstudy.systems.pretrained.settings import LocalModel
 from capstudy.systems.prompted.answers import Answer, Question
 from capstudy.systems.prompted.settings import DEFAULT_PROMPT
 
@@ -24,7 +24,7 @@ from capstudy.systems.prompted.settings import DEFAULT_PROMPT
 class Generator:
     """A model with a chat template replies to the prompt. Any other, such as BLIP, continues it."""
 
-    def __init__(self, system: PretrainedSystem, device: str) -> None:
+    def __init__(self, system: LocalModel, device: str) -> None:
         self.system, self.model = system, load_model(system, torch.device(device))
         self.processor, tokenizer = load_processor(system)
         # The processor works in another thread, and a tokenizer cannot be shared between two.

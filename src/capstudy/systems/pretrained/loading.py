@@ -10,8 +10,8 @@ import transformers
 from safetensors import SafetensorError
 
 from capstudy.errors import InputError, first_few, suggestion
-from capstudy.store.hub import from_hub
-from capstudy.systems.pretrained.system import PretrainedSystem
+from capstudy.hub import from_hub
+from capstudy.systems.pretrained.settings import LocalModel
 from capstudy.training.precision import fixed_bfloat16
 
 # Beside the weights, a batch needs room for its activations, keys and values.
@@ -19,7 +19,7 @@ _HEADROOM = 1.2
 _SMALLER = "Choose a smaller model, set dtype: bfloat16, or ask for a larger GPU or machine."
 
 
-def check_model(system: PretrainedSystem, device: torch.device) -> float:
+def check_model(system: LocalModel, device: torch.device) -> float:
     """The megabytes of its weights. Only its small files are read, so nothing large is fetched."""
     known = transformers.GenerationConfig().to_dict()
     for key in (key for key in system.generation if key not in known):
@@ -40,7 +40,7 @@ def check_model(system: PretrainedSystem, device: torch.device) -> float:
     return size / 1e6
 
 
-def load_model(system: PretrainedSystem, device: torch.device) -> Any:
+def load_model(system: LocalModel, device: torch.device) -> Any:
     system.hub_model.check_unchanged()
     config = _load(system, transformers.AutoConfig)
     formats = {"use_safetensors": True} if system.hub_model.is_folder else {}
@@ -58,7 +58,7 @@ def load_model(system: PretrainedSystem, device: torch.device) -> Any:
         return model.to(device).eval()
 
 
-def load_processor(system: PretrainedSystem) -> tuple[Any, Any]:
+def load_processor(system: LocalModel) -> tuple[Any, Any]:
     """What prepares the inputs, and the tokenizer. Older models have no processor for both."""
     options = system.settings.processor
     processor = _load(system, transformers.AutoProcessor, **options)
@@ -75,7 +75,7 @@ def load_processor(system: PretrainedSystem) -> tuple[Any, Any]:
 
 
 @contextmanager
-def out_of_memory_explained(system: PretrainedSystem) -> Iterator[None]:
+def out_of_memory_explained(system: LocalModel) -> Iterator[None]:
     try:
         yield
     except torch.OutOfMemoryError:
@@ -95,7 +95,7 @@ def _auto_class(config: Any) -> Any:
     return transformers.AutoModelForImageTextToText
 
 
-def _dtype(system: PretrainedSystem, device: torch.device, may_fix: bool = True) -> torch.dtype:
+def _dtype(system: LocalModel, device: torch.device, may_fix: bool = True) -> torch.dtype:
     if system.settings.dtype != "auto":
         return getattr(torch, system.settings.dtype)
     bfloat16 = fixed_bfloat16(system.store.precision, device, may_fix)
@@ -108,7 +108,7 @@ def _memory(device: torch.device) -> int:
     return psutil.virtual_memory().total
 
 
-def _load(system: PretrainedSystem, kind: Any, **options: Any) -> Any:
+def _load(system: LocalModel, kind: Any, **options: Any) -> Any:
     transformers.logging.disable_progress_bar()
     model, trust = system.hub_model, system.settings.trust_remote_code
     with _explained(system):
@@ -116,7 +116,7 @@ def _load(system: PretrainedSystem, kind: Any, **options: Any) -> Any:
 
 
 @contextmanager
-def _explained(system: PretrainedSystem) -> Iterator[None]:
+def _explained(system: LocalModel) -> Iterator[None]:
     try:
         yield
     except (OSError, ImportError, KeyError, TypeError, ValueError, SafetensorError) as error:

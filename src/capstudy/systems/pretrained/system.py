@@ -2,35 +2,18 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import Any, ClassVar
 
-from pydantic import Field, JsonValue, PositiveInt
-
-from capstudy.systems.base import Style
-from capstudy.systems.hub_model import HubModel
+from capstudy.hub import HubModel
+from capstudy.systems.context import Context
+from capstudy.systems.description import Description
+from capstudy.systems.pretrained.settings import PretrainedSettings
 from capstudy.systems.prompted.answers import Answer, Question
-from capstudy.systems.prompted.settings import Prompting
 from capstudy.systems.prompted.system import PromptedSystem
-
-if TYPE_CHECKING:
-    from capstudy.systems.catalogue import Systems
-
-
-class PretrainedSettings(Prompting):
-    """`model` is a name on the Hugging Face hub, or a folder."""
-
-    revision: str | None = None
-    # Options of the model's processor, such as the size to which it scales an image.
-    processor: dict[str, JsonValue] = Field(default_factory=dict)
-    # With auto, it is bfloat16 if the first job's hardware computes in it, and otherwise float32.
-    dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
-    trust_remote_code: bool = False
-    batch_size: PositiveInt = 8
-    answers_a_job: PositiveInt = 500
 
 
 class PretrainedSystem(PromptedSystem):
-    styles: ClassVar = {"smolvlm": Style("SmolVLM", "#BB5566", "X")}
+    built_in: ClassVar = {"smolvlm": Description("SmolVLM", "#BB5566", "X")}
     presets: ClassVar = {
         "pretrained": {},
         # Splitting would enlarge every image and make 17 tiles of it.
@@ -43,9 +26,9 @@ class PretrainedSystem(PromptedSystem):
     settings: PretrainedSettings
     hub_model: HubModel
 
-    def __init__(self, name: str, systems: "Systems", given: Mapping[str, Any]) -> None:
-        super().__init__(name, systems, given)
-        self.hub_model = systems.hub_model(self.settings.model, self.settings.revision)
+    def __init__(self, name: str, context: Context, given: Mapping[str, Any]) -> None:
+        super().__init__(name, context, given)
+        self.hub_model = context.hub_model(self.settings.model, self.settings.revision)
         self.needs_trust = self.settings.trust_remote_code
         self.generation = self.settings.generation_over(max_new_tokens=64, do_sample=False)
 

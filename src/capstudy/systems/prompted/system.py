@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from capstudy.store.paths import answers_folder
 from capstudy.store.progress import progress
 from capstudy.store.records import read_record
 from capstudy.systems.base import StudySystem
+from capstudy.systems.context import Context
 from capstudy.systems.prompted.answers import (
     FAULTS,
     PROMPT_CHOICE,
@@ -33,9 +34,6 @@ from capstudy.systems.prompted.settings import CAPTIONS, Prompting
 from capstudy.systems.retrieval.system import nearest_training_images, training_files
 from capstudy.text.cleaning import FAILURES
 
-if TYPE_CHECKING:
-    from capstudy.systems.catalogue import Systems
-
 log = logging.getLogger(__name__)
 
 UNKNOWN_TRAINING = "Pretrained on data that we do not know, which may include the test images."
@@ -48,18 +46,20 @@ class PromptedSystem(StudySystem):
     Settings: ClassVar[type[Prompting]]
 
     @classmethod
-    def named(cls, name: str, systems: "Systems") -> Self | None:
-        base, given = systems.study.variant(name)
-        return cls(name, systems, merged(cls.presets[base], given)) if base in cls.presets else None
+    def named(cls, name: str, context: Context) -> Self | None:
+        base, given = context.study.variant(name)
+        if base not in cls.presets or (base == name and context.study.hides(name)):
+            return None
+        return cls(name, context, merged(cls.presets[base], given))
 
-    def __init__(self, name: str, systems: "Systems", given: Mapping[str, Any]) -> None:
-        super().__init__(name, systems)
+    def __init__(self, name: str, context: Context, given: Mapping[str, Any]) -> None:
+        super().__init__(name, context)
         self.settings = checked(self.Settings, given, f"variants.{name}")
         self.block, self.setting_names = f"variants.{name}", self.Settings.model_fields
         if "prompt" not in given and not self.language.is_english:
             raise InputError(f"variants.{name}: give a prompt that asks for the study's language")
-        self.prompts, self.seed = self.settings.prompt, systems.study.seed
-        self.feature_names = [systems.study.image_vector] if self.settings.neighbours else []
+        self.prompts, self.seed = self.settings.prompt, context.study.seed
+        self.feature_names = [context.study.image_vector] if self.settings.neighbours else []
         choice = f"Its prompt is the best of {len(self.prompts)} on validation images."
         self.remarks = [UNKNOWN_TRAINING, *([choice] if len(self.prompts) > 1 else [])]
         self.remark_files = self.cleaning_files = [self.paths.answer_faults(name)]

@@ -1,23 +1,24 @@
 """Systems that pick from n-best lists with weights that MERT tunes (Devlin et al., section 3.4)."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import pandas as pd
 
 from capstudy.data.sampling import sample_images
 from capstudy.features.image_sets import ImageSet
 from capstudy.store.records import read_record
-from capstudy.systems.base import TUNED, Curve, LanguageModel, Rescorer, Score, StudySystem, Style
+from capstudy.systems.base import TUNED, Curve, LanguageModel, Rescorer, Score, StudySystem
+from capstudy.systems.context import Context
+from capstudy.systems.description import FANG_2015, Description
 from capstudy.systems.reranked.features import best_few, pick
 from capstudy.systems.reranked.stored import WEIGHTS
-
-if TYPE_CHECKING:
-    from capstudy.systems.catalogue import Systems
 
 # In place of the rescorers, this weighs nothing but the log-probability and the length.
 LENGTH = "length"
 DMSM = "dmsm"
+# The base of every re-ranked system, and of a feature that a user's rule adds to one.
+RERANKING = "reranking"
 CONTROLLED, CONTROL = "mrnn", "mrnn+length"
 _CONTROL = "Control: the MRNN, with a bonus for length tuned as the re-ranking weights are."
 
@@ -29,39 +30,45 @@ class RerankedSystem(StudySystem):
     few of each list, and MERT then weighs its score, the length and the costly features.
     """
 
-    styles: ClassVar = {
-        "d-me+dmsm": Style("D-ME+DMSM", "#D55E00", "P"),
-        "d-me+mrnn": Style("D-ME+MRNN", "#CC79A7", "X"),
-        "d-me+dmsm+mrnn": Style("D-ME+DMSM+MRNN", "#000000", "*"),
-        "d-me+siglip": Style("D-ME+SigLIP", "#225555", "p"),
-        "d-me+siglip+mrnn": Style("D-ME+SigLIP+MRNN", "#663333", "H"),
-        CONTROL: Style("MRNN+length", "#6699CC", "h"),
+    built_in: ClassVar = {
+        "d-me+dmsm": Description("D-ME+DMSM", "#D55E00", "P"),
+        "d-me+mrnn": Description("D-ME+MRNN", "#CC79A7", "X"),
+        "d-me+dmsm+mrnn": Description("D-ME+DMSM+MRNN", "#000000", "*"),
+        "d-me+siglip": Description("D-ME+SigLIP", "#225555", "p"),
+        "d-me+siglip+mrnn": Description("D-ME+SigLIP+MRNN", "#663333", "H"),
+        CONTROL: Description("MRNN+length", "#6699CC", "h"),
     }
 
-    def __init__(self, name: str, systems: "Systems", parts: Sequence[str]) -> None:
-        super().__init__(name, systems)
-        self.length_only, place = parts[1:] == [LENGTH], f"systems: in '{name}',"
-        self.model = systems.part(parts[0], LanguageModel, place)
-        self.rescorers = [
-            systems.part(part, Rescorer, place) for part in (() if self.length_only else parts[1:])
-        ]
-        self.parts, self.settings = [self.model, *self.rescorers], systems.study.rerank
+    def __init__(
+        self,
+        name: str,
+        context: Context,
+        model: LanguageModel,
+        rescorers: Sequence[Rescorer],
+        first_pass: "RerankedSystem | None",
+    ) -> None:
+        """`first_pass` is the system of the cheap rescorers, if some others are costly."""
+        super().__init__(name, context)
+        self.base, self.model, self.rescorers = RERANKING, model, list(rescorers)
+        self.length_only = name == f"{model.name}+{LENGTH}"
+        self.parts, self.settings = [self.model, *self.rescorers], context.study.rerank
         self.feature_names = [name for part in self.parts for name in part.feature_names]
         self.can_caption_new_images = all(part.can_caption_new_images for part in self.parts)
-        self.paper = "devlin" if all(part.is_in_a_paper for part in self.parts) else None
         self.remarks = [TUNED, *([_CONTROL] if name == CONTROL else [])]
         self.costly = {own: own.shortlist for own in self.rescorers if own.shortlist}
         self.cheap = [own for own in self.rescorers if own not in self.costly]
-        self.first_pass = systems.first_pass(self.model, self.cheap) if self.costly else self
-        self.seed, self.captions_all_validation = systems.study.seed, not self.costly
+        self.first_pass = first_pass or self
+        self.seed, self.captions_all_validation = context.study.seed, not self.costly
         self.remarks += [
             f"{own.title} scores the best {kept.best} of each list."
             for own, kept in self.costly.items()
         ]
-        if name not in self.styles and not self.language_model and self.costly:
-            self.style = self.style._replace(title="+".join(part.title for part in self.parts))
+        if name not in self.built_in and not self.language_model and self.costly:
+            self.description = self.description._replace(
+                title="+".join(part.title for part in self.parts)
+            )
         if self.language_model:
-            self.style = self.model.style
+            self.description = self.model.description
             self.remarks = list(dict.fromkeys([TUNED, *self.model.remarks]))
 
     @property
@@ -123,12 +130,21 @@ def _scored(
 
 
 class DmsmRescorer(Rescorer):
-    styles: ClassVar = {DMSM: Style("DMSM", "#000000", "o")}
+    built_in: ClassVar = {
+        DMSM: Description(
+            "DMSM",
+            "#000000",
+            "o",
+            "is a network that scores how well a caption fits the image. After a +, a model "
+            "helps to choose among the first one's candidates",
+            (FANG_2015,),
+        )
+    }
 
-    def __init__(self, name: str, systems: "Systems") -> None:
-        super().__init__(name, systems)
-        self.settings = systems.study.dmsm
-        self.feature_names = [self.settings.image_vector or systems.study.image_vector]
+    def __init__(self, name: str, context: Context) -> None:
+        super().__init__(name, context)
+        self.settings = context.study.dmsm
+        self.feature_names = [self.settings.image_vector or context.study.image_vector]
 
     def model_files(self) -> list[str]:
         return [self.paths.model(self.name).weights]
@@ -151,6 +167,10 @@ class RuleRescorer(Rescorer):
 
     can_caption_new_images = False
 
+    def __init__(self, name: str, context: Context) -> None:
+        super().__init__(name, context)
+        self.base = RERANKING
+
     @classmethod
-    def named(cls, name: str, systems: "Systems") -> Self | None:
-        return cls(name, systems) if name in systems.study.rerank.scorers else None
+    def named(cls, name: str, context: Context) -> Self | None:
+        return cls(name, context) if name in context.study.rerank.scorers else None

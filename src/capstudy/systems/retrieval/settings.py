@@ -1,5 +1,6 @@
-"""Settings of consensus captions."""
+"""Settings of consensus captions, and which build of faiss there is to find neighbours."""
 
+from importlib import metadata
 from typing import Literal
 
 from capstudy.settings import Settings, Sizes
@@ -16,3 +17,8 @@ class ConsensusSettings(Settings):
 
 class RetrievalBlocks(Settings):
     knn: ConsensusSettings = ConsensusSettings()
+
+
+def has_faiss_gpu() -> bool:
+    names = "faiss-gpu", "faiss-gpu-cu12"
+    return any(any(metadata.distributions(name=name)) for name in names)

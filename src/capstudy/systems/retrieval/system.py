@@ -1,6 +1,6 @@
 """The systems that copy a caption from the nearest training images (Devlin et al., section 2.3)."""
 
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,21 +11,20 @@ from capstudy.features.image_sets import ImageSet
 from capstudy.features.stored import read_features
 from capstudy.store.paths import StudyPaths
 from capstudy.store.records import read_record
-from capstudy.systems.base import TUNED, StudySystem, Style
+from capstudy.systems.base import TUNED, StudySystem
+from capstudy.systems.context import Context
+from capstudy.systems.description import DEVLIN_2015, Description
 from capstudy.systems.retrieval.settings import ConsensusSettings
 from capstudy.systems.retrieval.stored import GRID_CHOICE
 
-if TYPE_CHECKING:
-    from capstudy.systems.catalogue import Systems
-
 
 class RetrievalSystem(StudySystem):
-    paper, is_trained = "devlin", False
+    is_trained = False
 
-    def __init__(self, name: str, systems: "Systems") -> None:
-        super().__init__(name, systems)
-        self.feature_names = [systems.study.image_vector]
-        self.seed, self.settings = systems.study.seed, systems.study.knn
+    def __init__(self, name: str, context: Context) -> None:
+        super().__init__(name, context)
+        self.feature_names = [context.study.image_vector]
+        self.seed, self.settings = context.study.seed, context.study.knn
 
     @property
     def k(self) -> int:
@@ -67,7 +66,15 @@ def nearest_training_images(
 class NearestNeighbour(RetrievalSystem):
     """A seeded choice among the captions of the nearest training image."""
 
-    styles: ClassVar = {"1nn": Style("1-NN", "#999999", "v")}
+    built_in: ClassVar = {
+        "1nn": Description(
+            "1-NN",
+            "#999999",
+            "v",
+            "copies a caption of the most similar training image",
+            (DEVLIN_2015,),
+        )
+    }
 
     def search_settings(self) -> dict[str, Any]:
         return {"seed": self.seed}
@@ -80,7 +87,16 @@ class NearestNeighbour(RetrievalSystem):
 
 
 class Consensus(RetrievalSystem):
-    styles: ClassVar = {"knn": Style("k-NN", "#E69F00", "^")}
+    built_in: ClassVar = {
+        "knn": Description(
+            "k-NN",
+            "#E69F00",
+            "^",
+            "copies the consensus caption: of the captions of the most similar training images, "
+            "the one that agrees most with the rest",
+            (DEVLIN_2015,),
+        )
+    }
     remarks = (TUNED,)
     block, setting_names = "knn", ConsensusSettings.model_fields
 

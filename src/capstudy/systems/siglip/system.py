@@ -1,32 +1,39 @@
 """SigLIP (Zhai et al. 2023) in the place of the DMSM: the cosine of an image and a caption."""
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from capstudy.features.image_sets import ImageSet
-from capstudy.systems.base import Rescorer, Score, Style
-from capstudy.systems.hub_model import HubModel
-
-if TYPE_CHECKING:
-    from capstudy.systems.catalogue import Systems
+from capstudy.hub import HubModel
+from capstudy.metrics.built_in import SIGLIP_PAPER
+from capstudy.systems.base import Rescorer, Score
+from capstudy.systems.context import Context
+from capstudy.systems.description import Description
 
 
 class SiglipRescorer(Rescorer):
     """Its vectors are those of the metric `siglip`, so each distinct text is encoded only once."""
 
-    styles: ClassVar = {"siglip": Style("SigLIP", "#000000", "o")}
-    is_in_a_paper = False
+    built_in: ClassVar = {
+        "siglip": Description(
+            "SigLIP",
+            "#000000",
+            "o",
+            "is a pretrained model that scores how well a text fits an image",
+            (SIGLIP_PAPER,),
+        )
+    }
     hub_model: HubModel
 
-    def __init__(self, name: str, systems: "Systems") -> None:
-        super().__init__(name, systems)
-        self.shortlist = settings = systems.study.siglip
-        self.hub_model = systems.hub_model(settings.model, settings.revision)
+    def __init__(self, name: str, context: Context) -> None:
+        super().__init__(name, context)
+        self.shortlist = settings = context.study.siglip
+        self.hub_model = context.hub_model(settings.model, settings.revision)
 
     def rescorer(self, images: ImageSet, device: str) -> Score:
-        from capstudy.embeddings.encoders import Encoder
+        from capstudy.metrics.embeddings.encoders import Encoder
         from capstudy.metrics.models import Model
 
         self.hub_model.check_unchanged()

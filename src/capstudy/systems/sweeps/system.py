@@ -1,14 +1,11 @@
 """A row of the tables whose captions are those of a sweep's point."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
 
 from capstudy.store.format import Format
 from capstudy.store.records import read_record
-from capstudy.systems.base import TUNED, StudySystem
-
-if TYPE_CHECKING:
-    from capstudy.systems.catalogue import Systems
+from capstudy.systems.base import TUNED, Component, StudySystem
+from capstudy.systems.context import Context
 
 # chosen (a point's name), scores (each point's on validation), and remarks on the chosen one.
 POINT_CHOICE = Format("point-choice", 1)
@@ -19,23 +16,19 @@ class SweptSystem(StudySystem):
 
     can_caption_new_images = captions_all_validation = False
 
-    @classmethod
-    def named(cls, name: str, systems: "Systems") -> Self | None:
-        for sweep in systems.study.sweeps:
-            if sweep.name == name:
-                return cls(name, systems, sweep.system, list(sweep.points), sweep.choose_by)
-        if name in systems.substudy_points:
-            return cls(name, systems, systems.points[name].system, [name], "")
-        return None
-
     def __init__(
-        self, name: str, systems: "Systems", base: str, points: list[str], choose_by: str
+        self,
+        name: str,
+        context: Context,
+        swept: Component | None,
+        points: list[str],
+        choose_by: str = "",
     ) -> None:
-        super().__init__(name, systems)
+        super().__init__(name, context)
         self.points, self.choose_by = points, choose_by
         self.choice_file = self.paths.point_choice(name)
         self.remark_files, self.remarks = [self.choice_file], [TUNED] if choose_by else []
-        if isinstance(swept := systems.component(base), StudySystem):
+        if isinstance(swept, StudySystem):
             self.is_oracle, self.is_trained = swept.is_oracle, swept.is_trained
             self.has_unknown_training = swept.has_unknown_training
 

@@ -1,0 +1,130 @@
+"""The forward passes. They are in float32 on any device, so that stored vectors may be mixed."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from safetensors import SafetensorError
+from torch import Tensor
+
+from capstudy.errors import InputError
+from capstudy.features.batches import in_batches, pixel_batches
+from capstudy.hub import cached_revision, from_hub
+from capstudy.metrics.embeddings.cache import Encoded, Vectors
+from capstudy.metrics.models import Model
+
+log = logging.getLogger(__name__)
+
+_IMAGE_TEXT = ("siglip", "clip")
+_PREFIXES = {"clip": "A photo depicts "}
+TEXTS_A_BATCH = {"cpu": 16, "cuda": 256}
+
+
+class Network:
+    """`device` is as `compute.device`. On a node with no GPU, it takes the CPU."""
+
+    def __init__(self, chosen: Model, device: str) -> None:
+        self.role, self.name, self.commit = chosen.role, chosen.source, chosen.commit or ""
+        name, layer, use_gpu = self.name, chosen.layer, device != "cpu"
+        self.device = torch.device("cuda" if use_gpu and torch.cuda.is_available() else "cpu")
+        config = self._load(transformers.AutoConfig)
+        self.commit = self.commit or cached_revision(name) or ""
+        self._check(config, layer)
+        if layer is not None:
+            # The layers above the one that is read are neither loaded nor run.
+            config.num_hidden_layers = layer
+        formats = {"use_safetensors": True} if chosen.hub_model.is_folder else {}
+        model, report = self._load(
+            transformers.AutoModel,
+            config=config,
+            dtype=torch.float32,
+            output_loading_info=True,
+            **formats,
+        )
+        if absent := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+            raise InputError(f"The model '{name}' lacks weights, such as {absent[0]}.")
+        self.model = model.to(self.device).eval()
+        # BERTScore gives RoBERTa's first word the leading space that every other word has.
+        spaced = self.role == "bertscore" and config.model_type == "roberta"
+        options = {"add_prefix_space": True} if spaced else {}
+        self.tokenizer = self._load(transformers.AutoTokenizer, **options)
+        positions = config.get_text_config().max_position_embeddings
+        # RoBERTa and MPNet number their positions from after the padding token's id.
+        unused = getattr(getattr(model, "embeddings", None), "padding_idx", -1) + 1
+        self.window = min(self.tokenizer.model_max_length, positions - unused)
+        if self.role in _IMAGE_TEXT:
+            # Both were trained on Pillow's resizing, which differs a little from torchvision's.
+            self.processor = self._load(transformers.AutoImageProcessor, backend="pil")
+        log.info("Loaded %s on the %s. It reads %d tokens.", name, self.device, self.window)
+
+    def images(self, paths: Sequence[Path]) -> Iterator[Encoded]:
+        for pixels in pixel_batches(
+            in_batches(paths, self.device),
+            lambda image: self.processor(images=image, return_tensors="pt")["pixel_values"][0],
+        ):
+            with torch.inference_mode():
+                output = self.model.get_image_features(pixel_values=pixels.to(self.device))
+            yield from (Encoded(vector[None]) for vector in self._unit(output.pooler_output))
+
+    def texts(self, texts: Sequence[str]) -> Iterator[Encoded]:
+        size = TEXTS_A_BATCH[self.device.type]
+        for start in range(0, len(texts), size):
+            batch = [_PREFIXES.get(self.role, "") + text for text in texts[start : start + size]]
+            lengths = list(map(len, self.tokenizer(batch, verbose=False)["input_ids"]))
+            inputs = self.tokenizer(
+                batch,
+                # SigLIP was trained on texts padded to its window, and reads the last position.
+                padding="max_length" if self.role == "siglip" else "longest",
+                padding_side="right",
+                truncation=True,
+                max_length=self.window,
+                return_tensors="pt",
+            )
+            for vectors, length in zip(self._unit(self._forward(inputs)), lengths, strict=True):
+                yield Encoded(vectors[:length], length > self.window)
+
+    @torch.inference_mode()
+    def _forward(self, inputs: Any) -> Tensor:
+        """(texts, tokens, width) for BERTScore, and otherwise (texts, 1, width)."""
+        inputs = inputs.to(self.device)
+        if self.role in _IMAGE_TEXT:
+            return self.model.get_text_features(**inputs).pooler_output[:, None]
+        states = self.model(**inputs).last_hidden_state
+        if self.role == "bertscore":
+            return states
+        # A sentence's vector has the direction of its tokens' mean.
+        return (states * inputs["attention_mask"][..., None]).sum(dim=1, keepdim=True)
+
+    def _unit(self, vectors: Tensor) -> Vectors:
+        if not vectors.isfinite().all():
+            raise InputError(f"The model '{self.name}' gives vectors that are not finite.")
+        return torch.nn.functional.normalize(vectors, dim=-1).cpu().numpy()
+
+    def _check(self, config: Any, layer: int | None) -> None:
+        found, has_towers = config.model_type, hasattr(config, "vision_config")
+        if self.role in _IMAGE_TEXT:
+            if found != self.role:
+                raise InputError(f"'{self.name}' is a {found} model, not a {self.role} model.")
+        elif has_towers or not hasattr(config, "max_position_embeddings"):
+            raise InputError(f"'{self.name}' is a {found} model, not a text encoder such as BERT.")
+        elif layer is not None and layer > config.num_hidden_layers:
+            raise InputError(f"'{self.name}' has {config.num_hidden_layers} layers, not {layer}.")
+
+    def _load(self, kind: Any, **options: Any) -> Any:
+        transformers.logging.disable_progress_bar()
+        verbosity = transformers.logging.get_verbosity()
+        # It would list every weight that is left unused on purpose.
+        transformers.logging.set_verbosity_error()
+        try:
+            return from_hub(kind, self.name, self.commit or None, **options)
+        except (OSError, RuntimeError, ValueError, KeyError, SafetensorError) as error:
+            cause = str(error).strip().partition("\n")[0][:200]
+            raise InputError(
+                f"The model '{self.name}' cannot be loaded ({cause}).\nCheck its name, or give the "
+                "folder of a local copy: --model in `capstudy score`, evaluation.models in a study."
+            ) from None
+        finally:
+            transformers.logging.set_verbosity(verbosity)

@@ -1,0 +1,79 @@
+# The paper's findings, each a comparison of two systems on the test split. docs/findings.md has the
+# keys. `source` is the table of paper.yaml whose cells give the published difference.
+# The margins are our choice: 1 of BLEU-4, and 5 points of a human rating.
+
+consensus-beats-1nn:
+  says: The consensus caption beats the nearest image's.
+  compare: [knn, above, 1nn]
+  metric: bleu_4
+  source: model_comparison
+consensus-matches-mrnn:
+  says: The consensus caption is as good as the MRNN's.
+  compare: [knn, not-below, mrnn]
+  margin: 1
+  metric: bleu_4
+  source: model_comparison
+mrnn-beats-d-me:
+  says: The MRNN beats D-ME.
+  compare: [mrnn, above, d-me]
+  metric: bleu_4
+  source: model_comparison
+d-lstm-has-lower-perplexity:
+  says: D-LSTM has lower perplexity than D-ME.
+  compare: [d-lstm, below, d-me]
+  metric: perplexity
+  source: model_comparison
+d-lstm-is-no-better:
+  says: D-LSTM's captions are no better than D-ME's.
+  compare: [d-lstm, not-above, d-me]
+  margin: 1
+  metric: bleu_4
+  source: model_comparison
+dmsm-adds:
+  says: The DMSM adds to re-ranking.
+  compare: [d-me+dmsm, above, d-me]
+  metric: bleu_4
+  source: reranking
+mrnn-adds:
+  says: The MRNN adds to re-ranking.
+  compare: [d-me+mrnn, above, d-me]
+  metric: bleu_4
+  source: reranking
+mrnn-adds-to-dmsm:
+  says: The MRNN adds to re-ranking that has the DMSM.
+  compare: [d-me+dmsm+mrnn, above, d-me+dmsm]
+  metric: bleu_4
+  source: reranking
+mrnn-repeats-more:
+  says: The MRNN repeats training captions more than D-ME+DMSM.
+  compare: [mrnn, above, d-me+dmsm]
+  metric: seen_in_training
+  source: repetition
+dmsm-wins-on-novel-images:
+  says: D-ME+DMSM beats the MRNN on the images least like training.
+  compare: [d-me+dmsm, above, mrnn]
+  metric: bleu_4
+  images: least
+  source: overlap
+dmsm-loses-on-familiar-images:
+  says: D-ME+DMSM loses to the MRNN on the images most like training.
+  compare: [d-me+dmsm, below, mrnn]
+  metric: bleu_4
+  images: most
+  source: overlap
+people-prefer-dmsm-to-mrnn:
+  says: People prefer D-ME+DMSM to the MRNN.
+  compare: [d-me+dmsm, above, mrnn]
+  metric: better_or_equal
+  source: human_preference
+people-prefer-dmsm-to-knn:
+  says: People prefer D-ME+DMSM to the consensus.
+  compare: [d-me+dmsm, above, knn]
+  metric: better_or_equal
+  source: human_preference
+added-bleu-is-no-gain-with-people:
+  says: The MRNN's added BLEU brings no gain with people.
+  compare: [d-me+dmsm+mrnn, not-above, d-me+dmsm]
+  margin: 5
+  metric: better_or_equal
+  source: human_preference

@@ -1,0 +1,63 @@
+"""Systems' captions against people's, as judged by people (Devlin et al., Table 4)."""
+
+from capstudy.analysis.results import Results
+from capstudy.human.summary import judged_systems, read_summary
+from capstudy.report import judged
+from capstudy.report.rows import score_cells
+from capstudy.report.score_cells import SYSTEM
+from capstudy.report.table import Cell, Column, Table
+from capstudy.report.target import Target
+from capstudy.study.human import HUMAN
+from capstudy.study.plan import Plan
+
+TITLE = "Human preference"
+_FIGURES = {
+    "better": "Better, %",
+    "better_or_equal": "Better or equal, %",
+    "preference": "Preference, %",
+}
+
+
+def reads(plan: Plan) -> list[str]:
+    shown = plan.rows_named(*sorted(judged_systems(plan.name)))
+    return [plan.paths.judgments(), *(plan.paths.scores(own.name, "test") for own in shown)]
+
+
+def table(results: Results) -> Table:
+    if not (rounds := read_summary(results).judged_rounds(["pairwise"])):
+        return Table.empty(TITLE, judged.awaiting(results.plan, ["pairwise"]))
+    rows = []
+    for own in rounds:
+        tally = own.tallies["pairwise"]
+        for system in (name for name in own.systems if name != own.against):
+            votes = tally.votes.get(system, {})
+            cells: dict[str, Cell] = {
+                "against": judged.name(results.plan, own, own.against),
+                **{figure: judged.percentage(tally, system, figure) for figure in _FIGURES},
+                "images": len(votes),
+                "judgments": sum(map(len, votes.values())),
+                "agreement": judged.agreement(votes),
+            }
+            if system in own.current:
+                cells |= score_cells(results, results.paths.scores(system, "test"), ["bleu_4"])
+            rows.append(judged.row(results.plan, own, system, cells))
+    columns = [
+        SYSTEM,
+        Column("round", "Round"),
+        Column("against", "Against" if any(own.against != HUMAN for own in rounds) else None),
+        *(Column(figure, title, best="highest") for figure, title in _FIGURES.items()),
+        Column("bleu_4", "BLEU-4", best="highest"),
+        Column("images", "Images"),
+        Column("judgments", "Judgments"),
+        Column("agreement", "Agreement", digits=2),
+    ]
+    method = (
+        "The share of images on which the system's caption was judged better than the other, or "
+        "at least equal. The other is a person's, unless the table names a system. Preference "
+        "counts an equal as half, so 50 is none. An image's verdict is its commonest answer; "
+        "answers that tie share it. BLEU-4 is of the whole test split."
+    )
+    return Table(TITLE, columns, rows, [method, *judged.notes(rounds)])
+
+
+TARGET = Target(name="human_preference", reads=reads, settings=("human",), table=table)

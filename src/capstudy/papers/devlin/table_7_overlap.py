@@ -1,0 +1,53 @@
+"""Scores on the test images least and most like training images (Devlin et al., Table 7)."""
+
+from capstudy.analysis.results import Results, remark_files
+from capstudy.analysis.stored import OVERLAP_SCORES
+from capstudy.metrics.catalogue import TUNED_WITH, metrics_using
+from capstudy.report.rows import main_keys, score_column, system_row
+from capstudy.report.score_cells import INTERVALS, SYSTEM
+from capstudy.report.table import Blank, Cell, Number, Table
+from capstudy.report.target import Target
+from capstudy.study.plan import Plan
+from capstudy.study.scoring import tuned_with
+
+
+def state(plan: Plan) -> dict[str, list[str]] | None:
+    return {own.name: roles for own in plan.rows if (roles := tuned_with(plan, own))} or None
+
+
+def reads(plan: Plan) -> list[str]:
+    return [plan.paths.overlap_scores(), *remark_files(plan.rows)]
+
+
+def table(results: Results) -> Table:
+    plan, settings = results.plan, results.study.overlap
+    scores = results.table(results.paths.overlap_scores(), OVERLAP_SCORES)
+    titles = {
+        "whole": "whole set",
+        **{end: f"{settings.share:.0%} {end}" for end in ("least", "most")},
+    }
+    columns = [
+        score_column(plan, key, f"_{part}", f", {text}")
+        for key in main_keys(plan)
+        for part, text in titles.items()
+    ]
+    rows = []
+    for system in plan.rows:
+        tuned = metrics_using(tuned_with(plan, system))
+        cells: dict[str, Cell] = {own.key: Blank("Not defined on these images.") for own in columns}
+        for own in scores[scores["system"] == system.name].itertuples():
+            notes = [TUNED_WITH] if own.metric in tuned else []
+            cells[f"{own.metric}_{own.bin}"] = Number(own.score, (own.low, own.high), notes=notes)
+        rows.append(system_row(system, cells, results=results))
+    size = scores.loc[scores["bin"] == "least", "images"].max()
+    note = (
+        f"A test image's overlap is its mean cosine with its {settings.neighbours} nearest "
+        f"training images. Each bin has {size:,} images. CIDEr-D keeps the whole "
+        "split's weights."
+    )
+    return Table(
+        "Scores by visual overlap with training", [SYSTEM, *columns], rows, [note, INTERVALS]
+    )
+
+
+TARGET = Target(name="overlap", reads=reads, settings=("overlap",), state=state, table=table)

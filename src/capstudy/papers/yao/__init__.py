@@ -1,0 +1,1 @@
+"""Yao et al. 2016, Boosting Image Captioning with Attributes."""

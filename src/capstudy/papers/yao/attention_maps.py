@@ -1,0 +1,58 @@
+"""Where soft and hard attention look before each word."""
+
+import pandas as pd
+
+from capstudy.analysis.results import Results
+from capstudy.analysis.stored import ATTENTION_MAPS
+from capstudy.report.cards import sample_note
+from capstudy.report.figure import WIDTH, Chart, canvas
+from capstudy.report.shading import show_shaded
+from capstudy.report.target import Target
+from capstudy.study.plan import Plan
+from capstudy.systems.neural.system import NeuralSystem
+from capstudy.text.escaping import plain
+
+TITLE = "Where each word looks"
+_FEWEST_COLUMNS = 8
+
+
+def _systems(plan: Plan) -> list[NeuralSystem]:
+    neural = (own for own in plan.rows if isinstance(own, NeuralSystem) and own.architecture)
+    return [system for system in neural if [*system.inputs] == ["regions"]]
+
+
+def reads(plan: Plan) -> list[str]:
+    return [plan.paths.attention_maps(system.name) for system in _systems(plan)]
+
+
+def figure(results: Results) -> Chart:
+    if not (systems := _systems(results.plan)):
+        return Chart.empty(TITLE, "Neither soft-attention nor hard-attention is in this study.")
+    examples = pd.concat(
+        results.table(file, ATTENTION_MAPS).assign(system=system.name)
+        for system, file in zip(systems, reads(results.plan), strict=True)
+    ).sort_index(kind="stable")
+    columns = max(_FEWEST_COLUMNS, *map(len, examples["weights"]))
+    drawing, records = canvas(len(examples) * (WIDTH / columns + 0.4)), []
+    strips = drawing.subfigures(len(examples), squeeze=False).flat
+    for strip, example in zip(strips, examples.itertuples(), strict=True):
+        strip.suptitle(results.plan.systems[example.system].title, x=0.005, ha="left", size=7.5)
+        panels = strip.subplots(1, columns)
+        for place, word in enumerate(example.caption.split()):
+            show_shaded(panels[place], example.picture, example.weights[place])
+            panels[place].set_title(plain(word)[:11], size=6.5, pad=2)
+            records += [
+                (example.system, example.image_id, place + 1, word, region, weight)
+                for region, weight in enumerate(example.weights[place])
+            ]
+        for axes in panels:
+            axes.set_axis_off()
+    note = (
+        "The more weight a region has before a word, against the highest, the brighter it is. "
+        "A region's features also reflect the rest of the photograph."
+    )
+    keys = ["system", "image_id", "position", "word", "region", "weight"]
+    return Chart(TITLE, drawing, pd.DataFrame(records, columns=keys), [sample_note(results), note])
+
+
+TARGET = Target(name="attention_maps", reads=reads, settings=(), figure=figure)

@@ -1,0 +1,77 @@
+"""Each metric against the beam size, as a share of its best (Yao et al., Figure 5)."""
+
+from itertools import cycle
+
+import pandas as pd
+
+from capstudy.analysis.results import Results
+from capstudy.report.figure import (
+    BLUE,
+    GREEN,
+    INK,
+    ORANGE,
+    PURPLE,
+    SKY,
+    VERMILION,
+    Chart,
+    legend_below,
+    panel_grid,
+)
+from capstudy.report.target import Target
+from capstudy.study.plan import Plan
+from capstudy.systems.neural.system import NeuralSystem
+from capstudy.systems.stored import DECODE_SCORES
+
+TITLE = "The effect of beam size"
+
+
+def _systems(plan: Plan) -> list[NeuralSystem]:
+    neural = plan.systems.of(NeuralSystem)
+    return [neural[name] for name in plan.study.beam_sweep.systems if name in neural]
+
+
+def reads(plan: Plan) -> list[str]:
+    return [plan.paths.decode_scores(system.name) for system in _systems(plan)]
+
+
+def figure(results: Results) -> Chart:
+    if not (systems := _systems(results.plan)):
+        named = " nor ".join(results.study.beam_sweep.systems) or "no system"
+        return Chart.empty(
+            TITLE, f"The study does not have {named}, which beam_sweep.systems names."
+        )
+    titles, parts = results.plan.measures.titles, []
+    drawing, panels = panel_grid(len(systems), 2.3, sharey=True)
+    for axes, system in zip(panels, systems, strict=True):
+        scores = results.table(results.paths.decode_scores(system.name), DECODE_SCORES)
+        scores = scores[(scores["split"] == "test") & (scores["member"] == system.headline)]
+        styles = zip(
+            cycle([SKY, BLUE, PURPLE, INK, GREEN, ORANGE, VERMILION]), cycle("v^<>sDoPX*h")
+        )
+        for key, (colour, marker) in zip(
+            (key for key in titles if key in scores and key != "perplexity"), styles, strict=False
+        ):
+            relative = scores[key] / scores[key].max()
+            axes.plot(scores["beam"], relative, marker=marker, color=colour, label=titles[key])
+            own = {
+                "beam": scores["beam"],
+                "metric": key,
+                "score": scores[key],
+                "relative": relative,
+            }
+            parts.append(pd.DataFrame({"system": system.name, **own}))
+        size = f", ensemble of {len(system.seeds)}" if len(system.seeds) > 1 else ""
+        axes.set(title=system.title + size, xlabel="Beam size", xticks=scores["beam"])
+        axes.set_ylabel("Score / best score")
+        axes.grid(axis="y")
+    legend_below(drawing, 7)
+    note = (
+        "Test split. The systems' own beam sizes are set in the study file, not chosen from this "
+        "figure."
+    )
+    return Chart(TITLE, drawing, pd.concat(parts), [note])
+
+
+TARGET = Target(
+    name="beam_size", reads=reads, settings=("beam_sweep",), figure=figure, fits_a_column=True
+)

@@ -1,0 +1,37 @@
+"""Settings of a model behind a server."""
+
+from typing import Annotated, Self
+from urllib.parse import urlsplit
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from capstudy.systems.prompted.settings import Prompting
+
+
+class EndpointSettings(Prompting):
+    url: str
+    # The environment variable that holds the key. Without it, only OpenAI is given a key.
+    key_variable: str | None = None
+    # A larger image is scaled down until its longer side has so many pixels.
+    image_size: Annotated[int, Field(ge=32)] = 1024
+    concurrency: PositiveInt = 4
+    timeout: PositiveFloat = 120.0
+    retries: NonNegativeInt = 6
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).netloc
+
+    @model_validator(mode="after")
+    def _check_request(self) -> Self:
+        """No message repeats a value, which may be a key that was put in the wrong place."""
+        url = urlsplit(self.url)
+        if url.scheme not in ("http", "https") or not url.hostname:
+            raise ValueError("url must be the API's address, such as http://localhost:8000/v1")
+        if "@" in url.netloc or url.query or url.fragment:
+            raise ValueError("url is stored, so it may hold no password or query: use key_variable")
+        if (name := self.key_variable) is not None and not (name.isidentifier() and name.isupper()):
+            raise ValueError("key_variable is an environment variable's name, in capitals")
+        for key in sorted({"model", "messages", "stream", "n"} & self.generation.keys()):
+            raise ValueError(f"generation: capstudy sets '{key}' itself")
+        return self

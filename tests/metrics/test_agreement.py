@@ -13,7 +13,7 @@ REFERENCES = {"a.jpg": ["A dog.", "A pup."], "b.jpg": ["A cat.", "Puss."], "c.jp
 def test_tau_c_equals_a_count_of_pairs():
     random = np.random.default_rng(0)
     scores, ratings = random.integers(9, size=30) / 1, random.integers(3, size=(30, 2))
-    rows = [(score, mark) for score, own in zip(scores, ratings, strict=True) for mark in own]
+    rows = [(score, mark) for score, marks in zip(scores, ratings, strict=True) for mark in marks]
     lead = sum(np.sign(a[0] - b[0]) * np.sign(a[1] - b[1]) for a, b in combinations(rows, 2))
     found = kendall({"own": scores, "flat": 0 * scores}, ratings, ["a"] * 30)
     assert found.tau == pytest.approx({"own": 100 * 2 * lead / (60**2 * 2 / 3)})

@@ -63,7 +63,7 @@ def chair(references=REFERENCES, **options):
     ],
 )
 def test_mentions(caption, named):
-    assert [own.name for own in read_synonyms("synonyms.txt").mentions(caption)] == named
+    assert [mention.name for mention in read_synonyms("synonyms.txt").mentions(caption)] == named
 
 
 def test_scores_and_marks_equal_a_hand_count():
@@ -84,7 +84,9 @@ def test_scores_and_marks_equal_a_hand_count():
         json.dumps(INSTANCES),
         json.dumps(OBJECTS),
         "Image ID;Object\r\n1;dog\r\n2;dog\r\n3;\r\n",
-        "\n".join(json.dumps({"image_id": image, "object": own}) for image, own in OBJECTS.items()),
+        "\n".join(
+            json.dumps({"image_id": image, "object": names}) for image, names in OBJECTS.items()
+        ),
     ],
 )
 def test_files_of_objects(folder, text):

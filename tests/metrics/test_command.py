@@ -22,7 +22,7 @@ def score(tmp_path):
         entries = [{"image_id": i, "caption": c} for i, c in zip(ids, captions, strict=False)]
         (tmp_path / name).write_text(json.dumps(entries))
 
-    rows = [f"{image};{text}" for image, own in enumerate(REFERENCES, 1) for text in own]
+    rows = [f"{image};{text}" for image, group in enumerate(REFERENCES, 1) for text in group]
     (tmp_path / "refs.csv").write_text("\r\n".join(["Image ID;Caption", *rows]), "utf-16")
     results("good.json", GOOD)
     results("=poor_50%.json", ["a dog", "a dog", "."])
@@ -64,7 +64,7 @@ def test_columns_are_chosen_and_the_output_says_how_files_were_read(score, tmp_p
     options = ["--columns", "caption=prediction", "--metrics", "bleu", "--format", "json"]
     printed = json.loads(score("both.csv", "good.json", *options).stdout)
     assert printed["systems"][0]["scores"] == printed["systems"][1]["scores"]
-    assert [own["captions"] for own in printed["inputs"]] == [3, 3, 4]
+    assert [source["captions"] for source in printed["inputs"]] == [3, 3, 4]
 
 
 def test_a_systems_name_stays_text(score, tmp_path):

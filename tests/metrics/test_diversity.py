@@ -63,7 +63,7 @@ def test_the_order_of_a_file_changes_nothing():
 def test_the_published_rows_count_full_stops_in_the_files_order(real_data, name, published):
     records = json.loads((real_data / f"coco-outputs/{name}.json").read_text())
     captions = [record["caption"].split() for record in records]
-    words, lengths = [word for own in captions for word in own], list(map(len, captions))
+    words, lengths = [word for caption in captions for word in caption], list(map(len, captions))
     ratios = map(type_token_ratio, (words, list(pairwise(words))))
     counts = [round(np.mean(lengths), 1), round(np.std(lengths), 2), len(set(words))]
     assert [*counts, *map(round, ratios)] == published

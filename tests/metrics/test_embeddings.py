@@ -73,7 +73,9 @@ def plain(folder, texts, paths, **padding):
             )
             for text, path in zip(texts, paths, strict=True)
         ]
-    return (torch.cat([own[name] for own in outputs]) for name in ("text_embeds", "image_embeds"))
+    return (
+        torch.cat([output[name] for output in outputs]) for name in ("text_embeds", "image_embeds")
+    )
 
 
 def test_siglip_is_the_unclipped_cosine_of_padded_texts(tiny_models, paths):
@@ -91,7 +93,7 @@ def test_clipscore_and_refclipscore_follow_the_paper(tiny_models, paths):
     cosines = (texts * images).sum(1).numpy()
     assert cosines.min() < 0 < cosines.max()
     seen = 2.5 * cosines.clip(0)
-    said = [(next(vectors(own)) * texts).sum(1) for own in zip(*REFERENCES, strict=True)]
+    said = [(next(vectors(column)) * texts).sum(1) for column in zip(*REFERENCES, strict=True)]
     said = np.max(said, axis=0).clip(0)
     assert scores("clipscore", tiny_models, paths) == pytest.approx(seen, abs=1e-5)
     harmonic = 2 * seen * said / (seen + said)
@@ -106,10 +108,12 @@ def test_refsiglip_is_a_logistic_regression_on_three_cosines(tiny_models, paths)
         return model(**tokenizer(text, return_tensors="pt")).last_hidden_state.mean(1).detach()
 
     expected = []
-    for caption, own, seen in zip(
+    for caption, references, seen in zip(
         CAPTIONS, REFERENCES, scores("siglip", tiny_models, paths), strict=True
     ):
-        said = [torch.cosine_similarity(vector(caption), vector(text)).item() for text in own]
+        said = [
+            torch.cosine_similarity(vector(caption), vector(text)).item() for text in references
+        ]
         expected.append(np.dot(RefSiglip.weights, [seen, np.mean(said), max(said)]))
     found = scores("refsiglip", tiny_models, paths)
     assert np.log(found / (1 - found)) - RefSiglip.bias == pytest.approx(expected, abs=1e-3)
@@ -208,7 +212,8 @@ def test_long_and_empty_captions_are_counted(tiny_models, paths, caplog):
     assert f"mine: {stored.too_long['siglip']}" in caplog.text
     assert stored.subset([4, 5]).too_long == {}
     assert all(
-        own[3:5].tolist() == [0, 0] != own[:2].tolist() for own in stored.per_image().values()
+        values[3:5].tolist() == [0, 0] != values[:2].tolist()
+        for values in stored.per_image().values()
     )
 
 
@@ -244,7 +249,9 @@ def test_faulty_images_are_named_before_any_model_loads(tiny_models, paths, monk
 )
 def test_a_wrong_model_is_refused(tiny_models, paths, metric, models, message):
     with pytest.raises(InputError, match=message):
-        scores(metric, {role: own.format(**tiny_models) for role, own in models.items()}, paths)
+        scores(
+            metric, {role: source.format(**tiny_models) for role, source in models.items()}, paths
+        )
 
 
 def test_the_command_needs_no_references_and_marks_a_tuned_system(tiny_models, paths, tmp_path):

@@ -89,7 +89,7 @@ def test_the_paired_test_agrees_with_the_paired_t_test():
     lengths = random.integers(10, 60, 400)
     longer = lengths + random.integers(-3, 4, 400)
     scorer = Scorer([["a"]] * 400, [metric()])
-    ours, theirs = (scorer.statistics(["a" * n for n in own]) for own in (longer, lengths))
+    ours, theirs = (scorer.statistics(["a" * n for n in sizes]) for sizes in (longer, lengths))
     found, expected = ours.compare(theirs, resamples=4000)["mine"], stats.ttest_rel(longer, lengths)
     assert found.p_value == pytest.approx(expected.pvalue, abs=0.03)
     assert (found.low, found.high) == pytest.approx(
@@ -110,7 +110,7 @@ def test_stored_scores_are_read_without_the_class(folder):
     assert stored.metrics == made.metrics
     others = [stored.subset([0]).scores(), stored.subset([0]).per_image(), stored.intervals(seed=1)]
     others += [stored.compare(made), made.compare(stored), stacked([stored, stored]).scores()]
-    assert all(list(own) == list(BUILT_IN["bleu"].titles) for own in others)
+    assert all(list(scores) == list(BUILT_IN["bleu"].titles) for scores in others)
     with pytest.raises(InputError, match="needs its metric"):
         stored.measure("letters")
     merged = Scorer(REFERENCES, ["rouge_l"]).statistics(CAPTIONS).merge(stored)
@@ -172,7 +172,7 @@ def test_a_users_metric_joins_the_official_scorers_and_rewards(java):
 
 @pytest.mark.parametrize("name", DEFAULT_METRICS)
 def test_a_built_in_metric_has_the_same_interface(name):
-    images = [Image(image, None, own) for image, own in zip(IDS, REFERENCES, strict=True)]
+    images = [Image(image, None, group) for image, group in zip(IDS, REFERENCES, strict=True)]
     rows = METRICS.load(name)([["unused"]]).statistics(CAPTIONS, images)
     np.testing.assert_array_equal(
         rows, Scorer(REFERENCES, [name]).statistics(CAPTIONS).arrays[name]

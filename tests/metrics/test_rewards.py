@@ -49,7 +49,7 @@ def test_rewards_are_the_toolkits_scores_with_the_corpus_frequencies(own_corpus,
 
 def test_an_empty_caption_earns_nothing_and_logs_nothing(caplog):
     rewards = Scorer([["a dog"], ["a cat"]]).rewards([1, "1", 0], ["", "...", "a dog"])
-    assert all(own[0] == own[1] == 0 < own[2] for own in rewards.values())
+    assert all(scores[0] == scores[1] == 0 < scores[2] for scores in rewards.values())
     assert not caplog.text
 
 
@@ -62,7 +62,7 @@ def test_new_words_do_not_pile_up(monkeypatch):
             scorer.rewards([0], [" ".join(f"w{batch}x{n}" for n in range(200))])
         # The tokenizer's own cache has a limit too.
         ours = tracemalloc.Filter(True, "*/sentences.py")
-        return sum(own.size for own in tracemalloc.take_snapshot().filter_traces([ours]).traces)
+        return sum(trace.size for trace in tracemalloc.take_snapshot().filter_traces([ours]).traces)
 
     scorer.rewards([0], ["a dog"])
     tracemalloc.start()

@@ -29,7 +29,7 @@ class Agreement(NamedTuple):
     too_long: Mapping[str, str] = {}
 
     def record(self) -> dict[str, Any]:
-        """As it is stored, with the taus under `tau_b` or `tau_c`."""
+        """Return the agreement as it is stored, with the taus under `tau_b` or `tau_c`."""
         fields = self._asdict()
         return {f"tau_{fields.pop('variant')}": fields.pop("tau"), **fields}
 
@@ -51,9 +51,9 @@ def metric_agreement(
     if objects and len(match_ids(ids, objects.by_image)) == len(set(ids)):
         scorer_options["objects"] = objects.of(ids)
     else:
-        metrics = [own for own in metrics if not describe_metrics([own])[0].needs_objects] or [
-            "bleu"
-        ]
+        metrics = [
+            metric for metric in metrics if not describe_metrics([metric])[0].needs_objects
+        ] or ["bleu"]
     if isinstance(images, Mapping):
         scorer_options["paths"] = [images[image] for image in ids]
     elif images is not None and any(info.needs_images for info in describe_metrics(metrics)):
@@ -72,7 +72,10 @@ def kendall(
     variant: Literal["b", "c"] = "c",
     resamples: int = RESAMPLES,
 ) -> Agreement:
-    """Each argument has an entry for each rated pair, and each of a pair's ratings is a row.
+    """Compute Kendall's tau between each score and the ratings, with a 95% interval.
+
+    `ratings`, `images` and each array of `scores` have an entry for each rated pair. Each of a
+    pair's ratings counts as a row.
 
     One image's rows are not independent, so a resample takes all of them or none.
     """
@@ -92,5 +95,7 @@ def kendall(
         drawn = np.repeat(every, times[owners[pairs]])
         samples.append([tau(key, drawn) for key in taus])
     by_key = zip(taus, np.transpose(samples), strict=False)
-    intervals = {key: interval(own) for key, own in by_key if not np.isnan(own).all()}
+    intervals = {
+        key: interval(resampled) for key, resampled in by_key if not np.isnan(resampled).all()
+    }
     return Agreement(taus, intervals, variant, len(ratings), len(marks))

@@ -11,7 +11,7 @@ from capstudy.metrics.ngrams import ORDERS, NGrams, count_ngrams
 from capstudy.metrics.references import TokenMetric
 
 MATCHES, TOTALS, LENGTH, REFERENCE_LENGTH, WIDTH = 0, 4, 8, 9, 10
-# The toolkit adds these above and below every fraction.
+# The toolkit adds these constants to the numerator and the denominator of every fraction.
 _ABOVE, _BELOW = 1e-15, 1e-9
 
 

@@ -1,6 +1,6 @@
 """A row for each built-in metric, in the order of the tables' columns.
 
-The rows stand apart from the classes, because importing those imports numba or torch.
+The rows are kept apart from the metrics' classes, because the classes import numba or torch.
 """
 
 from capstudy.citations import conference_paper

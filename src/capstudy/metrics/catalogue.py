@@ -1,4 +1,4 @@
-"""Looking up metrics by name, the built-in ones and the user's. It imports nothing heavy."""
+"""Looking up the built-in metrics and the user's by name, without any heavy import."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
@@ -39,13 +39,19 @@ _ENDINGS = ("", "_low", "_high", "_delta", "_delta_low", "_delta_high", "_p")
 
 
 def with_stand_in(names: Iterable[NameOrClass], language: Language) -> list[NameOrClass]:
-    """In a language other than English, chrF stands in for METEOR, which is left blank."""
+    """Add chrF to the metrics if METEOR is among them and the language is not English.
+
+    METEOR is left blank in such a language, and chrF stands in for it.
+    """
     wanted: list[NameOrClass] = [names] if isinstance(names, str | type) else list(names)
     return [*wanted, "chrf"] if "meteor" in wanted and not language.is_english else wanted
 
 
 def left_blank(language: Language, models: Collection[str] = ()) -> dict[str, str]:
-    """The metrics that cannot score a language, and why. `models` are roles that a user set."""
+    """Return the metrics that cannot score a language, each with the reason.
+
+    `models` holds the roles for which the user has named a model.
+    """
     if language.is_english:
         return {}
     return {
@@ -56,12 +62,15 @@ def left_blank(language: Language, models: Collection[str] = ()) -> dict[str, st
 
 
 def metrics_using(roles: Collection[str]) -> list[str]:
-    """The metrics that run a model of any of these roles. Each has one score, of its own name."""
+    """List the metrics that run a model in any of these roles.
+
+    Each such metric has a single score, whose key is the metric's name.
+    """
     return [name for name, info in RESOURCE_METRICS.items() if set(info.models) & set(roles)]
 
 
 def diversity_note(scored: Collection[str]) -> str:
-    """What a reader must know of `diversity`, given the keys that have a score."""
+    """Write the note that explains the `diversity` scores, given the keys that have a score."""
     note = (
         "Lengths and word types are plain counts. Word types, TTRs and coverage depend on the "
         "whole set of captions, so they have no intervals."
@@ -75,12 +84,15 @@ def diversity_note(scored: Collection[str]) -> str:
 
 
 def describe_metrics(names: Iterable[NameOrClass]) -> list[MetricInfo]:
-    """Each metric once: the built-in ones in the papers' order, and then the others as given."""
+    """Describe each metric once: the built-in ones in the papers' order, then the rest as given."""
     return [info for info, _ in find_metrics(names)]
 
 
 def find_metrics(names: Iterable[NameOrClass]) -> list[tuple[MetricInfo, "type[Metric] | None"]]:
-    """As `describe_metrics`, with each user's class. The built-in classes are not imported."""
+    """Describe the metrics as `describe_metrics` does, and pair each user's metric with its class.
+
+    A built-in metric is paired with None, so that its class is not imported.
+    """
     wanted = dict.fromkeys([names] if isinstance(names, str | type) else names)
     if not wanted:
         raise InputError(f"Name at least one metric: {', '.join(BUILT_IN)}.")
@@ -131,6 +143,6 @@ def _describe(given: NameOrClass) -> tuple[MetricInfo, "type[Metric]"]:
             raise PluginError(f"{target}: `{attribute}` must be a set of any of {list(allowed)}.")
     lower = tuple(key for key in keys if key in metric.lower_is_better)
     source = source_digest(metric, Metric)
-    references, images, objects = (own in metric.needs for own in inputs)
+    references, images, objects = (need in metric.needs for need in inputs)
     info = MetricInfo(name, dict(keys), lower, images, source, references, objects)
     return replace(info, watched=watched_digest(metric, Metric)), metric

@@ -31,7 +31,7 @@ class Chair(ResourceMetric):
                 "No image has a labelled object, so CHAIR would count true objects as invented. "
                 "Check that the file of objects is for these images."
             )
-        if unknown := sorted(own for own in labels if own.lower() not in self._synonyms.classes):
+        if unknown := sorted(name for name in labels if name.lower() not in self._synonyms.classes):
             message = f"CHAIR's synonyms lack the objects {first_few(unknown)}"
             if len(unknown) == len(labels):
                 raise InputError(f"{message}; give synonyms that list them.")
@@ -45,7 +45,7 @@ class Chair(ResourceMetric):
         }
 
     def statistics(self, captions: Sequence[str], images: Sequence[Image]) -> Floats:
-        """Columns: whether any object is invented, one, invented mentions, all mentions."""
+        """Return a row a caption: whether it invents an object, 1, invented mentions, mentions."""
         rows = []
         for caption, image in zip(captions, images, strict=True):
             mentions = self._synonyms.mentions(caption)
@@ -70,5 +70,5 @@ class Chair(ResourceMetric):
 
     def _true(self, image: Image) -> set[str]:
         classes, mentions = self._synonyms.classes, self._synonyms.mentions
-        labelled = {classes[own] for own in map(str.lower, image.objects) if own in classes}
-        return labelled | {own.name for text in image.references for own in mentions(text)}
+        labelled = {classes[label] for label in map(str.lower, image.objects) if label in classes}
+        return labelled | {mention.name for text in image.references for mention in mentions(text)}

@@ -13,7 +13,7 @@ ORDERS, BETA = 6, 2
 
 
 class ChrF(TokenMetric):
-    """It reads the tokens without their spaces, so case and punctuation earn nothing.
+    """chrF of the tokens joined without spaces, so that case and punctuation earn nothing.
 
     For each order, a row counts the hypothesis's n-grams, the reference's, and those in both.
     The reference is the one that gives the hypothesis its highest score.
@@ -25,13 +25,15 @@ class ChrF(TokenMetric):
         rows = np.empty((len(hypotheses), 3 * ORDERS))
         for row, image in enumerate(self.references.rows(hypotheses, images)):
             said = _ngrams(hypotheses[row])
-            counts = np.array([_counts(said, _ngrams(own)) for own in self.references.texts[image]])
+            counts = np.array(
+                [_counts(said, _ngrams(text)) for text in self.references.texts[image]]
+            )
             rows[row] = counts[self.scores(counts)["chrf"].argmax()]
         return rows
 
     @classmethod
     def scores(cls, totals: Floats) -> dict[str, Floats]:
-        """Precision and recall are means over the orders that both sides have."""
+        """Compute chrF, averaging precision and recall over the orders that both sides have."""
         said, wanted, shared = (totals[..., part::3] for part in range(3))
         orders = np.maximum(((said > 0) & (wanted > 0)).sum(-1), 1)
         precision = (shared / np.maximum(said, 1)).sum(-1) / orders

@@ -29,7 +29,7 @@ class _Vectors(NamedTuple):
 
 
 class CiderD(TokenMetric):
-    """Columns: the image's score, and 1.
+    """CIDEr-D. A row of statistics holds the image's score, and a 1 that counts the image.
 
     Document frequencies come from the references, unless the options give another corpus.
     """

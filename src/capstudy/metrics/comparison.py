@@ -45,10 +45,10 @@ class System:
     unique: float  # distinct captions, as a share of all
     seen_in_training: float | None
     statistics: Statistics
-    # By a score's key: that texts were cut, or that the system was made with the metric's model.
+    # Warnings by a score's key: texts were cut, or the system was made with the metric's model.
     notes: dict[str, list[str]] = field(default_factory=dict)
     captions: Sequence[str] = field(default=(), repr=False)  # in the order of `image_ids`
-    # The number of its captions that lost each kind of wrapping, or were each kind of failure.
+    # How many captions lost each kind of wrapping, and how many were each kind of failure.
     cleaned: dict[str, int] = field(default_factory=dict)
 
     @property
@@ -166,18 +166,18 @@ def compare(
     scorer = Scorer(groups, metrics, ids=ids, corpus=documents, **scorer_options)
     statistics = {name: scorer.statistics(captions[name], name) for name in systems}
 
-    def summary(name: str, own: Statistics) -> System:
+    def summary(name: str, system_statistics: Statistics) -> System:
         tokens = language.tokenize_all(captions[name])
         other = None if baseline is None or baseline == name else statistics[baseline]
         return System(
             name,
-            own.scores(),
-            own.intervals(seed, resamples) if resamples else {},
-            own.compare(other, seed, resamples) if other else {},
+            system_statistics.scores(),
+            system_statistics.intervals(seed, resamples) if resamples else {},
+            system_statistics.compare(other, seed, resamples) if other else {},
             100 * len(set(tokens)) / len(tokens),
             None if seen is None else 100 * sum(text in seen for text in tokens) / len(tokens),
-            own,
-            own.notes(tuned_with.get(name, ())),
+            system_statistics,
+            system_statistics.notes(tuned_with.get(name, ())),
             captions[name],
             changes[name],
         )
@@ -186,7 +186,7 @@ def compare(
     cleaning = {"cleaned": "no"} if as_is else signature_field(all_changes)
     signature = joined_signature(scorer.signature, cleaning)
     signature += f"|resamples:{resamples}|seed:{seed}" if resamples else ""
-    summaries = {name: summary(name, own) for name, own in statistics.items()}
+    summaries = {name: summary(name, statistics[name]) for name in statistics}
     known = 0 if references is None else len(by_image)
     return Comparison(
         signature, summaries, baseline, ids, known, scorer.missing, inputs.sources, groups or ()
@@ -194,7 +194,10 @@ def compare(
 
 
 def _cleaned(answers: list[str]) -> tuple[list[str], dict[str, int]]:
-    """What is no text, or is past the limit, is left for the scorer to name."""
+    """Clean the answers, and count the changes of each kind.
+
+    If any answer is not text, or is too long, nothing is cleaned, and the scorer reports the fault.
+    """
     if not all(isinstance(text, str) and len(text) <= CAPTION_CHARACTERS for text in answers):
         return answers, {}
     cleaned = clean_answers(answers)
@@ -202,7 +205,10 @@ def _cleaned(answers: list[str]) -> tuple[list[str], dict[str, int]]:
 
 
 def _every_image(results: Iterable[Mapping[str, str]]) -> Mapping[str, Sequence[str]]:
-    """Each image that any system has, under the first of its names, with no references."""
+    """Map each image that any system has to an empty list of references.
+
+    An image that the systems name in different ways takes the first of those names.
+    """
     images: dict[str, Sequence[str]] = {}
     for captions in results:
         matched = match_ids(captions, images)
@@ -243,7 +249,7 @@ def _by_id(given: Mapping[Any, Value]) -> dict[str, Value]:
 
 
 def _matched(name: str, captions: Mapping[str, str], known: Iterable[str]) -> dict[str, str]:
-    """The captions under the references' ids."""
+    """Key a system's captions by the references' image ids, and refuse ids that do not match."""
     ids = match_ids(captions, known)
     if unmatched := [image for image in captions if image not in ids]:
         if repeated := [image for image in unmatched[:5] if match_ids([image], ids.values())]:

@@ -14,7 +14,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def compiled(function: Function, **options: Any) -> Function:
-    """Compile on first use and keep the machine code, beside the source or in the user's cache."""
+    """Compile a function on first use, caching it beside the source or in the user's cache."""
     compile_ = partial(numba.njit, function, nogil=True, error_model="numpy", **options)
     try:
         return compile_(cache=True)
@@ -24,5 +24,8 @@ def compiled(function: Function, **options: Any) -> Function:
 
 
 def compiled_unordered(function: Function) -> Function:
-    """For sums that may be taken in any order, which lets the processor add several at once."""
+    """Compile a function whose sums may be taken in any order.
+
+    The processor can then add several terms at once.
+    """
     return compiled(function, fastmath=True)

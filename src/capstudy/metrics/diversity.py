@@ -20,7 +20,7 @@ BLOCK = 1000
 
 
 def type_token_ratio(tokens: Sequence[Hashable]) -> float | None:
-    """The mean number of distinct tokens in a hundred, over each complete block of a thousand."""
+    """Return the percentage of distinct tokens, averaged over the complete blocks of 1,000."""
     starts = range(0, len(tokens) - BLOCK + 1, BLOCK)
     distinct = [len(set(tokens[start : start + BLOCK])) for start in starts]
     return 100 * sum(distinct) / (BLOCK * len(distinct)) if distinct else None
@@ -44,7 +44,7 @@ class Diversity(ResourceMetric):
         return {"training": fingerprint(sorted(self._training))[:8]} if self._training else {}
 
     def statistics(self, captions: Sequence[str], images: Sequence[Image]) -> Floats:
-        """Columns: words, one, words squared, novel, and one if novelty is known."""
+        """Return a row a caption: its length, 1, its length squared, is novel, novelty is known."""
         texts = self._tokenize(captions)
         words = np.array([len(text.split()) for text in texts], np.float64)
         known = np.full_like(words, bool(self._training))
@@ -62,7 +62,8 @@ class Diversity(ResourceMetric):
         return scores | ({"novel_captions": 100 * novel / known} if known.all() else {})
 
     def extras(self, captions: Sequence[str]) -> dict[str, Any]:
-        # A file that is sorted by topic would get low ratios, so all systems get one shuffle.
+        # A file that is sorted by topic would get low type-token ratios, so the captions are
+        # shuffled, in the same way for every system.
         order = np.argsort([fingerprint(image.id) for image in self.images], kind="stable")
         texts = self._tokenize([captions[row] for row in order])
         words = [word for text in texts for word in text.split()]
@@ -73,4 +74,6 @@ class Diversity(ResourceMetric):
             "ttr_2": type_token_ratio(list(pairwise(words))),
             "word_coverage": 100 * covered / len(self._learnable) if self._learnable else None,
         }
-        return {"whole_set": {key: float(own) for key, own in scores.items() if own is not None}}
+        return {
+            "whole_set": {key: float(score) for key, score in scores.items() if score is not None}
+        }

@@ -17,12 +17,12 @@ _ROOT = -1
 
 
 class DocumentFrequencies:
-    """Document d is the sentences from `groups[d]` to `groups[d + 1]`."""
+    """The n-grams' document frequencies. Document d is sentences `groups[d]` to `groups[d + 1]`."""
 
     def __init__(self, sentences: Ragged, groups: Indices) -> None:
         documents = len(groups) - 1
         self._idf = np.log(documents) - np.log(np.maximum(1, np.arange(documents + 1)))
-        # A quarter more than the most n-grams that there can be, so the table never fills.
+        # The table has a quarter more slots than there can be n-grams, so it never fills.
         self._table = np.zeros(((ORDERS + 1) * len(sentences.values) + 1, 4), np.int32)
         _insert(self._table, sentences, groups)
 
@@ -35,7 +35,7 @@ class DocumentFrequencies:
 
 @compiled
 def _slot(table: NDArray[np.int32], prefix: int, word: int) -> int:
-    """Where the n-gram is, or the free slot where it would go."""
+    """Find the n-gram's slot in the table, or the free slot where it would go."""
     mixed = (prefix * 0x9E3779B1 + word * 0x85EBCA77) & 0xFFFFFFFF
     slot = (mixed * len(table)) >> 32
     while table[slot, _FREQUENCY] and (

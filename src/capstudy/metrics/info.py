@@ -18,9 +18,9 @@ class MetricInfo:
     source: str = ""
     needs_references: bool = True
     needs_objects: bool = False
-    # The roles of the pretrained models that it runs, as in `models.DEFAULT_MODELS`.
+    # The roles of the pretrained models that the metric runs, as in `models.DEFAULT_MODELS`.
     models: tuple[str, ...] = ()
-    # The digest of the user's modules that it imports, if known.
+    # The digest of the user's modules that the metric imports, if known.
     watched: str | None = None
     watched_key: str = ""
 
@@ -46,11 +46,11 @@ class BuiltInMetric(MetricInfo):
     uses_resources: bool = False
     # Why the metric is left blank in any language but English, if it is.
     english_only: str = ""
-    # Whether it can score another language if the user names a multilingual model.
+    # Whether the metric can score another language if the user names a multilingual model.
     takes_multilingual_model: bool = False
     # A metric that only describes captions does not rank them, so no table marks a best score.
     ranks: bool = True
-    # These scores are no function of sums over images, so they have no intervals or tests.
+    # The scores that cannot be computed from sums over images, and so have no intervals or tests.
     whole_set: tuple[str, ...] = ()
     # These scores are a percentage of the images.
     percentages: tuple[str, ...] = ()

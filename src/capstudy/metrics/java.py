@@ -21,7 +21,10 @@ _MESSAGE_BYTES = 20_000
 
 
 class Java:
-    """A Java that is checked to start. `program` is its executable or home, by default on PATH."""
+    """A Java installation, which is started once to check that it works.
+
+    `program` is Java's executable or home folder. By default it is the `java` on PATH.
+    """
 
     def __init__(self, program: StrPath | None = None) -> None:
         if program and Path(program).is_dir():
@@ -98,7 +101,7 @@ class _Run:
         return output
 
     def ask(self, line: str, replies: int) -> list[list[float]]:
-        with suppress(BrokenPipeError):  # the empty reply reports it
+        with suppress(BrokenPipeError):  # If Java has died, the empty reply below reports it.
             self._input.write(line + "\n")
             self._input.flush()
         numbers = []

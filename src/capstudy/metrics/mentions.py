@@ -14,12 +14,13 @@ from capstudy.store.fetching import fetch
 ADDRESS = "https://raw.githubusercontent.com/LisaAnne/Hallucination/master/data/synonyms.txt"
 SHA256 = "b685537b36fe21b791c87151b96a991ceb582edff19f3da204dcc7a7905502f2"
 
-# A word with its hyphens, or a mark. Marks keep "hot, dog" from being one name.
+# A token is a word with its hyphens, or a punctuation mark. Keeping the marks stops "hot, dog" from
+# matching "hot dog".
 _TOKEN = re.compile(r"\w+(?:-\w+)*|\S")
 _PLURALS = (("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"), ("men", "man"))
 _TAKE_ES = ("s", "x", "ch", "sh", "o")
 _IRREGULAR = {"geese": "goose", "mice": "mouse", "grandchildren": "grandchild"}
-# The scorer behind today's published figures, OPERA's, takes verbs to their lemmas as well.
+# OPERA's scorer, which is behind today's published figures, also reduces verbs to their lemmas.
 _VERBS = {
     **{f"{sport}ing": sport for sport in ("ski", "skateboard", "snowboard", "surfboard")},
     **{"biking": "bike", "bicycling": "bicycle", "seated": "seat", "tied": "tie", "tying": "tie"},
@@ -28,7 +29,7 @@ _ANIMALS = (
     *("bird", "cat", "dog", "horse", "sheep", "cow", "elephant", "bear", "zebra", "giraffe"),
     *("animal", "cub"),
 )
-# Pairs of words that name no more than this one word does.
+# Each of these pairs of words counts as a single mention of the word that it maps to.
 _PAIRS = {
     **{(age, animal): animal for age in ("baby", "adult") for animal in _ANIMALS},
     **{("passenger", vehicle): vehicle for vehicle in ("jet", "train")},
@@ -52,7 +53,7 @@ class Synonyms:
         self.classes = classes
         self._phrases: dict[tuple[str, ...], str | None] = {
             **{pair: classes.get(word) for pair, word in _PAIRS.items()},
-            **{tuple(_TOKEN.findall(name)): own for name, own in classes.items()},
+            **{tuple(_TOKEN.findall(name)): class_name for name, class_name in classes.items()},
         }
         self._longest = max(map(len, self._phrases))
         words = {word for phrase in self._phrases for word in phrase}
@@ -66,15 +67,20 @@ class Synonyms:
         self._lemmas = {form: word for form, word in forms.items() if form not in words}
 
     def mentions(self, caption: str) -> list[Mention]:
-        """From left to right, the longest name first. A name that is repeated counts each time."""
+        """Find the objects that a caption names, from left to right, longest name first.
+
+        A name that is repeated counts each time.
+        """
         tokens = list(_TOKEN.finditer(caption))
-        words = [self._lemmas.get(word, word) for word in (own[0].lower() for own in tokens)]
+        words = [self._lemmas.get(word, word) for word in (token[0].lower() for token in tokens)]
         found, at = [], 0
         while at < len(words):
             phrases = (tuple(words[at : at + size]) for size in range(self._longest, 1, -1))
-            phrase = next((own for own in phrases if own in self._phrases), (words[at],))
+            phrase = next(
+                (candidate for candidate in phrases if candidate in self._phrases), (words[at],)
+            )
             name = self._phrases.get(phrase)
-            # Beside a toilet, a seat is no chair.
+            # In a caption that mentions a toilet, "seat" does not count as a chair.
             if name and not (phrase == ("seat",) and "toilet" in words):
                 found.append(Mention(tokens[at].start(), tokens[at + len(phrase) - 1].end(), name))
             at += len(phrase)
@@ -82,7 +88,10 @@ class Synonyms:
 
 
 def read_synonyms(path: StrPath | None = None) -> Synonyms:
-    """A line is a class and its other names, with commas between. By default, CHAIR's own file."""
+    """Read a file of synonyms, by default CHAIR's.
+
+    Each line holds a class and then its other names, separated by commas.
+    """
     file = InputFile(_fetched() if path is None else Path(path))
     if file.json is not None:
         raise InputError(f"{file.path} is JSON; write each class and its synonyms on one line.")

@@ -1,4 +1,4 @@
-"""Which pretrained model fills each role in the metrics. It imports nothing heavy."""
+"""Which pretrained model fills each role in the metrics. This module imports nothing heavy."""
 
 import os
 import re
@@ -54,8 +54,11 @@ def check_role(role: str) -> None:
 
 
 def chosen_models(given: Mapping[Any, str | os.PathLike[str]]) -> dict[str, Model]:
-    """Every role's model. One is written as SOURCE, then optionally @COMMIT, then :LAYER."""
-    return {role: _parse(role, str(own)) for role, own in {**DEFAULT_MODELS, **given}.items()}
+    """Return the model for every role: the given model, or else the default.
+
+    A model is written as SOURCE, then optionally @COMMIT, then optionally :LAYER.
+    """
+    return {role: _parse(role, str(model)) for role, model in {**DEFAULT_MODELS, **given}.items()}
 
 
 def _parse(role: str, written: str) -> Model:

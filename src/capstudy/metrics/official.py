@@ -22,7 +22,7 @@ _PUNCTUATION = frozenset(["''", "'", "``", "`", ".", "?", "!", ",", ":", "-", "-
 
 
 def _seconds(texts: Sequence[str]) -> float:
-    """A deadline some fifty times what the work takes."""
+    """Choose a deadline for these texts, about fifty times as long as the work takes."""
     return 600 + sum(map(len, texts)) / 5000
 
 
@@ -51,7 +51,7 @@ class OfficialScorers:
     def statistics(
         self, metric: str, references: Sequence[Sequence[str]], hypotheses: Sequence[str]
     ) -> Floats:
-        """Statistics that give the toolkit's per-image and corpus scores, from tokens."""
+        """Compute statistics of tokenized text that give the toolkit's image and corpus scores."""
         from pycocoevalcap.bleu.bleu import Bleu as ToolkitBleu
         from pycocoevalcap.cider.cider import Cider
         from pycocoevalcap.rouge.rouge import Rouge
@@ -65,7 +65,8 @@ class OfficialScorers:
                 truths, results
             )
             return np.column_stack([scores, np.ones(len(scores))])
-        # The toolkit returns no n-gram counts, which intervals need. Ours must give its scores.
+        # Intervals need n-gram counts, which the toolkit does not return. So we use our counts, and
+        # confirm that they give the toolkit's scores.
         corpus, per_image = ToolkitBleu(4).compute_score(truths, results, verbose=0)
         rows = Bleu(references).token_statistics(hypotheses)
         official = np.column_stack([per_image, corpus])
@@ -77,7 +78,8 @@ class OfficialScorers:
         arguments = ["-Xmx2G", "-jar", jar, "-", "-", "-stdio", "-l", "en"]
         # The jar cannot find its own table when its path holds a space.
         arguments += ["-norm", "-a", str(toolkit_file(PARAPHRASE_TABLE))]
-        # Bars separate fields. The jar would set each apart as a word in any case.
+        # "|||" separates a request's fields, so bars in a text are spaced apart. That changes no
+        # score, because the jar treats each bar as a word in any case.
         requests = [
             " ||| ".join(["SCORE", *(text.replace("|", " | ") for text in (*group, hypothesis))])
             for group, hypothesis in zip(references, hypotheses, strict=True)

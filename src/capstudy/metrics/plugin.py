@@ -42,7 +42,10 @@ class Plugin:
         return np.column_stack([rows, np.ones(len(rows))]) if self._averages else rows
 
     def scores(self, totals: Floats) -> dict[str, Floats]:
-        """A score is NaN where these totals do not define it, as after a division by zero."""
+        """Run the metric's formula on summed statistics, and check what it returns.
+
+        A score is NaN where the totals do not define it, as after a division by zero.
+        """
         with plugin_errors(self.target, "failed in `scores`"), np.errstate(all="ignore"):
             returned = self._metric.scores(totals.copy())
             if not isinstance(returned, Mapping) or returned.keys() != self.info.titles.keys():

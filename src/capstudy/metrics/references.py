@@ -36,11 +36,14 @@ class References:
         return count_ngrams(self._words(self.tokens))
 
     def words(self, sentences: Sequence[str]) -> Ragged:
-        """Other sentences, split and numbered in the same way as `ngrams`."""
+        """Split other sentences into words, and number the words as `ngrams` does."""
         return self._words(self.lexicon.encode(sentences))
 
     def rows(self, hypotheses: Sequence[str], images: Indices | None) -> NDArray[np.int64]:
-        """The image of each hypothesis. It is checked here because compiled loops do not check."""
+        """Return the index of each hypothesis's image.
+
+        The indices are checked here, because the compiled loops do not check bounds.
+        """
         count = len(self.texts)
         rows = np.arange(count) if images is None else np.array(images, np.int64)
         if rows.shape != (len(hypotheses),):
@@ -74,9 +77,10 @@ class TokenMetric(Metric):
         """Do the work that depends on the references alone."""
 
     def token_statistics(self, hypotheses: Sequence[str], images: Indices | None = None) -> Floats:
-        """The statistics of tokenized hypotheses: (hypotheses, width).
+        """Compute the statistics of tokenized hypotheses: (hypotheses, width).
 
-        `images[i]` indexes the references of hypothesis i. By default each image has one, in order.
+        `images[i]` indexes the references of hypothesis i. By default there is one hypothesis for
+        each image, in order.
         """
         raise NotImplementedError
 
@@ -86,5 +90,8 @@ class TokenMetric(Metric):
 
     @classmethod
     def scores(cls, totals: Floats) -> dict[str, Floats]:
-        """This needs no references, so stored statistics can be scored with the class alone."""
+        """Turn summed statistics into scores.
+
+        This needs no references, so stored statistics can be scored with the class alone.
+        """
         return dict.fromkeys(cls.keys, 100 * totals[..., 0] / totals[..., 1])

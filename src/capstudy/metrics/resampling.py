@@ -35,21 +35,26 @@ def interval(samples: Floats) -> tuple[float, float]:
 
 
 def p_value(observed: float, samples: Floats) -> float:
-    """Two-sided: how often a resampled difference strays from the observed one by its size."""
+    """Compute the two-sided p-value of an observed difference.
+
+    It is the share of resampled differences that lie at least as far from the observed difference
+    as 0 does.
+    """
     samples = samples[~np.isnan(samples)]
     return float((1 + np.sum(np.abs(samples - observed) >= abs(observed))) / (1 + len(samples)))
 
 
 def exceptions_variance(images: int) -> float:
-    """For a percentage of the images: the variance that four more exceptions would add.
+    """Return the variance that four more exceptions would add to a percentage of the images.
 
-    Resampling finds too little where exceptions are rare, and none where there were none.
+    An exception is an image with the rarer outcome. Resampling finds too little variance where
+    exceptions are rare, and none where there are none.
     """
     return 4 * (100 / images) ** 2
 
 
 def percentage_interval(score: float, samples: Floats, images: int) -> tuple[float, float]:
-    """The interval of a percentage of the images, which holds its level near 0 and 100 too."""
+    """Compute a 95% interval for a percentage of the images, valid near 0 and 100 too."""
     from scipy.special import stdtrit  # Only some scores need this slow import.
 
     low, high = interval(samples)

@@ -15,18 +15,21 @@ from capstudy.text.language import Language, language_of
 def check_needs(
     metrics: Sequence[MetricInfo], references: bool, images: bool, objects: bool
 ) -> None:
-    """The flags say what the scorer was given."""
-    if not references and (needy := [own.name for own in metrics if own.needs_references]):
+    """Raise an `InputError` if a metric needs an input that the scorer was not given.
+
+    `references`, `images` and `objects` say whether each of those inputs was given.
+    """
+    if not references and (needy := [info.name for info in metrics if info.needs_references]):
         raise InputError(
             f"References are needed for {first_few(needy)}. Give --references, or name other "
             "metrics: siglip, clipscore, chair and diversity need none."
         )
-    if not images and (needy := [own.name for own in metrics if own.needs_images]):
+    if not images and (needy := [info.name for info in metrics if info.needs_images]):
         raise InputError(
             f"{first_few(needy)} needs the images' files. Give their folder as --images, or "
             "`images` or `paths` from Python."
         )
-    if not objects and (needy := [own.name for own in metrics if own.needs_objects]):
+    if not objects and (needy := [info.name for info in metrics if info.needs_objects]):
         raise InputError(
             f"{first_few(needy)} needs the objects in each image. Give COCO's instance annotations "
             "or your own list as --objects, or `objects` from Python."
@@ -42,18 +45,21 @@ class Resources:
     training: Sequence[str] | None = None
     device: str = "auto"
     language: Language = field(default_factory=lambda: language_of(None))
-    # The models in use, so that two metrics load one only once.
+    # The encoders in use, by role. Metrics share them, so that each model is loaded only once.
     encoders: dict[str, Any] = field(default_factory=dict)
 
 
 class ResourceMetric(Metric):
-    """Creating one checks its inputs and loads no model, so that every fault shows early."""
+    """A built-in metric that needs more than references, such as a model or a list of synonyms.
+
+    The constructor checks the inputs and loads no model, so that every fault shows early.
+    """
 
     def __init__(self, images: Sequence[Image], resources: Resources) -> None:
         self.images, self.resources = images, resources
 
     def signature(self) -> dict[str, str]:
-        """The fields that it adds to the scorer's signature."""
+        """Return the fields that this metric adds to the scorer's signature."""
         return {}
 
     def statistics(self, captions: Sequence[str], images: Sequence[Image]) -> Floats:
@@ -63,10 +69,13 @@ class ResourceMetric(Metric):
         """Do the slow work that all systems share. `statistics` does it too if need be."""
 
     def extras(self, captions: Sequence[str]) -> dict[str, Any]:
-        """Further fields of `Statistics`, from a caption for each of its images."""
+        """Compute further fields of `Statistics`, given a caption for each of `self.images`."""
         return {}
 
     @classmethod
     def scores(cls, totals: Floats) -> dict[str, Floats]:
-        """This needs no resources, so stored statistics can be scored with the class alone."""
+        """Turn summed statistics into scores.
+
+        This needs no resources, so stored statistics can be scored with the class alone.
+        """
         return dict.fromkeys(cls.keys, 100 * totals[..., 0] / totals[..., 1])

@@ -14,7 +14,7 @@ BETA = 1.2
 
 
 class RougeL(TokenMetric):
-    """Columns: the image's score, and 1."""
+    """ROUGE-L. A row of statistics holds the image's score, and a 1 that counts the image."""
 
     keys = BUILT_IN["rouge_l"].titles
 
@@ -37,7 +37,11 @@ def _compare(
     common: Indices,
     rows: Floats,
 ) -> None:
-    """`common[i]` is the longest common subsequence of words 0..i and the reference so far."""
+    """Write each hypothesis's F-score into the first column of `rows`.
+
+    `common[i]` is the length of the longest common subsequence of the hypothesis's words 0..i and
+    the part of the reference that has been read.
+    """
     for h in range(len(images)):
         start = hypotheses.starts[h]
         length = hypotheses.starts[h + 1] - start

@@ -45,7 +45,8 @@ log = logging.getLogger(__name__)
 TOKENS = Format("tokens", 1)
 # English tokens are kept on disk for a list of at least this many references.
 FEWEST_KEPT = 20_000
-# Each new word in a caption gets a number. After this many, `rewards` forgets them all.
+# Each new word in a caption gets a number. After this many new words, `rewards` starts the
+# numbering afresh, so that memory stays bounded.
 _MOST_NEW_WORDS = 50_000
 _ONE_IMAGE = (
     "with one image every n-gram's weight is zero; "
@@ -100,7 +101,7 @@ class Scorer:
         infos = [info for info, _ in wanted if info.name not in blank]
         check_needs(infos, given_references, paths is not None, objects is not None)
         if references is None:
-            counted = [own for own in (ids, paths, objects) if own is not None]
+            counted = [per_image for per_image in (ids, paths, objects) if per_image is not None]
             if not counted or not len(counted[0]):
                 raise InputError("Without references, give the images' `ids` or `paths`.")
             references = [()] * len(counted[0])
@@ -115,7 +116,7 @@ class Scorer:
         for option, given in {"ids": ids, "paths": paths, "objects": objects}.items():
             if given is not None and len(given) != len(references):
                 raise InputError(f"{len(given)} {option} were given for {len(references)} images.")
-        if any(isinstance(own, str) for given in (objects, training) for own in given or ()):
+        if any(isinstance(group, str) for given in (objects, training) for group in given or ()):
             raise InputError("Give each image's objects, and its training captions, as a list.")
         self._objects = list(map(tuple, objects or ()))
         self._toolkit = OfficialScorers(Java(java)) if official else None
@@ -167,8 +168,8 @@ class Scorer:
         statistics = self._compute(list(captions), tokens, range(len(tokens)))
         for metric, plugin in self._plugins.items():
             plugin.check_scores(statistics.arrays[metric])
-        for own in self._resourced.values():
-            statistics = replace(statistics, **own.extras(captions))
+        for resource_metric in self._resourced.values():
+            statistics = replace(statistics, **resource_metric.extras(captions))
         for note in statistics.too_long.values():
             log.warning("%s%s", source, note)
         return statistics
@@ -291,7 +292,10 @@ def _signature(
     official: bool,
     language: Language,
 ) -> str:
-    """How scores were made. Two scores are comparable when their signatures are equal."""
+    """Build the signature, which says how scores were made.
+
+    Two scores are comparable when their signatures are equal.
+    """
     counts = sorted(set(map(len, references)))
     fields = {
         "capstudy": __version__,

@@ -41,9 +41,10 @@ def spice_jars(java: Java, corenlp: StrPath | None) -> list[Path]:
 
 
 class Spice(TokenMetric):
-    """Columns, for all tuples and then for each category: the image's F-score, and 1.
+    """SPICE. For all tuples and then for each category, a row holds the image's F-score and a 1.
 
-    Both are 0 where the references have no tuple of a category, so its mean is over the rest.
+    Both columns are 0 where the references have no tuple of a category, so that category's mean is
+    over the other images.
     """
 
     keys = BUILT_IN["spice"].titles
@@ -51,7 +52,7 @@ class Spice(TokenMetric):
     def prepare(self) -> None:
         self._java = Java(self.options.java)
         self._classpath = os.pathsep.join(map(str, spice_jars(self._java, self.options.corenlp)))
-        # It lasts as long as this object, so that several systems share the references' parses.
+        # The folder lasts as long as this object, so that systems share the references' parses.
         self._scratch = tempfile.TemporaryDirectory(prefix="capstudy-spice-")
 
     def token_statistics(self, hypotheses: Sequence[str], images: Indices | None = None) -> Floats:

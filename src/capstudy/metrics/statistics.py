@@ -53,7 +53,7 @@ class _Stored(NamedTuple):
 
 
 def stacked(parts: Sequence["Statistics"]) -> "Statistics":
-    """Several sets of captions, one after another, so that one file holds them."""
+    """Stack the statistics of several sets of captions, so that one file can hold them."""
     arrays = {name: np.vstack([part.arrays[name] for part in parts]) for name in parts[0].arrays}
     fields = [signature_fields(part.signature).get("cleaned", "") for part in parts]
     signature = joined_signature(parts[0].signature, signature_field(summed_changes(fields)))
@@ -62,7 +62,7 @@ def stacked(parts: Sequence["Statistics"]) -> "Statistics":
 
 
 def joined_signature(signature: str, more: Mapping[str, str]) -> str:
-    """The signature with these fields set. Its list of metrics stays last."""
+    """Return the signature with the fields of `more` set. The list of metrics stays last."""
     fields = signature_fields(signature) | dict(more)
     fields["metrics"] = fields.pop("metrics")
     return "|".join(f"{name}:{value}" for name, value in fields.items())
@@ -189,7 +189,7 @@ class Statistics:
         scores, baseline_scores = self.scores(), baseline.scores()
         differences = {}
         for key in (key for key in scores if key in baseline_scores):
-            ours, theirs = (own._resample(seed, resamples).get(key) for own in (self, baseline))
+            ours, theirs = (side._resample(seed, resamples).get(key) for side in (self, baseline))
             if ours is not None and theirs is not None:
                 delta, deltas = scores[key] - baseline_scores[key], ours - theirs
                 differences[key] = Difference(delta, *interval(deltas), p_value(delta, deltas))
@@ -234,10 +234,12 @@ class Statistics:
         frame = read_table(path, STATISTICS)
         about = json.loads(frame.pop("about").iloc[0])
         marks = map(json.loads, frame.pop("invented") if "invented" in frame else ())
-        extras = about.get("whole_set", {}), [list(map(tuple, own)) for own in marks]
+        extras = about.get("whole_set", {}), [list(map(tuple, mentions)) for mentions in marks]
         plugins: dict[str, Plugin | _Stored] = {}
         for fields, scores, intervals in about.get("plugins", []):
-            lists = {name: tuple(own) for name, own in fields.items() if isinstance(own, list)}
+            lists = {
+                name: tuple(value) for name, value in fields.items() if isinstance(value, list)
+            }
             info = MetricInfo(**fields | lists)
             per_image = {key: frame.pop(key).to_numpy() for key in info.titles if key in frame}
             plugins[info.name] = _Stored(info, scores, intervals, per_image)
@@ -248,7 +250,9 @@ class Statistics:
                     raise InputError(f"{info.name} has changed since {path} was written; rescore.")
                 plugins[info.name] = Plugin(info, metric)
         owners = np.array([column.rpartition(".")[0] for column in frame])
-        arrays = {str(own): frame.loc[:, owners == own].to_numpy() for own in dict.fromkeys(owners)}
+        arrays = {
+            str(owner): frame.loc[:, owners == owner].to_numpy() for owner in dict.fromkeys(owners)
+        }
         if unknown := arrays.keys() - BUILT_IN.keys() - plugins.keys():
             raise InputError(f"{path} holds the unknown metric {min(unknown)}. Upgrade capstudy.")
         return cls(arrays, about["missing"], about["signature"], len(frame), plugins, *extras)

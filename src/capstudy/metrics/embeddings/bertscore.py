@@ -12,7 +12,9 @@ from capstudy.metrics.metric import Floats
 
 
 def greedy_f(caption: Vectors, reference: Vectors) -> float:
-    """Each token takes its best cosine in the other text. Both are (tokens, width).
+    """Compute F by matching each token with its best cosine in the other text.
+
+    `caption` and `reference` are both (tokens, width).
 
     The first and last tokens mark the boundaries. They may be matched, but have no weight.
     """
@@ -24,7 +26,7 @@ def greedy_f(caption: Vectors, reference: Vectors) -> float:
 
 
 class BertScore(EmbeddingMetric):
-    """The best F over the references."""
+    """A caption's score is its best F over the references."""
 
     name = "bertscore"
     keys = BUILT_IN[name].titles

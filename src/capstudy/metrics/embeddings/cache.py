@@ -25,7 +25,10 @@ Vectors: TypeAlias = NDArray[np.float32]
 
 
 class Encoded(NamedTuple):
-    """Unit vectors (rows, width): one row, or one for each token. `cut` marks a text too long."""
+    """Unit vectors (rows, width), with one row in all or one for each token.
+
+    `cut` is true for a text that was too long for the model.
+    """
 
     vectors: Vectors
     cut: bool = False
@@ -39,7 +42,7 @@ class _Place(NamedTuple):
 
 
 class VectorCache:
-    """A key is a fingerprint: 16 hexadecimal digits."""
+    """A folder of stored vectors. Each key is a fingerprint of 16 hexadecimal digits."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder

@@ -30,5 +30,5 @@ class RefClipScore(ClipScore):
     def compare(self, captions: Sequence[str], images: Sequence[Image]) -> Floats:
         seen = super().compare(captions, images)
         cosines = self.reference_cosines("clip", captions, images)
-        said = np.array([own.max(initial=0) for own in cosines])
+        said = np.array([caption_cosines.max(initial=0) for caption_cosines in cosines])
         return 2 * seen * said / np.maximum(seen + said, np.finfo(float).tiny)

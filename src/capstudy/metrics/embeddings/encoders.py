@@ -1,4 +1,7 @@
-"""A pretrained model's vectors of images and texts. Its network is loaded only for new ones."""
+"""A pretrained model's vectors of images and texts.
+
+The network is loaded only when a vector is not in the cache yet.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
@@ -21,13 +24,16 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item")
 
-# Raise this when the same model would give other vectors, so that stored ones are not used.
+# Raise this when a change to the code alters the vectors, so that stored vectors are not reused.
 _REVISION = 1
 _ITEMS_A_PART = 256
 
 
 class Encoder:
-    """An image counts by its file's contents, whatever its name, and a text by itself."""
+    """Computes and caches a model's vectors.
+
+    An image is identified by its file's contents, whatever its name, and a text by its characters.
+    """
 
     def __init__(self, model: Model, device: str = "auto") -> None:
         self.model, self.device = model, device
@@ -40,7 +46,7 @@ class Encoder:
 
     @property
     def revision(self) -> str:
-        """The hub's commit, or a digest of the folder. A model that is new here is fetched."""
+        """The hub's commit, or the folder's digest. The model is fetched if neither is known."""
         return self._known_revision or self.network.commit
 
     @property
@@ -63,7 +69,7 @@ class Encoder:
         return [self._digests[path] for path in paths]
 
     def new_images(self, paths: Sequence[Path]) -> list[Path]:
-        """The files that have no stored vector. This loads nothing."""
+        """List the files that have no stored vector, without loading the network."""
         keys = dict(zip(paths, self.digests(paths), strict=True))
         if not self._known_revision:
             return list(keys)
@@ -79,20 +85,24 @@ class Encoder:
         self._store("texts", self._keys(texts), texts, lambda new: self.network.texts(new))
 
     def images(self, paths: Sequence[Path]) -> Vectors:
-        """Stored vectors: (images, width)."""
+        """Read the stored vectors of these images: (images, width)."""
         return np.concatenate(self._cache("images").read(self.digests(paths)))
 
     def texts(self, texts: Sequence[str]) -> list[Vectors]:
-        """Stored vectors: (1, width) for each text, or for BERTScore (tokens, width)."""
+        """Read each text's stored vectors: (1, width), or for BERTScore (tokens, width)."""
         return self._cache("texts").read(self._keys(texts))
 
     def too_long(self, texts: Sequence[str]) -> list[str]:
-        """Those of some stored texts that were cut to the model's window."""
+        """Select the texts that were cut to fit the model's window. All must be stored already."""
         was_cut = self._cache("texts").was_cut
         return [text for text, key in zip(texts, self._keys(texts), strict=True) if was_cut(key)]
 
     def _as_read(self, text: str) -> str:
-        """Both SigLIPs were trained on small letters, but only the first's tokenizer makes them."""
+        """Strip a text, and put it in lower case for SigLIP.
+
+        SigLIP and SigLIP 2 were both trained on lower case, but SigLIP 2's tokenizer keeps
+        capitals.
+        """
         return text.strip().lower() if self.model.role == "siglip" else text.strip()
 
     def _keys(self, texts: Sequence[str]) -> list[str]:

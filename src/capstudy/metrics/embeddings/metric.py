@@ -18,15 +18,16 @@ from capstudy.metrics.models import chosen_models
 from capstudy.metrics.resources import ResourceMetric, Resources
 from capstudy.store.fingerprint import fingerprint
 
-# So many captions' vectors are in memory at a time, with those of their images and references.
+# The number of captions whose vectors are in memory at a time, together with the vectors of their
+# images and references.
 _AT_ONCE = 1024
 
 
 class EmbeddingMetric(ResourceMetric):
-    """The mean over captions of `compare`. A caption with no words scores 0."""
+    """A metric whose score is the mean of `compare` over captions. A blank caption scores 0."""
 
     name: ClassVar[str]
-    # The roles of the models that read the references. The first of its models reads the images.
+    # The roles of the models that read the references. The metric's first model reads the images.
     reference_models: ClassVar[Sequence[str]] = ()
 
     def __init__(self, images: Sequence[Image], resources: Resources) -> None:
@@ -62,7 +63,7 @@ class EmbeddingMetric(ResourceMetric):
             self.encoders[role].store_texts(_references(self.images))
 
     def statistics(self, captions: Sequence[str], images: Sequence[Image]) -> Floats:
-        """Columns: the score, one, and whether the caption, or any of its references, was cut."""
+        """Return a row a caption: its score, 1, whether it was cut, whether a reference was."""
         self.prepare()
         for encoder in self.encoders.values():
             encoder.store_texts(captions)
@@ -71,10 +72,10 @@ class EmbeddingMetric(ResourceMetric):
             part = slice(start, start + _AT_ONCE)
             rows[part, 0] = self.compare(captions[part], images[part])
         rows[[is_blank(caption) for caption in captions], 0] = 0
-        cut = {text for own in self.encoders.values() for text in own.too_long(captions)}
+        cut = {text for model in self.encoders.values() for text in model.too_long(captions)}
         rows[:, 2] = [caption in cut for caption in captions]
         readers = (self.encoders[role] for role in self.reference_models)
-        cut = {text for own in readers for text in own.too_long(_references(images))}
+        cut = {text for reader in readers for text in reader.too_long(_references(images))}
         rows[:, 3] = [not cut.isdisjoint(image.references) for image in images]
         return rows
 

@@ -24,7 +24,10 @@ TEXTS_A_BATCH = {"cpu": 16, "cuda": 256}
 
 
 class Network:
-    """`device` is as `compute.device`. On a node with no GPU, it takes the CPU."""
+    """A loaded model that encodes images and texts.
+
+    `device` takes the values of `compute.device`. On a node with no GPU, the model runs on the CPU.
+    """
 
     def __init__(self, chosen: Model, device: str) -> None:
         self.role, self.name, self.commit = chosen.role, chosen.source, chosen.commit or ""
@@ -56,7 +59,8 @@ class Network:
         unused = getattr(getattr(model, "embeddings", None), "padding_idx", -1) + 1
         self.window = min(self.tokenizer.model_max_length, positions - unused)
         if self.role in _IMAGE_TEXT:
-            # Both were trained on Pillow's resizing, which differs a little from torchvision's.
+            # SigLIP and CLIP were trained on Pillow's resizing, which differs a little from
+            # torchvision's.
             self.processor = self._load(transformers.AutoImageProcessor, backend="pil")
         log.info("Loaded %s on the %s. It reads %d tokens.", name, self.device, self.window)
 
@@ -88,7 +92,7 @@ class Network:
 
     @torch.inference_mode()
     def _forward(self, inputs: Any) -> Tensor:
-        """(texts, tokens, width) for BERTScore, and otherwise (texts, 1, width)."""
+        """Encode texts as (texts, tokens, width) for BERTScore, and otherwise (texts, 1, width)."""
         inputs = inputs.to(self.device)
         if self.role in _IMAGE_TEXT:
             return self.model.get_text_features(**inputs).pooler_output[:, None]
@@ -116,7 +120,7 @@ class Network:
     def _load(self, kind: Any, **options: Any) -> Any:
         transformers.logging.disable_progress_bar()
         verbosity = transformers.logging.get_verbosity()
-        # It would list every weight that is left unused on purpose.
+        # transformers would otherwise list every weight that is left unused on purpose.
         transformers.logging.set_verbosity_error()
         try:
             return from_hub(kind, self.name, self.commit or None, **options)

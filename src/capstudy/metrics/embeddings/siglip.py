@@ -11,7 +11,7 @@ from capstudy.metrics.metric import Floats
 
 
 class Siglip(EmbeddingMetric):
-    """cos(caption, image). Most wrong captions have a negative one, so it is not clipped."""
+    """cos(caption, image). It is not clipped at 0, because most wrong captions fall below 0."""
 
     name = "siglip"
     keys = BUILT_IN[name].titles
@@ -34,7 +34,7 @@ class RefSiglip(EmbeddingMetric):
     def features(self, captions: Sequence[str], images: Sequence[Image]) -> Floats:
         """SigLIP's cosine, and the mean and best cosine with the references' sentence vectors."""
         cosines = self.reference_cosines("sentence", captions, images)
-        said = [(own.mean(), own.max()) for own in cosines]
+        said = [(caption_cosines.mean(), caption_cosines.max()) for caption_cosines in cosines]
         return np.column_stack([self.image_cosines(captions, images), said])
 
     def compare(self, captions: Sequence[str], images: Sequence[Image]) -> Floats:

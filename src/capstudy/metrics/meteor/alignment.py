@@ -42,7 +42,8 @@ _START, _SIZE, _NODE = 0, 1, 2
 _STAGE = 4
 _HYPOTHESIS_START, _HYPOTHESIS_SIZE, _REFERENCE_START, _REFERENCE_SIZE = range(4)
 
-# Paths rank by more coverage, then fewer chunks, then less distance. One integer cost holds all.
+# Paths rank by more coverage, then fewer chunks, then less distance. All three are packed into one
+# integer cost.
 _COVERED_WORD, _CHUNK = -(1 << 48), 1 << 34
 MAX_WORDS = 1000  # With no more words in a sentence, the three parts of a cost cannot overlap.
 _NONE = -1
@@ -57,7 +58,7 @@ Ints = NDArray[np.int64]
 
 
 class Knowledge(NamedTuple):
-    """Indexed by word."""
+    """What the aligner knows of each word. Every field is indexed by the word's number."""
 
     is_function: NDArray[np.bool_]
     stems: NDArray[np.int32]
@@ -75,7 +76,7 @@ def best_statistics(
     trie: Trie,
     longest: int,
 ) -> Floats:
-    """Each hypothesis's statistics against its best reference; the first wins a tie."""
+    """Compute each hypothesis's statistics against its best reference; the first wins a tie."""
     rows, counts = np.zeros((len(images), WIDTH)), np.zeros(WIDTH)
     phrases = np.empty((2, longest * LONGEST_PHRASE, 3), np.int64)
     present, holders = np.zeros(len(trie.rows), np.bool_), np.empty(_BUCKETS, np.int64)
@@ -119,7 +120,7 @@ def best_statistics(
 
 @compiled
 def _find_phrases(sentence: Indices, nodes: Indices, trie: Trie, phrases: Ints) -> Ints:
-    """The sentence's spans that are in the trie, by start and then by size."""
+    """List the sentence's spans that are in the trie, ordered by start and then by size."""
     found = 0
     for start in range(len(sentence)):
         node, end = nodes[sentence[start]], start + 1
@@ -141,7 +142,10 @@ def _find_phrases(sentence: Indices, nodes: Indices, trie: Trie, phrases: Ints) 
 
 @compiled
 def _find_holders(sentence: Indices, synsets: Ragged, holders: Ints) -> None:
-    """For each bucket of synsets, set a bit for each position, modulo 64, whose word has one."""
+    """Mark which words of the sentence have a synset in each bucket.
+
+    `holders[bucket]` gets a bit for the position, modulo 64, of each such word.
+    """
     holders[:] = 0
     for i, word in enumerate(sentence):
         for place in range(synsets.starts[word], synsets.starts[word + 1]):
@@ -160,7 +164,10 @@ def _propose(
     holders: Ints,
     proposed: Ints,
 ) -> int:
-    """List the candidates stage by stage, and count them even if they do not all fit."""
+    """Write the candidate matches into `proposed`, stage by stage, and return their number.
+
+    The number includes those that did not fit, so that the caller can retry with a larger array.
+    """
     size = 0
     synsets, starts = known.synsets
 
@@ -260,7 +267,7 @@ def _search(
     """
 
     def offer(j: int, kept: int, cost: int, step: int) -> int:
-        """Insert a step in the beam, after those that cost no more."""
+        """Insert a step in the beam, after the steps that cost no more. Return the beam's size."""
         if kept == BEAM and cost >= costs[BEAM - 1]:
             return kept
         place = min(kept, BEAM - 1)
@@ -278,7 +285,10 @@ def _search(
         return others == 0
 
     def covered(c: int) -> int:
-        """An inexact match covers half its words, rounded down, on each side."""
+        """Count the words that a candidate covers, on both sides together.
+
+        An inexact match covers half its words, rounded down, on each side.
+        """
         halves = candidates[c, _HYPOTHESIS_SIZE] // 2 + candidates[c, _REFERENCE_SIZE] // 2
         return 2 if candidates[c, _STAGE] == EXACT else halves
 

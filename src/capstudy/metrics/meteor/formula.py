@@ -20,7 +20,7 @@ CHUNKS, MATCHED, WIDTH = 20, 21, 23
 
 @register_jitable(error_model="numpy")
 def _weighted_share(counts: Floats, side: int) -> Any:
-    """Precision on the hypothesis's side, recall on the reference's."""
+    """Compute precision if `side` is HYPOTHESIS, and recall if it is REFERENCE."""
     matched = 0.0 * counts[LENGTH]
     for stage in range(len(STAGE_WEIGHTS)):
         matched = (
@@ -35,7 +35,7 @@ def _weighted_share(counts: Floats, side: int) -> Any:
 
 @register_jitable(error_model="numpy")
 def meteor(counts: Floats) -> Any:
-    """The score of statistics (WIDTH, ...), NaN where nothing matches."""
+    """Compute METEOR from statistics (WIDTH, ...). The score is NaN where nothing matches."""
     precision, recall = _weighted_share(counts, HYPOTHESIS), _weighted_share(counts, REFERENCE)
     f_mean = 1 / ((1 - ALPHA) / precision + ALPHA / recall)
     matched = (counts[MATCHED + HYPOTHESIS] + counts[MATCHED + REFERENCE]) / 2
@@ -44,7 +44,10 @@ def meteor(counts: Floats) -> Any:
 
 @register_jitable
 def forgive_single_chunk(counts: Floats) -> None:
-    """Sentences that match wholly and in order have no penalty, and add no chunk to a corpus's."""
+    """Set the number of chunks to 0 if the sentences match wholly and in order.
+
+    Such a pair has no fragmentation penalty, and adds no chunk to the corpus's count.
+    """
     if (
         counts[CHUNKS] == 1
         and counts[MATCHED + HYPOTHESIS] == counts[LENGTH + HYPOTHESIS]

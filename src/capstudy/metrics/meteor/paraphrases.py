@@ -27,7 +27,7 @@ PARAPHRASES = Format("paraphrases", 2)
 
 
 class Trie(NamedTuple):
-    """A node is a phrase; node w is the word w alone.
+    """The phrases and their paraphrases. Each node is a phrase, and node w is the word w alone.
 
     Node p's children are the nodes from `children[p]` to `children[p + 1]`, in the order of their
     `last_words`. Its paraphrases are `targets[rows[p] : rows[p + 1]]`, in the table's order.
@@ -47,7 +47,8 @@ class Paraphrases(NamedTuple):
 
 def compile_table(source: Path) -> Paraphrases:
     """Read records of three lines: a probability, which is unused, a phrase and its paraphrase."""
-    # Arrow numbers the ten million lines several times as fast as Python. Later runs do without it.
+    # Arrow numbers the ten million lines several times as fast as Python. It is imported here
+    # because runs that load the compiled table do not need it.
     import pyarrow as pa
     from pyarrow import compute, csv
 
@@ -103,7 +104,7 @@ def cached_table(source: Path, folder: Path) -> Paraphrases:
     with _one_at_a_time(folder):
         with suppress(InputError):
             return _load(folder)
-        # The words are written last, so the table was whole once if they are there.
+        # words.json is written last. If it exists, the table was once complete and is now damaged.
         if os.access(folder / "words.json", os.F_OK):
             log.warning("The table in %s cannot be read, so it is made again.", folder)
         log.info("Compiling METEOR's paraphrase table into %s. This is done once.", folder)

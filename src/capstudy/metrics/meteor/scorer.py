@@ -88,9 +88,9 @@ class Meteor(TokenMetric):
         ]
 
     def _learn(self, entries: Sequence[Entry]) -> None:
-        """Extend what is known by the entries of the lexicon's newest words."""
+        """Add the stems and synsets of the lexicon's newest words to the aligner's `Knowledge`."""
         self._stem_ids += self._stems.ids(stem for stem, _ in entries)
-        self._synsets += (own for _, own in entries)
+        self._synsets += (word_synsets for _, word_synsets in entries)
         words = self._normalise.lexicon.words()
         self._known = Knowledge(
             np.array([word in function_words() for word in words], bool),
@@ -101,7 +101,7 @@ class Meteor(TokenMetric):
 
 
 def _compile_aligner() -> None:
-    """By aligning no sentences, with arguments of the real ones' types."""
+    """Make numba compile the aligner, by calling it with empty arguments of the right types."""
     nothing, numbers, images = Ragged.of([]), np.empty(0, np.int32), np.empty(0, np.int64)
     known = Knowledge(np.empty(0, bool), numbers, numbers, nothing)
     best_statistics(nothing, images, nothing, images, known, Trie(*[numbers] * 4), 0)

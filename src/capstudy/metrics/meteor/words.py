@@ -37,7 +37,10 @@ def stems(words: Iterable[str]) -> list[str]:
 
 @cache
 def _wordnet() -> tuple[list[str], list[str]]:
-    """The sorted words, and their synsets. Bisecting is quicker than hashing them all."""
+    """Read WordNet's sorted words, and the synsets of each.
+
+    They stay lists, because bisecting is quicker than building a dictionary of them all.
+    """
     lines = listed_words("synonym/english.synsets")
     return lines[::2], lines[1::2]
 

@@ -91,7 +91,7 @@ sweeps:
   - {system: lstm, setting: backbone.name, values: [a/b]}
 """)
     narrow, wide, d_me, other = resolve_study("mine").substudies.values()
-    assert [own.systems["lstm-a3"].settings.hidden for own in (narrow, wide)] == [8, 9]
+    assert [substudy.systems["lstm-a3"].settings.hidden for substudy in (narrow, wide)] == [8, 9]
     assert wide.study.split.limit.plain() == {"train": 10, "val": 50, "test": 50}
     assert (d_me.study.d_me.seed, d_me.study.seed, d_me.study.d_me.hash_bits) == (7, 0, 18)
     assert (other.study.backbone.name, other.study.backbone.folder) == ("a/b", None)

@@ -44,32 +44,32 @@ JUDGED: dict[str, ProtocolName] = {
 SPICE_KEYS = tuple(BUILT_IN["spice"].titles)
 # A bin of visual overlap with the training images, or a subset by a column of the data.
 Images = Literal["all", "least", "most"] | Subset
-# The default families: of the packaged claims, and of any other.
+# The default families: PAPERS for the packaged claims, and STUDY for any other claim.
 PAPERS, STUDY = "papers", "study"
 # The default margins of equivalence, in each metric's points.
 EQUIVALENCE = {"bleu_4": 1.0, "cider_d": 3.0, **dict.fromkeys(JUDGED, 5.0)}
 
 
 class Claim(Settings):
-    """It is about the first system's score, less the second's or less a number."""
+    """A claim about a difference: the first system's score, less the second's or less a number."""
 
     says: str
     compare: tuple[str, Relation, str | StrictFloat]
     metric: str
     margin: NonNegativeFloat = 0.0
     equivalence: PositiveFloat | None = None
-    # For both systems, or for each.
+    # The test images to score: one set for both systems, or a set for each.
     images: Images | tuple[Images, Images] = "all"
-    # For each system, in place of its own beam size.
+    # A beam size for each system, in place of the system's default.
     beams: tuple[PositiveInt, PositiveInt] | None = None
     source: str | None = None
-    # The intervals of one family hold together.
+    # The claims of one family get simultaneous intervals.
     family: str = Field(default=PAPERS, min_length=1)
 
     @property
     def systems(self) -> tuple[str, ...]:
-        """The system of each side: two, or one if it is set against a number."""
-        return tuple(own for own in self.compare[::2] if isinstance(own, str))
+        """The systems compared: two, or one if the claim compares a system with a number."""
+        return tuple(side for side in self.compare[::2] if isinstance(side, str))
 
     @property
     def number(self) -> float:
@@ -85,11 +85,11 @@ class Claim(Settings):
 
     @property
     def subsets(self) -> list[Subset]:
-        return [own for own in self.side_images if isinstance(own, Subset)]
+        return [images for images in self.side_images if isinstance(images, Subset)]
 
     @property
     def bound(self) -> tuple[int, float]:
-        """The difference is claimed to be above (1) or below (-1) this value."""
+        """A sign and a value: the difference is claimed to be above (1) or below (-1) the value."""
         return {
             "above": (1, self.margin),
             "below": (-1, -self.margin),
@@ -118,11 +118,14 @@ class Claim(Settings):
     @field_validator("images", mode="before")
     @classmethod
     def _check_images(cls, given: object) -> object:
-        """Of a union's faults, pydantic would name the first member's."""
-        for own in given if isinstance(given, list | tuple) and len(given) == 2 else [given]:
-            if isinstance(own, dict | Subset):
-                Subset.model_validate(own)
-            elif own not in ("all", "least", "most"):
+        """Check `images` before pydantic does, to give a fitting message.
+
+        pydantic would report the fault of the union's first member, whichever member was meant.
+        """
+        for images in given if isinstance(given, list | tuple) and len(given) == 2 else [given]:
+            if isinstance(images, dict | Subset):
+                Subset.model_validate(images)
+            elif images not in ("all", "least", "most"):
                 raise ValueError("give all, least, most or {column: NAME, value: VALUE}; or two")
         return given
 
@@ -147,7 +150,7 @@ class Claim(Settings):
 def stated_claims(
     added: dict[str, dict[str, Any] | None], systems: list[str], keys: Sequence[str] = ()
 ) -> dict[str, Claim]:
-    """The papers' claims, or else those of config/claims.yaml, with a study's laid over them.
+    """Return a study's claims: `added`, laid over config/claims.yaml or else the papers' claims.
 
     `keys` are the scores of the user's metrics.
     """
@@ -173,8 +176,10 @@ def stated_claims(
             if system not in systems:
                 raise InputError(f"{place}: no system '{system}'; {suggestion(system, systems)}")
         claims[name] = claim
-    # Null takes away a family as it does a claim.
-    return {name: it for name, it in claims.items() if blocks.get(it.family, {}) is not None}
+    # Setting a family's name to null removes all its claims, as null removes a single claim.
+    return {
+        name: stated for name, stated in claims.items() if blocks.get(stated.family, {}) is not None
+    }
 
 
 def subset_images(
@@ -183,7 +188,7 @@ def subset_images(
     """The test images of each subset that a claim names, by the subset's key."""
     found: dict[str, list[str]] = {}
     for name, claim in claims.items():
-        for subset in (own for own in claim.subsets if own.key not in found):
+        for subset in (candidate for candidate in claim.subsets if candidate.key not in found):
             try:
                 found[subset.key] = subset.among(test_ids, data)
             except InputError as error:

@@ -14,7 +14,8 @@ from capstudy.store.atomic import StrPath, atomic
 from capstudy.store.format import Format
 from capstudy.store.paths import SUBMISSIONS
 
-# file, and figures: {c5 or c40: {metric: score}}. Both are empty until the user has saved any.
+# The record has `file`, and `figures` as {c5 or c40: {metric: score}}. It is empty until the user
+# has saved the server's scores.
 SERVER_SCORES = Format("returned-figures", 1)
 _NUMBER = re.compile(r"\d{1,3}([.,]\d+)?([eE][+-]?\d\d?)?")
 _HEADERS = {header_key(key): key for key in STANDARD_KEYS} | {"cider": "cider_d"}
@@ -26,7 +27,10 @@ def write_submission(
     captions: Mapping[str, Mapping[str, str]],
     wanted: Mapping[str, Collection[str]],
 ) -> None:
-    """`captions` and the image ids that are `wanted` are both by part: val2014 and test2014."""
+    """Write the zip archive that the server takes.
+
+    `captions` and the `wanted` image ids are both keyed by part: val2014 and test2014.
+    """
     for part, images in wanted.items():
         written = {image for image, caption in captions[part].items() if caption.strip()}
         if faulty := sorted(written ^ set(images)):
@@ -52,7 +56,11 @@ def server_scores(study: str) -> dict[str, object]:
 
 
 def read_figures(path: Path) -> dict[str, dict[str, float]]:
-    """The server gives fractions. If a score other than CIDEr passes 1, they are in points."""
+    """Read the server's scores for c5 and c40, in points.
+
+    The server gives fractions, which are multiplied by 100. If any score other than CIDEr is above
+    1, the file is taken to be in points already.
+    """
     given = read_rows(path, ["references"])
     columns = {
         _HEADERS[key]: n for n, key in enumerate(map(header_key, given.header)) if key in _HEADERS
@@ -67,10 +75,13 @@ def read_figures(path: Path) -> dict[str, dict[str, float]]:
         if faulty := [text for text in cells.values() if text and not _NUMBER.fullmatch(text)]:
             raise InputError(f"{given.place(row)}: {faulty[0]!r:.20} is not a score.")
         figures[name] = {key: float(text.replace(",", ".")) for key, text in cells.items() if text}
-    bounded = [score for own in figures.values() for key, score in own.items() if key != "cider_d"]
+    bounded = [
+        score for scores in figures.values() for key, score in scores.items() if key != "cider_d"
+    ]
     if not bounded:
         raise InputError(f"{path} has no scores under headers such as Bleu_4 or METEOR.")
     factor = 1 if max(bounded) > 1 else 100
     return {
-        name: {key: factor * score for key, score in own.items()} for name, own in figures.items()
+        name: {key: factor * score for key, score in scores.items()}
+        for name, scores in figures.items()
     }

@@ -19,7 +19,7 @@ class Download(Settings):
 
 
 class NotDownloadedError(InputError):
-    """The Snakefile answers this by fetching the data set, and planning again."""
+    """A data set has not been fetched yet. The Snakefile then fetches it, and plans again."""
 
     def __init__(self, name: str) -> None:
         size = sum(archive.size for archive in known_downloads()[name].archives)
@@ -31,7 +31,7 @@ class NotDownloadedError(InputError):
 
 
 def known_downloads() -> dict[str, Download]:
-    """The packaged entries, and over them those of the working folder."""
+    """Read the packaged downloads.yaml, and lay the working folder's entries over it."""
     entries: dict[str, Download] = {}
     for path in filter(
         Path.exists, [workflow_folder() / "config/downloads.yaml", Path("config/downloads.yaml")]
@@ -41,7 +41,7 @@ def known_downloads() -> dict[str, Download]:
 
 
 def markers(name: str) -> list[Path]:
-    """Each is written once its archive is wholly unpacked."""
+    """List a data set's marker files. Each is written once its archive is wholly unpacked."""
     return [
         DOWNLOADS / name / f".{archive.name}.unpacked"
         for archive in known_downloads()[name].archives

@@ -11,7 +11,7 @@ from capstudy.settings import Settings
 
 class Evaluation(Settings):
     references: PositiveInt | None = None
-    # Built in, installed under an entry point, or given as `module:Class`.
+    # Each metric is built in, installed under an entry point, or given as `module:Class`.
     metrics: Annotated[tuple[str, ...], Field(min_length=1)] = DEFAULT_METRICS
     scorer: Literal["capstudy", "official"] = "capstudy"
     spice: bool = False
@@ -31,7 +31,11 @@ class Evaluation(Settings):
 
     @property
     def resource_metrics(self) -> list[str]:
-        """These may be slow, so they score each system's own test captions and no others."""
+        """The study's metrics that need more than references.
+
+        They may be slow, so they score only each system's test captions, and not each seed's or
+        beam size's.
+        """
         return [name for name in RESOURCE_METRICS if name in self.metrics]
 
     @field_validator("metrics")

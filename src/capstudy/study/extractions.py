@@ -20,11 +20,11 @@ class Extraction(BaseModel, frozen=True):
     """Where one kind of a study's frozen features comes from."""
 
     backbone: BackboneSettings
-    # Stands for the backbone's weights and the extraction code, in folder names and in params.
+    # Identifies the backbone's weights and the extraction code, in folder names and in params.
     key: str
     # The side of the grid of regions; 0 if only vectors are asked for.
     grid: int
-    # The files that hold the features of the study's images, or that will.
+    # The files that hold the features of the study's images, or will hold them once extracted.
     packs: list[str] = []
 
 
@@ -54,7 +54,10 @@ def choose_extractions(
 
 
 def _key(backbone: BackboneSettings) -> str:
-    """A local folder counts by its contents, so it may be moved."""
+    """Make the key of a backbone's features, from its settings and the extraction code's revision.
+
+    A local folder of weights is identified by its contents, so the folder may be moved.
+    """
     contents = []
     if backbone.folder:
         folder = Path(backbone.folder)

@@ -14,12 +14,13 @@ from capstudy.study.model import Study
 from capstudy.study.stored import earlier_plan
 from capstudy.study.yaml_files import read_yaml
 
-# A block that names another data set, network or method shares nothing with the one it replaces.
+# The setting that says which data set, method or network a block is about. A block that changes
+# this setting inherits nothing from the block that it replaces.
 _IDENTITY = {"data": "name", "split": "method", "backbone": "name"}
 
 
 def study_files() -> dict[str, Path]:
-    """Every study by name. One in the working folder hides a packaged one."""
+    """Find every study's file, by name. A file in the working folder hides a packaged file."""
     folders = [workflow_folder() / "config/studies", Path("config/studies")]
     return {
         path.stem: path
@@ -30,9 +31,9 @@ def study_files() -> dict[str, Path]:
 
 
 def load_study(name: str, changes: Mapping[str, Any] | None = None) -> Study:
-    """The file's settings. Reading them imports no plugin; `resolve_study` does that.
+    """Read a study's settings. No plugin is imported; `resolve_study` does that.
 
-    A substudy gives its `changes`, by dotted setting.
+    For a substudy, `changes` holds the values to override, by dotted setting.
     """
     files = study_files()
     if name not in files:
@@ -42,8 +43,10 @@ def load_study(name: str, changes: Mapping[str, Any] | None = None) -> Study:
     for setting, value in (changes or {}).items():
         values = _changed(values, setting, value)
     study = checked(Study, values, "settings" if changes else files[name])
-    own = study.detector.backbone and _with_vector(study.detector.backbone, name, "regions")
-    detector = study.detector.model_copy(update={"backbone": own})
+    detector_backbone = study.detector.backbone and _with_vector(
+        study.detector.backbone, name, "regions"
+    )
+    detector = study.detector.model_copy(update={"backbone": detector_backbone})
     backbone = _with_vector(study.backbone, name, "frozen")
     return study.model_copy(update={"backbone": backbone, "detector": detector})
 
@@ -59,7 +62,10 @@ def _changed(values: dict[str, Any], setting: str, value: Any) -> dict[str, Any]
 
 
 def _with_vector(backbone: BackboneSettings, study: str, extraction: str) -> BackboneSettings:
-    """SigLIP gives its pooled embedding, but a study that has run keeps the vector that it had."""
+    """Choose a SigLIP backbone's image vector, if the study file does not name one.
+
+    The default is the pooled embedding, but a study that has already run keeps its earlier vector.
+    """
     if "vector" in backbone.model_fields_set or not is_siglip(backbone):
         return backbone
     earlier = earlier_plan(study).get("extractions", {}).get(extraction, {}).get("backbone", {})
@@ -70,23 +76,23 @@ def _with_vector(backbone: BackboneSettings, study: str, extraction: str) -> Bac
 
 
 def _resolve(chain: list[str], files: dict[str, Path]) -> dict[str, Any]:
-    """The last study of the chain, laid over those that it extends."""
+    """Read the last study of the chain, laid over the studies that it extends."""
     path = files[chain[-1]]
-    own = read_yaml(path)
-    if "extends" not in own:
-        return own
-    parent = str(own.pop("extends"))
+    values = read_yaml(path)
+    if "extends" not in values:
+        return values
+    parent = str(values.pop("extends"))
     if parent not in files:
         raise InputError(f"{path}: extends: no study '{parent}'; {suggestion(parent, files)}")
     if parent in chain:
         raise InputError(f"{path}: studies extend in a circle: {' > '.join([*chain, parent])}.")
-    return merged(_still_relevant(_resolve([*chain, parent], files), own), own)
+    return merged(_still_relevant(_resolve([*chain, parent], files), values), values)
 
 
-def _still_relevant(inherited: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+def _still_relevant(inherited: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
     kept = {}
     for key, block in inherited.items():
-        change = own.get(key)
+        change = overrides.get(key)
         if not (isinstance(block, dict) and isinstance(change, dict)):
             kept[key] = block
         elif _IDENTITY.get(key) not in change or change[_IDENTITY[key]] == block.get(

@@ -11,9 +11,9 @@ def workflow_folder() -> Path:
 
 
 def config_file(name: str) -> Path:
-    """The working folder's, or else the workflow's own."""
-    own = Path("config", name)
-    return own if own.exists() else workflow_folder() / own
+    """Find a file in the working folder's config/, or else in the workflow's."""
+    local = Path("config", name)
+    return local if local.exists() else workflow_folder() / local
 
 
 def is_our_script(script: str | None) -> bool:

@@ -24,26 +24,29 @@ Ending = Literal["finished", "stopped", "declined", "full"]
 HUMAN = "human"
 _Text = Annotated[str, Field(pattern=r"\S")]
 
-# Each of these takes about eight minutes.
+# Each protocol's default number of screens for a participant, which take about eight minutes.
 _SHARES = {"pairwise": 60, "m1": 20, "m2": 80}
 
 
 class RoundSettings(Settings):
     protocols: Annotated[tuple[ProtocolName, ...], Field(min_length=1)] = ("pairwise",)
     systems: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
-    # For each item.
+    # The number of judgments to collect for each item.
     judgments: PositiveInt = 5
-    # For each judge, and how many of them a judge may miss.
+    # The number of checks that each judge is given, and how many of them a judge may miss.
     checks: Annotated[int, Field(ge=0, le=20)] = 4
     allowed_misses: NonNegativeInt = 0
-    # What becomes of the answers of a judge who misses more.
+    # What becomes of the answers of a judge who misses more checks than that.
     when_stopped: Literal["discard-all", "keep-checked"] = "discard-all"
-    # Whose caption each system's is paired with.
+    # The author of the caption that each system's caption is paired with: a human, or a system.
     against: str = HUMAN
 
     @model_serializer(mode="wrap")
     def _without_defaults(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        """These two settings are part of a key only where they differ from their defaults."""
+        """Leave `when_stopped` and `against` out of a dump if they have their default values.
+
+        They are then part of a key only where they differ from the defaults.
+        """
         values = dump(self)
         for name in ("when_stopped", "against"):
             if values.get(name) == RoundSettings.model_fields[name].default:
@@ -59,7 +62,11 @@ class RoundSettings(Settings):
         return self
 
     def judged(self, available: Sequence[str]) -> list[str]:
-        """By default, those of the paper's systems that the study has."""
+        """List the systems that the round judges, with the opponent if that is a system.
+
+        By default they are the `available` systems that a paper judged by the round's first
+        protocol.
+        """
         in_papers = (paper.judged.get(self.protocols[0], ()) for paper in papers().values())
         default = [name for names in in_papers for name in names if name in available]
         opponent = [] if self.against == HUMAN else [self.against]
@@ -67,7 +74,7 @@ class RoundSettings(Settings):
 
 
 class Parameters(Settings):
-    """The names under which a platform adds its ids to the link. These are Prolific's."""
+    """The names under which a platform adds its ids to the link. The defaults are Prolific's."""
 
     participant: _Text = "PROLIFIC_PID"
     study: _Text = "STUDY_ID"
@@ -82,7 +89,7 @@ class CrowdSettings(Settings):
     # The most participants that a round admits.
     seats: Annotated[int, Field(ge=1, le=100_000)] | None = None
     parameters: Parameters = Parameters()
-    # YAML would read the code 0123 as the number 83.
+    # The codes must be strings, because YAML would read an unquoted 0123 as the number 83.
     codes: dict[Ending, Annotated[_Text, Strict()]] = Field(default_factory=dict)
     # Where to send a participant. It may hold {code}, {participant}, {study} and {session}.
     redirect: Annotated[str, Field(pattern=r"^https?://\S+$")] | None = None
@@ -105,7 +112,7 @@ class Sampling(Settings):
 
     seed: int
     images: int
-    # Of a sample that is stratified by visual overlap.
+    # These two are set only for a sample that is stratified by visual overlap.
     bins: int | None = None
     neighbours: int | None = None
 
@@ -114,11 +121,12 @@ class HumanSettings(Settings):
     images: PositiveInt = 1000
     # Take equally many images from each bin of visual overlap.
     stratify: bool = False
-    # Where the exported photographs will be hosted. The address of a folder.
+    # The URL of the folder where the exported photographs will be hosted.
     photographs_url: str | None = None
-    # It shapes no result, and its codes are secret, so it is stored in no plan or report.
+    # The crowd's settings are stored in no plan or report, because they affect no result and their
+    # codes are secret.
     crowd: CrowdSettings = Field(default=CrowdSettings(), exclude=True)
-    # These are laid over the papers' rounds. Null takes one away.
+    # These rounds are laid over the papers' rounds. Setting a round to null removes it.
     rounds: dict[str, RoundSettings | None] = Field(default_factory=dict, validate_default=True)
 
     @field_validator("rounds", mode="before")

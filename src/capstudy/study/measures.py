@@ -37,7 +37,7 @@ class Measures:
 
     @property
     def resource_keys(self) -> list[str]:
-        """The scores that are taken only of each system's test captions, and not of each seed's."""
+        """The scores that are computed for each system's test captions, but not for each seed's."""
         metrics: list[MetricInfo] = [
             *(BUILT_IN[name] for name in self.study.evaluation.resource_metrics),
             *(metric for metric in self.plugins if metric.needs_objects),

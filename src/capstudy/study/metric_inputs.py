@@ -14,7 +14,7 @@ from capstudy.store.fingerprint import file_digests
 from capstudy.store.format import Format
 from capstudy.study.model import Study
 
-# commits: that of each role's model on the hub, or nothing for a folder.
+# The record has `commits`: for each role, its model's commit on the hub, or nothing for a folder.
 FETCHED = Format("metric-models", 1)
 # commits, as above; objects: the names of each image's objects, if a metric needs them.
 PREPARED = Format("metric-inputs", 1)
@@ -31,13 +31,21 @@ class MetricInputs(BaseModel, frozen=True):
 
     @property
     def contents(self) -> dict[str, object]:
-        """All that scores depend on, for a rule's params. A file may be moved."""
+        """Everything here that scores depend on, for a rule's params.
+
+        The files' paths are left out, so that moving a file re-runs nothing.
+        """
         files = {"objects": [*self.objects.values()], "synonyms": [*self.synonyms.values()]}
-        return {name: own for name, own in {"models": self.models, **files}.items() if own}
+        return {
+            name: digests for name, digests in {"models": self.models, **files}.items() if digests
+        }
 
 
 def find_metric_inputs(study: Study, root: str, needs_objects: bool) -> MetricInputs:
-    """`root` is the data set's folder."""
+    """Find and digest the files and models that a study's metrics read.
+
+    `root` is the data set's folder.
+    """
     evaluation, models = study.evaluation, {}
     for role in study.model_roles:
         model = chosen_models(evaluation.models)[role]
@@ -63,7 +71,7 @@ def find_metric_inputs(study: Study, root: str, needs_objects: bool) -> MetricIn
 
 
 def _is_siglip_2(source: str) -> bool:
-    """Its tokenizer is Gemma's, which keeps capitals."""
+    """Tell whether a model is SigLIP 2, whose tokenizer is Gemma's and keeps capitals."""
     tokenizer = Path(source, "tokenizer_config.json")
     settings = tokenizer.read_text(encoding="utf-8") if tokenizer.is_file() else source
     return bool(re.search("Gemma|[Ss]iglip2", settings))

@@ -27,7 +27,7 @@ class Study(SystemSettings):
     overlap: Overlap = Overlap()
     human: HumanSettings = HumanSettings()
     submission: SubmissionSettings | None = None
-    # These are laid over the papers' claims. Null takes away a claim or a family.
+    # These claims are laid over the papers' claims. Setting a claim or a family to null removes it.
     claims: dict[str, dict[str, Any] | None] = Field(default_factory=dict)
     # With more than one, everything that is trained is trained again from other seeds.
     replicates: PositiveInt = 1
@@ -39,7 +39,10 @@ class Study(SystemSettings):
 
     @property
     def function_words(self) -> list[str] | None:
-        """As tokens. None stands for the English list; another language has only the user's."""
+        """The study's function words as tokens, or None for the built-in English list.
+
+        A language other than English has only the words that the user lists.
+        """
         if self.data.function_words is None and self.language.is_english:
             return None
         tokens = self.language.tokenize_all(self.data.function_words or ())

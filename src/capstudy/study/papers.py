@@ -12,7 +12,7 @@ PAPERS_FOLDER = Path(__file__).parents[1] / "papers"
 
 
 class Paper(Settings):
-    """A paper.yaml, whose comments explain the fields. The name is its folder's."""
+    """The contents of a paper.yaml, whose comments explain the fields. `name` is its folder's."""
 
     name: str
     authors: str
@@ -40,6 +40,9 @@ def papers() -> dict[str, Paper]:
 
 
 def paper_of(system: Component) -> str | None:
-    """The paper in whose tables a system belongs. It has none if any model in it is in no paper."""
+    """Name the paper in whose tables a system belongs.
+
+    Returns None if the system, or any model in it, is in no paper.
+    """
     known = {model: paper.name for paper in papers().values() for model in paper.models}
     return known[system.base] if all(part.base in known for part in system.with_parts()) else None

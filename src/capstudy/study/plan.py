@@ -36,7 +36,8 @@ from capstudy.systems.external.results import ExternalResults
 from capstudy.systems.plugins import Plugin
 from capstudy.systems.sweeps.system import SweptSystem
 
-# With more, a job on the features of a held-out split would spend most of its time on starting.
+# The most shards that a held-out split is cut into. With more, a job on the split's features would
+# spend most of its time on starting.
 _MOST_OF_A_SPLIT = 4
 
 
@@ -65,14 +66,14 @@ class Plan(BaseModel, frozen=True):
     has_judgments: bool = False
     # The fingerprint of each split's images.
     image_keys: dict[str, str]
-    # The stages' revisions. One that is not named has 1.
+    # Each stage's revision number. A stage that is not listed has revision 1.
     revisions: dict[str, int]
-    # The folds, or else the replicates and the points of sweeps, by their folders within this one.
+    # The folds, or else the replicates and the points of sweeps, by their subfolders of the study.
     substudies: dict[str, "Plan"] = {}
     seed_offset: int = 0
-    # Why results are stale. Whatever is drawn by this plan says so.
+    # The reasons why results are stale. Whatever is drawn from this plan states them.
     staleness: list[str] = Field(default=[], exclude=True)
-    # The folder that holds the study's own. It is not stored, so that it may be moved.
+    # The folder that holds the study's folder. The path is not stored, so results may be moved.
     results: Path = Field(default=RESULTS, exclude=True)
 
     @model_validator(mode="before")
@@ -81,7 +82,7 @@ class Plan(BaseModel, frozen=True):
         if "results" not in values:
             return values
         below = values.get("substudies", {}).items()
-        moved = {folder: {**own, "results": values["results"]} for folder, own in below}
+        moved = {folder: {**substudy, "results": values["results"]} for folder, substudy in below}
         return {**values, "substudies": moved}
 
     @cached_property
@@ -105,16 +106,19 @@ class Plan(BaseModel, frozen=True):
 
     @property
     def study_name(self) -> str:
-        """That of its study file. A substudy's own name goes on with its folder."""
+        """The name of the study file. A substudy's `name` is this, followed by its folder."""
         return self.name.partition("/")[0]
 
     def with_substudies(self) -> Iterator["Plan"]:
         yield self
-        for own in self.substudies.values():
-            yield from own.with_substudies()
+        for substudy in self.substudies.values():
+            yield from substudy.with_substudies()
 
     def named(self, name: str) -> "Plan":
-        """This plan, or a substudy at any depth. Each level adds two parts to a name."""
+        """Find the plan with this name: this plan, or a substudy at any depth.
+
+        Each level of substudy adds two parts to a name, such as `folds/1`.
+        """
         if name == self.name:
             return self
         folder = "/".join(name.removeprefix(f"{self.name}/").split("/")[:2])
@@ -122,24 +126,30 @@ class Plan(BaseModel, frozen=True):
 
     @property
     def folds(self) -> list["Plan"]:
-        """A plan that has folds trains nothing itself. It pools their scores and claims."""
-        return [own for folder, own in self.substudies.items() if folder.startswith(FOLDS)]
+        """The plans of the cross-validation folds, if there are any.
+
+        A plan that has folds trains nothing itself. It pools their scores and claims.
+        """
+        return [plan for folder, plan in self.substudies.items() if folder.startswith(FOLDS)]
 
     @property
     def replicates(self) -> list["Plan"]:
-        """The first is this plan."""
+        """The plans of the replicates, of which this plan is the first."""
         below = self.substudies.items()
-        return [self, *(own for folder, own in below if folder.startswith(REPLICATES))]
+        return [self, *(plan for folder, plan in below if folder.startswith(REPLICATES))]
 
     def source(self, point: str) -> tuple["Plan", StudySystem]:
-        """The plan in which a sweep's point runs, and its system there."""
+        """Find the plan in which a sweep's point runs, and the point's system in that plan."""
         if (changes := self.systems.substudy_points.get(point)) is None:
             return self, self.systems[point]
         plan = self.substudies[point_folder(changes)]
         return plan, plan.systems[self.systems.points[point].system]
 
     def sources(self, name: str) -> list[tuple["Plan", StudySystem]]:
-        """The systems that a name may stand for: its own, or each point of its sweep."""
+        """List the systems that a name may stand for, each with the plan in which it runs.
+
+        A sweep's name may stand for any of its points. Any other name stands for one system.
+        """
         if self.folds:
             return self.folds[0].sources(name)
         system = self.systems[name]
@@ -147,12 +157,12 @@ class Plan(BaseModel, frozen=True):
 
     @property
     def backbone_keys(self) -> dict[BackboneSettings, str]:
-        return {own.backbone: own.key for own in self.extractions.values()}
+        return {extraction.backbone: extraction.key for extraction in self.extractions.values()}
 
     @property
     def rows(self) -> list[StudySystem]:
         """The rows of the study's tables: every system with a caption for each test image."""
-        whole = (self.systems[name] for name, own in self.outside.items() if own.complete)
+        whole = (self.systems[name] for name, results in self.outside.items() if results.complete)
         return [*self.systems.rows, *whole]
 
     def rows_named(self, *names: str) -> list[StudySystem]:
@@ -161,7 +171,7 @@ class Plan(BaseModel, frozen=True):
 
     @property
     def plain_names(self) -> list[str]:
-        """The names of the rows, without any that hides a built-in system's."""
+        """The names of the rows, except for names that hide a built-in system."""
         return [row.name for row in self.rows if not is_hidden(row.name, self.study)]
 
     @property
@@ -170,7 +180,7 @@ class Plan(BaseModel, frozen=True):
         return [name for name, results in self.outside.items() if not results.complete]
 
     def comparable_systems(self, partial: str) -> list[StudySystem]:
-        """Every system that has all the test images that this outside one has."""
+        """List the systems that cover every test image that the outside system `partial` has."""
         return [*self.rows, *(self.systems[name] for name in self.outside[partial].peers)]
 
     @property
@@ -183,7 +193,7 @@ class Plan(BaseModel, frozen=True):
         }
 
     def image_files(self, *splits: str) -> dict[str, Path]:
-        named = (zip(own.ids, own.files, strict=True) for own in map(self.images, splits))
+        named = (zip(images.ids, images.files, strict=True) for images in map(self.images, splits))
         return {image: file.absolute() for pairs in named for image, file in pairs}
 
     def images(self, split: str, shard: int | None = None) -> StoredImages:
@@ -204,16 +214,19 @@ class Plan(BaseModel, frozen=True):
         return self.revisions.get(stage, 1)
 
     def labels(self) -> list[str]:
-        """What every table and figure of this study must say about it."""
+        """List the caveats that every table and figure of this study must carry."""
         return [*self.stand_ins(), *filter(None, [self.leak()])]
 
     def leak(self) -> str:
-        """How many test images are training images too, in a split that the user gave."""
+        """Say how many test images are also training images, or return "" if none is.
+
+        This can happen in a split that the user gave.
+        """
         twins, tested = self.manifest.twins, self.manifest.counts["test"]
         return f"{twins:,} of {tested:,} test images have a twin in training" if twins else ""
 
     def stand_ins(self) -> list[str]:
-        """What this study has in place of photographs or of a pretrained network."""
+        """List what this study uses in place of photographs or of a pretrained network."""
         backbones = [self.study.backbone, self.study.detector_backbone]
         untrained = any(b.is_random for b in backbones)
         return [

@@ -34,12 +34,12 @@ from capstudy.systems.external.results import check_results
 
 
 class Planner:
-    """What the studies of one run share while they are planned. It writes nothing."""
+    """The state that the studies of one run share while they are planned. It writes no file."""
 
     def __init__(self) -> None:
         self.pending = Pending()
         self.packs = PackPlanner(self.pending)
-        # Most substudies have the same data and split.
+        # Manifests are cached, because most substudies have the same data and split.
         self._read = cache(partial(read_manifest, pending=self.pending))
 
     def read_data(
@@ -62,7 +62,10 @@ class Planner:
 def make_plan(
     name: str, resolved: Resolved, data: str | None, earlier: dict[str, Any], planner: Planner
 ) -> Plan:
-    """`data` is the `--config data=` folder, and `earlier` the record of the study's last plan."""
+    """Plan a study and its substudies.
+
+    `data` is the `--config data=` folder, and `earlier` is the record of the study's last plan.
+    """
     study = resolved.study
     if data and study.data.scenes:
         raise InputError(f"The study {name} draws its own scenes, so data= cannot be used with it.")
@@ -81,9 +84,9 @@ def make_plan(
         choose_extractions(resolved.systems, images["digest"].tolist(), planner.packs),
         {},
     )
-    for folder, own in resolved.substudies.items():
+    for folder, substudy in resolved.substudies.items():
         with naming(folder):
-            substudies[folder] = make_plan(f"{name}/{folder}", own, data, {}, planner)
+            substudies[folder] = make_plan(f"{name}/{folder}", substudy, data, {}, planner)
     plan = Plan(
         name=name,
         study=with_max_length(study, found.max_length),
@@ -123,7 +126,10 @@ def make_plan(
 
 
 def _split(study: Study, data: Path) -> SplitSettings:
-    """COCO comes without Karpathy's split, so that is fetched unless it lies with the data."""
+    """Return the split's settings, with the file of Karpathy's split filled in if COCO needs it.
+
+    COCO comes without that file, so it is fetched unless it is already in the data's folder.
+    """
     wanted = (study.data.name, study.split.method, study.split.file) == (
         "coco2014",
         "karpathy",

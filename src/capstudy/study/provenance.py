@@ -23,7 +23,9 @@ def record_run(run: Run) -> None:
         "command": [word.replace(str(workflow_folder()), "CAPSTUDY") for word in sys.argv[1:]],
         "commit": _commit(),
         "python": platform.python_version(),
-        "packages": dict(sorted((str(own.name), own.version) for own in metadata.distributions())),
+        "packages": dict(
+            sorted((str(package.name), package.version) for package in metadata.distributions())
+        ),
     }
     for plan in run.plans.values():
         path = plan.paths.run(f"{now:%Y%m%dT%H%M%S}")
@@ -31,7 +33,10 @@ def record_run(run: Run) -> None:
 
 
 def _commit() -> str | None:
-    """Of the checkout, with `-dirty` if it has changes; or of the git URL that was installed."""
+    """Find capstudy's commit: that of the checkout, or of the git URL that was installed.
+
+    A checkout with changes has `-dirty` after its commit.
+    """
     with suppress(OSError, subprocess.CalledProcessError, KeyError, metadata.PackageNotFoundError):
         if (workflow_folder() / ".git").exists():
             command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]

@@ -40,13 +40,13 @@ class PublishedAgreement(Settings):
 class Published(Settings):
     agreement: PublishedAgreement
     papers: dict[str, PaperFacts]
-    # By the name of our target.
+    # Keyed by the name of the workflow's target that corresponds to the table.
     tables: dict[str, PublishedTable]
 
 
 @cache
 def published() -> Published:
-    """The blocks of the working folder's file are laid over the packaged ones."""
+    """Read the packaged figures, with the blocks of the working folder's file laid over them."""
     packaged = {
         "papers": {name: paper.facts for name, paper in papers().items()},
         "tables": {

@@ -1,6 +1,6 @@
 """From a study file to its systems, metrics and claims, all checked before any data is read.
 
-This imports the plugins that the file names. What it learns of them is kept in the plan.
+Resolving imports the plugins that the file names, and their descriptions are kept in the plan.
 """
 
 from collections.abc import Mapping
@@ -50,23 +50,24 @@ def resolve_study(name: str, max_jobs: int = Site().max_jobs) -> Resolved:
     keys = [key for metric in resolved.metric_plugins for key in metric.titles]
     claims = stated_claims(study.claims, [*BUILT_IN, *resolved.systems], keys)
     below = {
-        folder: own._replace(claims=claims) if study.split.pools_folds else own
-        for folder, own in resolved.substudies.items()
+        folder: substudy._replace(claims=claims) if study.split.pools_folds else substudy
+        for folder, substudy in resolved.substudies.items()
     }
     return resolved._replace(claims=claims, substudies=below)
 
 
 def _earlier_pins(plan: Mapping[str, Any]) -> dict[str, str]:
-    below = (_earlier_pins(own) for own in plan.get("substudies", {}).values())
+    below = (_earlier_pins(record) for record in plan.get("substudies", {}).values())
     return {model: at for pins in (*below, plan.get("pinned", {})) for model, at in pins.items()}
 
 
 def _resolve(
-    name: str, study: Study, own: Substudy, pins: dict[str, str], earlier: Mapping[str, Any]
+    name: str, study: Study, current: Substudy, pins: dict[str, str], earlier: Mapping[str, Any]
 ) -> Resolved:
-    """It has no claims yet. `pins` are the models' revisions, which all substudies share.
+    """Resolve the study or substudy `current`, and the substudies below it, without their claims.
 
-    `earlier` is the record of this study's or substudy's last plan.
+    `pins` are the models' revisions, which all substudies share. `earlier` is the record of this
+    study's or substudy's last plan.
     """
     plugins: dict[str, Plugin] = {}
     pinned: dict[str, str] = {}
@@ -84,7 +85,7 @@ def _resolve(
             pinned[model.name] = pins[model.name] = model.pin(pins.get(model.name, ""))
         return pinned[model.name]
 
-    systems = Systems(Context(study, StudyPaths(name), describe, pin, own.seed_offset))
+    systems = Systems(Context(study, StudyPaths(name), describe, pin, current.seed_offset))
     wanted = (study.image_vector, *systems.feature_names)
     if any(kind.startswith("fine-tuned") for kind in wanted) and study.detector.mode == "frozen":
         raise InputError("image_vector: fine-tuned needs detector.mode: fine-tuned")
@@ -95,7 +96,7 @@ def _resolve(
         if metric.watched is not None
     ]
     below = {}
-    for folder, substudy in substudies_of(study, systems, own).items():
+    for folder, substudy in substudies_of(study, systems, current).items():
         with naming(folder):
             changed, before = load_study(name, substudy.changes), earlier.get("substudies", {})
             below[folder] = _resolve(name, changed, substudy, pins, before.get(folder, earlier))
@@ -103,13 +104,13 @@ def _resolve(
 
 
 def _check(study: Study, systems: Systems) -> None:
-    """What must hold between the systems and the other blocks."""
+    """Check that the other blocks of the study file agree with its systems."""
     if study.split.pools_folds and (study.outside or study.submission):
         raise InputError(
             "outside and submission need one split, and cross-validation has several. Set them to "
             "[] and null, or name one fold as split.fold."
         )
-    for sweep in (own for own in study.sweeps if own.name):
+    for sweep in (candidate for candidate in study.sweeps if candidate.name):
         if not study.computes(metric := sweep.choose_by.removesuffix("_4")):
             raise InputError(f"sweeps: {sweep.name} is chosen by {metric}, so evaluate that metric")
     if study.submission and (submitted := study.submission.system) not in systems.for_new_images:
@@ -119,7 +120,7 @@ def _check(study: Study, systems: Systems) -> None:
         )
     chosen_models(study.evaluation.models)
     known = [*study.systems, *(system.name for system in study.outside)]
-    for system in (own for own in study.evaluation.tuned_with if own not in known):
+    for system in (tuned for tuned in study.evaluation.tuned_with if tuned not in known):
         raise InputError(
             f"evaluation.tuned_with: no system '{system}'; {suggestion(system, known)}"
         )

@@ -26,12 +26,13 @@ from capstudy.study.stored import PLAN, earlier_plan, judgments_elsewhere, renam
 from capstudy.study.yaml_files import read_yaml
 
 RUN = Format("run", 1)
-# Names the frozen run. Cluster jobs and scripts inherit it from the process that submits them.
+# The environment variable that holds the frozen run's folder. Cluster jobs and scripts inherit it
+# from the process that submits them.
 _FROZEN = "CAPSTUDY_FROZEN_RUN"
 
 
 class RunSettings(Site):
-    """config/config.yaml, and `--config`."""
+    """The settings from config/config.yaml and `--config`."""
 
     studies: tuple[str, ...]
     data: str | None = None
@@ -60,7 +61,7 @@ class Run(BaseModel, frozen=True):
             if elsewhere := judgments_elsewhere(name):
                 raise InputError(f"{elsewhere} To go on without them: mkdir -p {JUDGMENTS / name}")
         studies = {name: resolve_study(name, settings.max_jobs) for name in settings.studies}
-        data_sets = sorted({own.study.data.name for own in studies.values()})
+        data_sets = sorted({resolved.study.data.name for resolved in studies.values()})
         if settings.data and len(data_sets) > 1:
             raise InputError(
                 f"data= is one folder, but these studies use {' and '.join(data_sets)}. "
@@ -81,23 +82,23 @@ class Run(BaseModel, frozen=True):
 
     @classmethod
     def frozen(cls) -> Self:
-        """The run that this job belongs to, whatever has been edited since it began."""
+        """Load the run that this job belongs to, unaffected by any edits since the run began."""
         return cls(**read_record(frozen_folder() / "run.json", RUN))
 
     def plan(self, name: str) -> Plan:
-        """That of a study or a substudy."""
+        """Find the plan of a study or a substudy by its name."""
         return self.plans[name.partition("/")[0]].named(name)
 
     @property
     def every_plan(self) -> list[Plan]:
         """The studies and substudies that have a split and models of their own."""
-        plans = (own for plan in self.plans.values() for own in plan.with_substudies())
+        plans = (part for plan in self.plans.values() for part in plan.with_substudies())
         return [plan for plan in plans if not plan.folds]
 
     @property
     def reported(self) -> list[Plan]:
-        """Those of them that have every table and figure: the studies, or else their folds."""
-        return [own for plan in self.plans.values() for own in plan.folds or [plan]]
+        """The plans that get every table and figure: each study, or its folds if it has any."""
+        return [part for plan in self.plans.values() for part in plan.folds or [plan]]
 
     @property
     def needs_gpu(self) -> bool:
@@ -108,12 +109,12 @@ class Run(BaseModel, frozen=True):
         return [plan for plan in self.every_plan if plan.manifest.photographs == images]
 
     def extraction(self, key: str, pack: str | None = None) -> tuple[Plan, Extraction]:
-        """The first study that asks for this backbone's features, or for one pack of them."""
+        """Find the first study that asks for the backbone `key`'s features, or for that `pack`."""
         return next(
-            (plan, own)
+            (plan, extraction)
             for plan in self.every_plan
-            for own in plan.extractions.values()
-            if own.key == key and pack in (None, *map(pack_name, own.packs))
+            for extraction in plan.extractions.values()
+            if extraction.key == key and pack in (None, *map(pack_name, extraction.packs))
         )
 
 
@@ -128,16 +129,19 @@ def frozen_plan(study: str) -> Plan:
 
 
 def save_plan(plan: Plan, made_as: str | None = None) -> None:
-    """Make it the plan by which the study's results are read. `made_as` is an earlier name."""
+    """Save the plan by which the study's results are read from now on.
+
+    `made_as` is the name under which the results were made, if the study has since been renamed.
+    """
     record = {"capstudy": __version__, **plan.model_dump(mode="json"), "name": made_as or plan.name}
     write_record(plan.paths.plan(), record, PLAN)
 
 
 def saved_plan(study: str, results: StrPath = RESULTS) -> Plan:
-    """A study or a substudy, as its last run in this folder planned it."""
+    """Load the plan that the last run in this folder made for a study or a substudy."""
     if "/" in study:
         whole = saved_plan(study.partition("/")[0], results)
-        if study not in (known := [own.name for own in whole.with_substudies()]):
+        if study not in (known := [plan.name for plan in whole.with_substudies()]):
             raise InputError(f"There is no substudy '{study}'; {suggestion(study, known)}")
         return whole.named(study)
     if study not in (known := stored_studies(results)):

@@ -24,7 +24,7 @@ def study_scorer(
     prepared: Sequence[str] = (),
     training: Sequence[str] = (),
 ) -> "Scorer":
-    """The study's metrics, against a stored table of references.
+    """Build a scorer for the study's metrics, against a stored table of references.
 
     `prepared` and `training` are a rule's inputs, of one file or none. Without `prepared`, the
     metrics are only `decode_metrics`.
@@ -45,7 +45,11 @@ def study_scorer(
 
 
 def scorer_options(plan: Plan, prepared: Sequence[str]) -> dict[str, Any]:
-    """Every job runs the commits that were first fetched, even if the hub's cache moves on."""
+    """Return the keyword arguments of `Scorer` that follow from a study's settings.
+
+    Models are pinned to the commits that were first fetched, so that every job runs the same
+    weights even if the hub's cache is updated.
+    """
     evaluation = plan.study.evaluation
     models = chosen_models(evaluation.models)
     commits = read_record(prepared[0], PREPARED)["commits"] if prepared else {}
@@ -68,7 +72,9 @@ def tuned_with(plan: Plan, system: StudySystem) -> list[str]:
         return sorted(set(named).union(*of_points))
     backbones = [study.backbone] if features & FROZEN else []
     backbones += [study.detector_backbone] if features - FROZEN else []
-    sources = {Path(each.folder or each.name) for each in backbones if not each.is_random}
+    sources = {
+        Path(backbone.folder or backbone.name) for backbone in backbones if not backbone.is_random
+    }
     sources |= {Path(part.hub_model.source) for part in system.with_parts() if part.hub_model}
     models = chosen_models(study.evaluation.models)
     return [*named, *(role for role in study.model_roles if Path(models[role].source) in sources)]

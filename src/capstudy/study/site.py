@@ -6,7 +6,7 @@ from capstudy.settings import Settings
 
 
 class GpuResources(Settings):
-    """What jobs that ask for a GPU ask for besides, by the Slurm executor's names."""
+    """The further resources that GPU jobs request, under the Slurm executor's names."""
 
     gpu_model: str | None = None
     gres: str | None = None
@@ -19,9 +19,10 @@ class GpuResources(Settings):
 class Site(Settings):
     gpu_partition: str = "gpu"
     gpu_resources: GpuResources = GpuResources()
-    # In minutes. The jobs that may take longer resume in their next attempt.
+    # The longest runtime of a job, in minutes. A job that needs longer resumes in its next attempt.
     max_runtime: PositiveInt = 1440
-    # A run that would start more jobs is reported first.
+    # A run that would start more jobs than this is refused if it has substudies, and otherwise
+    # gets a warning. `check_size` refuses a study that is plainly too large before it is planned.
     max_jobs: PositiveInt = 2000
 
     @property

@@ -12,20 +12,23 @@ PLAN = Format("plan", 2)
 
 
 def earlier_plan(study: str) -> dict[str, Any]:
-    """Its record, which is empty if the study has not run here."""
+    """Read the record of the study's last plan. It is empty if the study has not run here."""
     saved = Path(StudyPaths(study).plan())
     return read_record(saved, PLAN) if saved.exists() else {}
 
 
 def renamed(plan: Mapping[str, Any], name: str) -> dict[str, Any]:
-    """The record of a plan, under the name of the folder in which it was found."""
+    """Rename a plan's record and its substudies, to match the folder in which it was found."""
     below = plan.get("substudies", {}).items()
     substudies = {folder: renamed(record, f"{name}/{folder}") for folder, record in below}
     return {**plan, "name": name, "substudies": substudies}
 
 
 def judgments_elsewhere(study: str) -> str:
-    """Where the judgments are, if the study's results were renamed and its judgments were not."""
+    """Say where the judgments are, if the study's results were renamed and they were not.
+
+    Returns "" if no judgments were left behind.
+    """
     plan = earlier_plan(study := study.partition("/")[0])
     if (made_as := plan.get("name", study)) == study or (JUDGMENTS / study).exists():
         return ""

@@ -26,9 +26,9 @@ _NUMBERED = re.compile(r"(?:.*\D)?(\d{1,15})\.\w+")
 
 class SubmissionSettings(Settings):
     system: str
-    # The server reads it from between underscores in the files' names.
+    # The server reads this name from between the underscores in the files' names.
     name: Annotated[str, Field(pattern=r"^[A-Za-z0-9-]+$")] = "capstudy"
-    # Folders of photographs, from the data's own.
+    # The folders of photographs, relative to the data set's folder.
     val2014: str = "val2014"
     test2014: str = "test2014"
     # Allow other photographs than the server's, to try the graph.
@@ -41,7 +41,7 @@ class ImageFolder(BaseModel, frozen=True):
     fingerprint: str
 
     def paths(self) -> dict[str, Path]:
-        """As they were when the run began."""
+        """Return each photograph's path by its image id, as listed when the run began."""
         listed = read_record(_snapshot(self.fingerprint), IMAGE_LIST)["paths"]
         return {image: Path(self.folder, path) for image, path in listed.items()}
 

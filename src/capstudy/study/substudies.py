@@ -15,11 +15,13 @@ from capstudy.systems.sweeps.settings import label
 
 FOLDS, REPLICATES, SWEEPS = "folds", "replicates", "sweeps"
 
-# Replicates' seeds lie this far apart, so that a system may gain seeds without meeting the next.
+# Replicates' seeds lie this far apart, so that a system can be given more seeds without reaching
+# the next replicate's.
 _SEED_STEP = 1000
-# Training, search and scoring.
+# The fewest jobs that a substudy or a point needs: training, search and scoring.
 _LEAST_JOBS = 3
-# A point must keep the study's validation and test images and their scores, to be compared.
+# The blocks that a sweep may not change. Points can be compared only if they keep the study's
+# validation and test images, and score them in the same way.
 _NOT_SWEPT = (
     "data", "split", "evaluation", "overlap", "human", "submission", "claims", "compute",
     "systems", "outside", "sweeps", "beam_sweep", "replicates",
@@ -28,7 +30,7 @@ TRAINING_IMAGES = "split.limit.train"
 
 
 class Substudy(NamedTuple):
-    """How it differs from the study file: `changes` has a value for each dotted setting."""
+    """How a substudy differs from the study file: `changes` has a value for each dotted setting."""
 
     changes: Mapping[str, Any] = {}
     seed_offset: int = 0
@@ -36,7 +38,7 @@ class Substudy(NamedTuple):
 
 @contextmanager
 def naming(folder: str) -> Iterator[None]:
-    """Say in which substudy a fault lies."""
+    """Add a substudy's folder to the message of any `InputError` that is raised inside."""
     try:
         yield
     except InputError as error:
@@ -48,13 +50,18 @@ def point_folder(changes: Mapping[str, Any]) -> str:
     return f"{SWEEPS}/{label(changes)}"
 
 
-def substudies_of(study: Study, systems: Systems, own: Substudy) -> dict[str, Substudy]:
-    """Those directly below `own`, by their folders."""
+def substudies_of(study: Study, systems: Systems, parent: Substudy) -> dict[str, Substudy]:
+    """Return the substudies directly below `parent`, by their folders."""
     if study.split.pools_folds:
         folds = range(1, study.split.folds + 1)
         return {f"{FOLDS}/{fold}": Substudy({"split.fold": fold}) for fold in folds}
     found = {}
-    supplies: dict[str, Any] = {**own.changes, "replicates": 1, "outside": [], "submission": None}
+    supplies: dict[str, Any] = {
+        **parent.changes,
+        "replicates": 1,
+        "outside": [],
+        "submission": None,
+    }
     for number in range(2, study.replicates + 1):
         offset = _SEED_STEP * (number - 1)
         blocks = ("detector", "d_me", "dmsm", "rerank")
@@ -67,7 +74,7 @@ def substudies_of(study: Study, systems: Systems, own: Substudy) -> dict[str, Su
         others = found[folder].changes["systems"] if folder in found else []
         alone = {"systems": [*others, systems.points[name].system], "sweeps": []}
         changed = {**supplies, **changes, **alone, "beam_sweep.systems": []}
-        found[folder] = Substudy(changed, own.seed_offset)
+        found[folder] = Substudy(changed, parent.seed_offset)
     return found
 
 
@@ -82,7 +89,10 @@ def _check_settings(changes: Mapping[str, Any]) -> None:
 
 
 def check_size(study: Study, max_jobs: int) -> None:
-    """Planning a grid of thousands of points would itself take long, so a bound comes first."""
+    """Refuse a study if a lower bound on its number of jobs is already above `max_jobs`.
+
+    The bound is checked before planning, which would itself take long for thousands of points.
+    """
     folds = study.split.folds if study.split.pools_folds else 1
     points = sum(sweep.size for sweep in study.sweeps)
     if (jobs := _LEAST_JOBS * folds * study.replicates * (1 + points)) > max_jobs:

@@ -9,7 +9,7 @@ from capstudy.errors import InputError
 
 
 class _Loader(yaml.SafeLoader):
-    """YAML, but a key given twice is an error: the second would silently drop the first."""
+    """A YAML loader that refuses a repeated key, which would silently drop the first value."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()

@@ -53,7 +53,7 @@ class Systems(dict[str, StudySystem]):
             self[outside.name] = ExternalSystem(outside, context)
 
     def of(self, kind: type[Kind]) -> dict[str, Kind]:
-        """The systems of one class, and the models of that class which systems use."""
+        """Find the components of one class, among the systems and the models that they use."""
         parts = (part for system in self.values() for part in system.with_parts())
         return {part.name: part for part in parts if isinstance(part, kind)}
 
@@ -69,7 +69,7 @@ class Systems(dict[str, StudySystem]):
     def for_new_images(self) -> list[str]:
         """The systems that need nothing but an image: no references, and no rule of the user's."""
         systems = [*self.rows, *self.of(RerankedSystem).values()]
-        return list(dict.fromkeys(each.name for each in systems if each.can_caption_new_images))
+        return list(dict.fromkeys(row.name for row in systems if row.can_caption_new_images))
 
     def component(self, name: str) -> Component | None:
         if name not in self._components:
@@ -102,7 +102,11 @@ class Systems(dict[str, StudySystem]):
         return self.setdefault(name, found)
 
     def _reranked(self, name: str, parts: Sequence[str]) -> RerankedSystem:
-        """With a costly rescorer, the system of the cheap ones is added too, as the first pass."""
+        """Build a re-ranked system from the names of its language model and its rescorers.
+
+        If a rescorer is costly, the system with only the cheap rescorers is added to the study too,
+        as the first pass.
+        """
         model, names = self._part(parts[0], LanguageModel, name), list(parts[1:])
         rescorers = [self._part(part, Rescorer, name) for part in names if names != [LENGTH]]
         cheap = [rescorer.name for rescorer in rescorers if not rescorer.shortlist]
@@ -113,7 +117,10 @@ class Systems(dict[str, StudySystem]):
         return RerankedSystem(name, self.context, model, rescorers, first)
 
     def _part(self, name: str, kind: type[Kind], whole: str) -> Kind:
-        """A model for a re-ranked system. An oracle cannot be one: it has read the references."""
+        """Find a model of this kind for the re-ranked system `whole`.
+
+        An oracle is refused, because it has read the references.
+        """
 
         def fits(name: str) -> bool:
             return isinstance(found := self.component(name), kind) and not found.is_oracle
@@ -124,10 +131,10 @@ class Systems(dict[str, StudySystem]):
         return found
 
     def _substudy_changes(self, point: Point) -> dict[str, Any]:
-        """The changes to the study file that make a point of a sweep.
+        """Return the changes to the study file that make a point of a sweep.
 
-        There are none if it varies one setting of a network, which needs no substudy. A setting
-        is looked up in the system first, and then in the study.
+        There are none if the point varies just one setting of a network, because that needs no
+        substudy. A setting is looked up in the system first, and then in the study.
         """
         system, changes = self.component(point.system), {}
         for setting, value in point.values.items():
@@ -148,7 +155,7 @@ class Systems(dict[str, StudySystem]):
                 prompted = [*PretrainedSystem.presets, *EndpointSystem.presets]
                 known = [*neural, *prompted, *PLUGINS.installed, "module:Class"]
                 raise _unusable(f"variants.{name}: the system", study.variant(name)[0], known)
-        # The default names two built-in systems, which the study may have hidden.
+        # By default `beam_sweep` names two built-in systems. Skip any that the study has hidden.
         for name in (name for name in study.beam_sweep.systems if name not in hidden):
             if not isinstance(self.component(name), NeuralSystem):
                 raise _unusable("beam_sweep.systems:", name, neural)

@@ -20,7 +20,7 @@ from capstudy.systems.description import Description
 from capstudy.systems.n_best import NBestSettings, Shortlist
 from capstudy.systems.plugins import Plugin
 
-# Takes captions and the rows of their images, and gives a score for each caption.
+# A function that takes captions and the rows of their images, and scores each caption.
 Score = Callable[[list[str], NDArray[np.intp]], NDArray[Any]]
 
 ORACLE = "Oracle: its attributes are read from the references, so it is a bound and not a system."
@@ -41,14 +41,16 @@ class Component:
 
     # The built-in members of this class, by name.
     built_in: ClassVar[Mapping[str, Description]] = {}
-    # The components whose results it uses, and the stored features that it and they read.
+    # The components whose results this component uses, and the stored features that it and those
+    # components read.
     parts: Sequence["Component"] = ()
     feature_names: Sequence[str] = ()
-    # The user's class that it runs.
+    # The user's class that the component runs.
     plugin: Plugin | None = None
-    # The pretrained model that it runs.
+    # The pretrained model that the component runs.
     hub_model: HubModel | None = None
-    # Whether it runs a model's own code, which stored results may not decide.
+    # Whether the component runs code that came with a model. A stored result alone must never be
+    # enough to allow that.
     needs_trust = False
     # Whether captioning an image sends it to a server.
     sends_images = False
@@ -56,12 +58,12 @@ class Component:
     seeds = range(0)
     beam = 0
     beams: Sequence[int] = ()
-    # What a reader must know about its row before comparing that with another.
+    # What a reader must know about the system's row before comparing it with another row.
     remarks: Sequence[str] = ()
     # An oracle reads the references, those of the test split too.
     is_oracle = False
     can_caption_new_images = True
-    # The block of the study file that has its own settings, and their names.
+    # The block of the study file that holds the component's settings, and the settings' names.
     block = ""
     setting_names: Collection[str] = ()
 
@@ -70,12 +72,12 @@ class Component:
         self._first_seed = 1 + context.seed_offset
         is_hidden = context.study.hides(name)
         self.description = self.describe(name, is_hidden)
-        # The built-in model that this is, or of which it is a variant, if there is one.
+        # The name of the built-in model that this component is, or is a variant of; otherwise "".
         self.base = name if name in self.built_in and not is_hidden else ""
 
     @classmethod
     def named(cls, name: str, context: Context) -> Self | None:
-        """The member of this class that has this name in a study, if there is one."""
+        """Build the component of this class that has this name in a study, or return None."""
         is_built_in = name in cls.built_in and not context.study.hides(name)
         return cls(name, context) if is_built_in else None
 
@@ -90,7 +92,7 @@ class Component:
         return f"{title} (oracle)" if self.is_oracle and "(oracle)" not in title else title
 
     def explanation(self) -> tuple[str, tuple[Work, ...]]:
-        """The rest of a sentence that begins with the title, and the works to cite."""
+        """Return the rest of a sentence that begins with the title, and the works to cite."""
         if self.plugin:
             return f"is this study's own class {self.plugin.target}", ()
         if self.hub_model and not self.description.meaning:
@@ -115,7 +117,7 @@ class Component:
             yield from part.with_parts()
 
     def model_files(self) -> list[str]:
-        """The stored results that it reads in order to work on new images."""
+        """List the stored results that the component reads in order to work on new images."""
         return []
 
     def curves(self) -> list[Curve]:
@@ -123,17 +125,17 @@ class Component:
 
 
 class StudySystem(Component):
-    """A row of the tables. Whatever its family, it ends in one caption for each image."""
+    """A row of the tables. Whatever its family, a system gives one caption for each image."""
 
     # Whether another seed could have given other captions.
     is_trained = True
-    # Whether it may have seen the test images, and training captions other than the study's.
+    # Whether the system may have seen the test images, or training captions from outside the study.
     has_unknown_training = False
     # A costly system captions at most a sample of the validation images.
     captions_all_validation = True
-    # The results from which `stored_remarks` takes what is known of its row only after it has run.
+    # The files that `stored_remarks` reads, for the remarks that are known only after a run.
     remark_files: Sequence[str] = ()
-    # The results from which `stored_cleaning` counts what was removed from its answers.
+    # The files from which `stored_cleaning` counts what was removed from the system's answers.
     cleaning_files: Sequence[str] = ()
 
     @property
@@ -151,7 +153,7 @@ class StudySystem(Component):
         return [*feature_models(self.paths, self.feature_names), *self.model_files()]
 
     def search_settings(self) -> dict[str, Any]:
-        """The settings that shape its captions, and that its dependencies do not reflect."""
+        """Return the settings that shape the captions and that `dependencies` does not reflect."""
         return {}
 
     def stored_remarks(self, path: Path) -> list[str]:
@@ -168,21 +170,22 @@ class LanguageModel(Component):
     """A model that has a perplexity, and whose search gives n-best lists."""
 
     n_best: NBestSettings
-    # Whether the system of this model's name is MERT's pick from its lists.
+    # Whether the system with this model's name takes MERT's pick from the model's n-best lists.
     is_reranked = False
 
     def perplexity_file(self, member: str | None = None) -> str:
         raise NotImplementedError
 
     def n_best_lists(self, images: ImageSet, device: str) -> Iterator[pd.DataFrame]:
-        """The lists in the format `LISTS`, for a few images at a time."""
+        """Yield the n-best lists in the format `LISTS`, for a few images at a time."""
         raise NotImplementedError
 
 
 class Rescorer(Component):
     """A model that gives MERT one more feature for each candidate of an n-best list."""
 
-    # A costly one scores only the candidates that the other features put first.
+    # A costly rescorer has a shortlist: it scores only the candidates that the other features rank
+    # highest.
     shortlist: Shortlist | None = None
 
     def rescorer(self, images: ImageSet, device: str) -> Score:

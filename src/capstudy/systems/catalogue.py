@@ -12,7 +12,7 @@ from capstudy.systems.retrieval.system import Consensus, NearestNeighbour
 from capstudy.systems.settings import SystemSettings
 from capstudy.systems.siglip.system import SiglipRescorer
 
-# Each family is asked in turn whether it has a member of a name.
+# To resolve a name, each family is asked in turn whether it has a member with that name.
 FAMILIES: tuple[type[Component], ...] = (
     NearestNeighbour, Consensus, MaxEntModel, DmsmRescorer, RuleRescorer, NeuralSystem,
     PretrainedSystem, EndpointSystem, CustomSystem, SiglipRescorer,

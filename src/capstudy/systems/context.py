@@ -17,7 +17,7 @@ class Context:
     paths: StudyPaths
     # Given a variant's name, its `system` and its settings, this finds the user's class, if any.
     describe: Callable[[str, str, Mapping[str, Any]], Plugin | None] = lambda *variant: None
-    # This gives the revision at which the study runs a pretrained model.
+    # Given a pretrained model, this returns the revision at which the study runs it.
     pin: Callable[[HubModel], str] = lambda model: ""
     # A replicate adds this to its models' seeds.
     seed_offset: int = 0

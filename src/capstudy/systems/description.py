@@ -39,7 +39,9 @@ _MARKERS = "dph8HPX"
 
 
 class Description(NamedTuple):
-    """The built-in systems' colours are from Okabe and Ito's palette, and from Paul Tol's.
+    """A system's title, its colour and marker in figures, and its entry in a glossary.
+
+    The built-in systems' colours are from Okabe and Ito's palette, and from Paul Tol's.
 
     No palette keeps twenty colours apart for every reader, so the markers differ too.
     """
@@ -53,6 +55,6 @@ class Description(NamedTuple):
 
     @classmethod
     def plain(cls, name: str) -> "Description":
-        """A user's system keeps its name as its title, and the name decides how it is drawn."""
+        """Describe a user's system: its name is its title, and picks its colour and marker."""
         marker, colour = divmod(int(fingerprint(name), 16), len(_COLOURS))
         return cls(name, _COLOURS[colour], _MARKERS[marker % len(_MARKERS)])

@@ -32,7 +32,10 @@ class NBestSettings(Settings):
 
 
 class Shortlist(Settings):
-    """The `best` few candidates of each list. MERT takes a seeded sample of validation images."""
+    """How much a costly rescorer scores: the `best` few candidates of each list.
+
+    MERT is then tuned on a seeded sample of `validation_images` images.
+    """
 
     best: PositiveInt = 10
     validation_images: PositiveInt = 1000
@@ -51,7 +54,10 @@ def shortlist(
     search: NBestSettings,
     vocabulary: Vocabulary,
 ) -> dict[str, Any]:
-    """One image's list: the likeliest of the sentences that cover most, ordered by likelihood."""
+    """Select one image's n-best list from its candidates, ordered by likelihood.
+
+    With `search.coverage`, the sentences that mention most detected words are selected first.
+    """
 
     def coverage(words: NDArray[np.integer]) -> NDArray[np.int64]:
         return (words[:, :, None] == detected).any(1).sum(1)
@@ -84,15 +90,19 @@ def list_parts(
     search: NBestSettings,
     vocabulary: Vocabulary,
 ) -> Iterator[pd.DataFrame]:
-    """`start` is the row of the first image in its split. `lists` and `found` follow the ids."""
+    """Turn n-best lists into tables in the format `LISTS`, for a few images at a time.
+
+    `start` is the first image's row in its split. `lists` and `found` are in the order of
+    `image_ids`.
+    """
 
     def each_image() -> Iterator[pd.DataFrame]:
         short = 0
-        for own, (image_id, candidates) in enumerate(zip(image_ids, lists, strict=True)):
-            detected = found.of_image(own) if found else np.empty(0, np.int32)
+        for row, (image_id, candidates) in enumerate(zip(image_ids, lists, strict=True)):
+            detected = found.of_image(row) if found else np.empty(0, np.int32)
             columns = shortlist(candidates, detected, search, vocabulary)
             short += len(candidates.words) < search.size
-            yield pd.DataFrame({"image": np.int32(start + own), "image_id": image_id, **columns})
+            yield pd.DataFrame({"image": np.int32(start + row), "image_id": image_id, **columns})
         if short:
             log.info("%d images have fewer than %d candidates.", short, search.size)
 

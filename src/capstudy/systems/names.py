@@ -6,12 +6,12 @@ from capstudy.systems.neural.settings import SELF_CRITICAL
 from capstudy.systems.reranked.system import LENGTH
 from capstudy.systems.settings import SystemSettings
 
-# These two mean something in any study, so no user's name can hide them.
+# These two names have a meaning in every study, so a user cannot redefine them.
 _RESERVED = (LENGTH, "human")
 
 
 def check_names(study: SystemSettings) -> None:
-    """A user's name may hide a built-in one, but not another of the user's."""
+    """Check the user's names. Each may hide a built-in name, but not another of the user's."""
     for name in study.variants:
         if name != (plain := name.removesuffix(SELF_CRITICAL)):
             raise InputError(f"variants.{name}: set these as variants.{plain}.self_critical")

@@ -27,13 +27,14 @@ class Plugin(BaseModel, frozen=True):
     inputs: tuple[str, ...]
     fits: bool = False
     gpu: bool = False
-    # The digest of the modules that it imports and the files that its settings name, if known.
+    # The digest of the modules that the class imports and the files that its settings name, if
+    # known.
     watched: str | None = None
     watched_key: str = ""
 
     @property
     def identity(self) -> dict[str, Any]:
-        """All that its results depend on."""
+        """Everything about the class and its settings that its results depend on."""
         fields = self.model_dump(mode="json", exclude={"watched", "watched_key"})
         return fields | ({"imported or named files": self.watched_key} if self.watched_key else {})
 
@@ -42,7 +43,7 @@ class Plugin(BaseModel, frozen=True):
         return watched_files(found, _base(found, self.target), self.settings)
 
     def build(self, *arguments: object) -> Any:
-        """An instance of the class, which is given its settings and then these arguments."""
+        """Construct the user's class with its settings, followed by these arguments."""
         found = PLUGINS.load(self.target)
         base = _base(found, self.target)
         if source_digest(found, base) != self.source:
@@ -91,8 +92,8 @@ def describe_plugin(
         raise PluginError(f"{target}.Settings must be a subclass of capstudy.Settings.")
     if taken := sorted({*ours, "system"} & found.Settings.model_fields.keys()):
         raise PluginError(f"{target}: capstudy reads '{taken[0]}' itself; rename that setting.")
-    own = {key: value for key, value in given.items() if key not in ours}
-    settings = checked(found.Settings, own, f"variants.{name} ({target})").plain()
+    class_settings = {key: value for key, value in given.items() if key not in ours}
+    settings = checked(found.Settings, class_settings, f"variants.{name} ({target})").plain()
     watched = watched_digest(found, base, settings)
     return Plugin(
         target=target,

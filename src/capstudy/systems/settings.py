@@ -35,14 +35,14 @@ class SystemSettings(
         return ENGLISH
 
     def variant(self, name: str) -> tuple[str, dict[str, Any]]:
-        """The system that a name is a variant of, and the settings that it gives of its own."""
+        """Return the system that a name is a variant of, and the variant's settings."""
         given = dict(self.variants.get(name, {}))
         return str(given.pop("system", name)), given
 
     @property
     def redefined_names(self) -> set[str]:
-        """The names that the study gives to things of its own. Each hides any built-in one."""
-        # An outside system is only a row, so it does not hide a model within a re-ranked one.
+        """The names that the study file defines. Each hides any built-in system of that name."""
+        # An outside system is only a row, so it does not hide a model inside a re-ranked system.
         models = {model for name in self.systems for model in name.split("+")}
         return {
             *(name for name in self.variants if self.variant(name)[0] != name),

@@ -22,7 +22,7 @@ DECODE_SCORES = Format("decode-scores", 1)
 def perplexity_of(
     split: str, nats: NDArray[Any], tokens: NDArray[Any], owners: NDArray[Any]
 ) -> dict[str, Any]:
-    """A split's part of the record. The arrays have an entry a caption."""
+    """Build one split's part of the `PERPLEXITY` record, from arrays with an entry a caption."""
     return {
         split: float(np.exp(nats.sum() / tokens.sum())),
         f"{split}_nats": np.bincount(owners, nats).tolist(),

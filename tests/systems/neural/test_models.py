@@ -76,8 +76,10 @@ def test_the_mrnn_starts_a_gru_from_the_image():
 def test_d_lstm_reads_the_words_not_yet_mentioned():
     model, remaining, sequence = small_model("d-lstm"), [{A, B}, {B}, set()], []
     for words in READ:
-        remaining = [own - {word} for own, word in zip(remaining, words.tolist(), strict=True)]
-        auxiliary = torch.stack([model.g.weight[list(own)].sum(0) for own in remaining])
+        remaining = [
+            unsaid - {word} for unsaid, word in zip(remaining, words.tolist(), strict=True)
+        ]
+        auxiliary = torch.stack([model.g.weight[list(unsaid)].sum(0) for unsaid in remaining])
         sequence.append(model.embed.weight[words] + auxiliary)
     assert_gives(
         model,

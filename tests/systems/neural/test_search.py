@@ -102,7 +102,7 @@ def test_a_large_batch_finds_what_its_images_find_alone(system):
     together, _ = beam_search(model, inputs, Search())
     for image in range(0, 40, 7):
         alone, _ = beam_search(
-            model, {kind: own[[image]] for kind, own in inputs.items()}, Search()
+            model, {kind: values[[image]] for kind, values in inputs.items()}, Search()
         )
         torch.testing.assert_close([part[image] for part in together], [part[0] for part in alone])
 
@@ -113,8 +113,8 @@ def test_every_architecture_does_so(system):
     model, inputs = small_model(system), small_inputs(system, images=70)
     together, _ = beam_search(model, inputs, Search(max_length=8))
     for image in range(0, 70, 17):
-        own = {kind: values[[image]] for kind, values in inputs.items()}
-        alone, _ = beam_search(model, own, Search(max_length=8))
+        image_inputs = {kind: values[[image]] for kind, values in inputs.items()}
+        alone, _ = beam_search(model, image_inputs, Search(max_length=8))
         torch.testing.assert_close(
             [part[image] for part in together], [part[0] for part in alone], atol=1e-4, rtol=1e-5
         )
@@ -128,7 +128,7 @@ def test_a_large_batch_in_another_precision_takes_torchs_own_operations(system):
         torch.testing.assert_close(
             beam_search(model, inputs, Search())[0].score, expected, atol=0, rtol=0.05
         )
-    doubled = {kind: own.double() for kind, own in inputs.items()}
+    doubled = {kind: values.double() for kind, values in inputs.items()}
     torch.testing.assert_close(beam_search(model.double(), doubled, Search())[0].score, expected)
 
 

@@ -38,7 +38,7 @@ def test_the_reward_is_the_toolkits_cider_with_the_end_token_as_a_word():
     words = torch.from_numpy(VOCABULARY.encode_all(captions))[:, None]
     _, official = official_scores(
         "cider_d",
-        [[f"{text} stop" for text in own] for own in references],
+        [[f"{text} stop" for text in group] for group in references],
         [f"{text} stop" for text in captions],
     )["cider_d"]
     # A batch's rewards keep the whole training set's document frequencies.

@@ -38,7 +38,7 @@ def torchs_layer(ours):
 @pytest.mark.parametrize("system", ["transformer", "transformer-attributes"])
 def test_the_full_pass_is_that_of_torchs_layers(system):
     model, inputs = small_model(system, spread=0.5), small_inputs(system)
-    memory = torch.cat([model.project[k](own).view(3, -1, 6) for k, own in inputs.items()], 1)
+    memory = torch.cat([model.project[k](values).view(3, -1, 6) for k, values in inputs.items()], 1)
     assert memory.shape[1] == 4 + 1 + (system == "transformer-attributes")
     for layer in model.encoder:
         memory = torchs_layer(layer)(memory)
@@ -72,7 +72,9 @@ def test_a_stored_model_keeps_its_layers_and_heads(tmp_path):
         load_captioner([tmp_path / "model.safetensors"])[0],
         small_inputs("transformer"),
     )
-    torch.testing.assert_close(*(own.start(own.encode(inputs))[0] for own in (model, loaded)))
+    torch.testing.assert_close(
+        *(decoder.start(decoder.encode(inputs))[0] for decoder in (model, loaded))
+    )
 
 
 def test_heads_must_divide_the_width():
@@ -85,13 +87,13 @@ def test_compiled_layers_keep_their_weights_names_and_gradients(monkeypatch):
     plain, compiled = (small_model("transformer").requires_grad_() for _ in range(2))
     inputs, captions = small_inputs("transformer"), torch.tensor([[4, 5, 2], [5, 2, 0], [6, 4, 2]])
     for model in (plain, compiled):
-        model.adapt({kind: own.numpy() for kind, own in inputs.items()}, captions.numpy())
+        model.adapt({kind: values.numpy() for kind, values in inputs.items()}, captions.numpy())
         model.loss(inputs, captions).backward()
         monkeypatch.setenv("CAPSTUDY_COMPILE", "1")
     assert compiled.decoder[0]._compiled_call_impl
     assert not plain.decoder[0]._compiled_call_impl
     torch.testing.assert_close(
-        *({name: own.grad for name, own in m.named_parameters()} for m in (plain, compiled)),
+        *({name: weight.grad for name, weight in m.named_parameters()} for m in (plain, compiled)),
         rtol=1e-3,
         atol=1e-3,
     )

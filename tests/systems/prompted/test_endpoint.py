@@ -35,7 +35,7 @@ def described(request):
     return completion(f"image {number(request)}")
 
 
-ALL = [f"image {own}" for own in range(8)]
+ALL = [f"image {index}" for index in range(8)]
 
 
 def test_each_image_gets_its_own_answer_and_is_paid_for_once(served, images, caplog):
@@ -127,7 +127,7 @@ def test_a_failure_keeps_the_answers_so_far_and_hides_the_key(
     caplog.set_level(logging.DEBUG, "capstudy")
     broken = True
     with chat_server(
-        lambda own: reply if broken and number(own) == 5 else described(own)
+        lambda request: reply if broken and number(request) == 5 else described(request)
     ) as server:
         system = served(server, concurrency=1, retries=1)
         with pytest.raises(InputError, match=rf"5\.png.*{message}") as raised:
@@ -159,7 +159,7 @@ def test_faulty_answers_are_counted_and_named(served, images, caplog):
         "Icicles on a roof",
     ]
     reasoning, refused, empty, cut = (
-        own.message for own in caplog.records if own.levelname == "WARNING"
+        record.message for record in caplog.records if record.levelname == "WARNING"
     )
     assert reasoning.endswith("Removed reasoning from 1 of 8 captions.")
     assert "4 of 8 answers were refused" in refused

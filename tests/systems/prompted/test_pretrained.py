@@ -34,8 +34,8 @@ def llava(tmp_path):
 
 @pytest.fixture
 def pretrained(variant):
-    return lambda model, **own: variant(
-        system="pretrained", model=model, **{"generation": SHORT, "dtype": "float32", **own}
+    return lambda model, **settings: variant(
+        system="pretrained", model=model, **{"generation": SHORT, "dtype": "float32", **settings}
     )
 
 
@@ -52,7 +52,7 @@ def one_by_one(folder, questions, inputs_of, repeated):
 def test_a_padded_batch_answers_as_each_image_alone(pretrained, llava, images):
     processor = transformers.AutoProcessor.from_pretrained(llava)
     prompts = ["a dog", "the red bus runs on a blue square", "cat"]
-    questions = [Question(file, file.stem, own) for file in images.files for own in prompts]
+    questions = [Question(file, file.stem, prompt) for file in images.files for prompt in prompts]
     expected = list(
         one_by_one(
             llava,
@@ -64,7 +64,7 @@ def test_a_padded_batch_answers_as_each_image_alone(pretrained, llava, images):
     assert {fault for _, fault in expected} == {"", "cut off"}
     assert len(set(expected)) > len(prompts)
     found = dict(Generator(pretrained(llava, batch_size=7), "cpu").answer(questions))
-    assert [found[own] for own in questions] == expected
+    assert [found[question] for question in questions] == expected
 
 
 @pytest.mark.gpu
@@ -73,7 +73,7 @@ def test_a_gpu_answers_as_the_cpu_does(pretrained, llava, images):
     questions = [Question(file, file.stem, "a dog") for file in images.files]
     exact, auto = pretrained(llava), pretrained(llava, dtype="auto")
     with full_float32():
-        cpu, gpu = (dict(Generator(exact, own).answer(questions)) for own in ("cpu", "cuda"))
+        cpu, gpu = (dict(Generator(exact, device).answer(questions)) for device in ("cpu", "cuda"))
     assert gpu == cpu
     assert dict(Generator(auto, "cuda").answer(questions)).keys() == cpu.keys()
 
@@ -161,7 +161,7 @@ def test_a_gated_or_missing_model_is_refused_at_planning(pretrained, monkeypatch
 
 
 def test_the_check_measures_the_weights_and_refuses_too_many(pretrained, llava, monkeypatch):
-    size = sum(own.nbytes for own in load_file(f"{llava}/model.safetensors").values())
+    size = sum(tensor.nbytes for tensor in load_file(f"{llava}/model.safetensors").values())
     assert check_model(pretrained(llava), CPU) == pytest.approx(size / 1e6)
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=size))
     with pytest.raises(InputError, match=r"needs about .* Choose a smaller model"):
@@ -194,7 +194,7 @@ def test_the_check_refuses_what_would_fail_or_be_ignored_later(pretrained, llava
 def test_missing_weights_are_not_filled_at_random(pretrained, llava, images):
     weights = load_file(file := f"{llava}/model.safetensors")
     save_file(
-        {k: own for k, own in weights.items() if "projector" not in k}, file, {"format": "pt"}
+        {k: tensor for k, tensor in weights.items() if "projector" not in k}, file, {"format": "pt"}
     )
     with pytest.raises(InputError, match=r"lacks the weights .*projector"):
         pretrained(llava).caption(images, "cpu")
@@ -235,5 +235,5 @@ def test_names_that_a_released_study_file_could_use_are_still_its_own(resolved):
         outside=outside,
     )
     assert systems["transformer"].base == "lstm"
-    assert not any(part.hub_model for own in systems.values() for part in own.with_parts())
+    assert not any(part.hub_model for system in systems.values() for part in system.with_parts())
     assert not systems["d-me+siglip"].costly

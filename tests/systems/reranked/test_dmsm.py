@@ -43,7 +43,7 @@ def test_a_caption_of_the_same_image_is_never_a_negative():
 
 def test_ranks_by_hand():
     found = ranks(np.array([[0.1, 0.9], [0.5, 0.2], [0.7, 0.8]]), np.array([0, 0, 1]))
-    assert {key: own.tolist() for key, own in found.items()} == {
+    assert {key: counts.tolist() for key, counts in found.items()} == {
         "image_to_caption": [1, 1],
         "caption_to_image": [1, 0, 0],
     }

@@ -34,7 +34,7 @@ def small_case(seed, features):
 def scores_at(case, weights):
     """The corpus score for each row of weights, by plain argmax."""
     sums = np.split(weights @ case.features, case.starts[1:-1], axis=1)
-    picks = np.column_stack([own.argmax(1) for own in sums]) + case.starts[:-1]
+    picks = np.column_stack([image_sums.argmax(1) for image_sums in sums]) + case.starts[:-1]
     return case.objective(case.statistics[picks].sum(1))
 
 
@@ -63,18 +63,23 @@ def lists_and_references(images, size):
     references, parts = {str(n): sentences(random, 2) for n in range(images)}, []
     for image in range(images):
         captions = sentences(random, size)
-        own = {
+        columns = {
             "rank": range(1, size + 1),
             "caption": captions,
             "log_prob": -np.sort(random.random(size)),
         }
-        own |= {
+        columns |= {
             "length": [len(c.split()) for c in captions],
             "covered": random.integers(0, 14, size),
         }
         parts.append(
             pd.DataFrame(
-                {"image": image, "image_id": str(image), **own, "score:mine": random.random(size)}
+                {
+                    "image": image,
+                    "image_id": str(image),
+                    **columns,
+                    "score:mine": random.random(size),
+                }
             )
         )
     return [pd.concat(parts[:2]), pd.concat(parts[2:])], references

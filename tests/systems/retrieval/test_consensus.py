@@ -32,7 +32,7 @@ def f_score(one, other):
 
 @given(images)
 def test_every_cell_of_the_grid_is_the_brute_force_consensus(groups):
-    train = split_of({str(n): own for n, own in enumerate(groups)})
+    train = split_of({str(n): group for n, group in enumerate(groups)})
     neighbours, ks, ms = np.arange(len(groups))[::-1], [1, 2, 50], [1, 3, 50]
     chosen = ConsensusFinder(train, "f-score").choose(neighbours[None], ks, ms)[0]
     for (row, column), caption in np.ndenumerate(chosen):
@@ -43,14 +43,16 @@ def test_every_cell_of_the_grid_is_the_brute_force_consensus(groups):
             ]
             for a in pool
         }
-        means = {a: sum(own) / max(1, len(own)) for a, own in votes.items()}
+        means = {a: sum(received) / max(1, len(received)) for a, received in votes.items()}
         assert means[caption] == pytest.approx(max(means.values()))
 
 
 def test_a_large_pool_with_common_and_rare_words_is_the_brute_force_one():
     random = np.random.default_rng(0)
     texts = [" ".join(map(str, random.zipf(1.5, random.integers(1, 12)))) for _ in range(120)]
-    finder = ConsensusFinder(split_of({str(n): [own] for n, own in enumerate(texts)}), "f-score")
+    finder = ConsensusFinder(
+        split_of({str(n): [sentence] for n, sentence in enumerate(texts)}), "f-score"
+    )
     expected = np.array([[f_score(a, b) for b in texts] for a in texts])
     np.testing.assert_allclose(similarities(finder.index, np.arange(120)), expected, atol=1e-12)
 
@@ -63,7 +65,7 @@ def test_a_large_pool_with_common_and_rare_words_is_the_brute_force_one():
 
 @given(images)
 def test_cider_similarity_is_the_toolkits_with_training_frequencies(groups):
-    train = split_of({str(n): own for n, own in enumerate(groups)})
+    train = split_of({str(n): group for n, group in enumerate(groups)})
     scorer = CiderScorer()
     scorer.crefs = list(map(cook_refs, groups))
     scorer.compute_doc_freq()
@@ -79,7 +81,10 @@ def test_cider_similarity_is_the_toolkits_with_training_frequencies(groups):
 def test_the_grids_shards_add_up_to_the_corpus_score():
     train = split_of({"t": ["a b c d e", "b c d a", "e e"]})
     references = [["a b c d", "e a"], ["b c d a e"], ["c e e"]]
-    val, chosen = split_of({str(n): own for n, own in enumerate(references)}), np.array([0, 1, 2])
+    val, chosen = (
+        split_of({str(n): group for n, group in enumerate(references)}),
+        np.array([0, 1, 2]),
+    )
     shards = [
         grid_statistics(chosen[rows, None, None], rows, train, val, ([1], [1]))
         for rows in np.split(chosen, [1])

@@ -73,7 +73,7 @@ def test_a_sound_faiss_gpu_is_used_unless_tf32_is_forced(faiss_does, monkeypatch
 def test_search_survives_a_faiss_gpu_that_aborts(faiss_does, monkeypatch, caplog, cuda, used):
     faiss_does(ABORT)
     by_torch = neighbours.nearest_by_torch
-    monkeypatch.setattr(neighbours, "nearest_by_torch", lambda *own: by_torch(*own[:3], "cpu"))
+    monkeypatch.setattr(neighbours, "nearest_by_torch", lambda *args: by_torch(*args[:3], "cpu"))
     monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
     with caplog.at_level("INFO", neighbours.log.name):
         assert_exact(nearest(TRAIN, QUERIES, 5, 1, gpu=True))

@@ -16,7 +16,10 @@ from capstudy.systems.custom.interface import System
 def describe_images(
     images: ImageSet, inputs: Mapping[str, str], references: Sequence[Sequence[str]] = ()
 ) -> list[Image]:
-    """`inputs` gives the stored features that supply each input that the system asks for."""
+    """Build the `Image` objects that a user's system is given.
+
+    `inputs` maps each input that the system asks for to the stored features that supply it.
+    """
     arrays = {kind: images.features(name) for kind, name in inputs.items()}
 
     def words(row: int) -> dict[str, float]:
@@ -39,7 +42,10 @@ def describe_images(
 
 
 def checked_captions(system: System, target: str, images: Sequence[Image]) -> list[str]:
-    """When a batch fails, its images are tried one by one, so that the error can name one."""
+    """Caption a batch with a user's system, and check what the system returns.
+
+    If the batch fails, its images are tried one by one, so that the error can name an image.
+    """
     try:
         return _captions(system, target, images)
     except PluginError:
@@ -49,7 +55,7 @@ def checked_captions(system: System, target: str, images: Sequence[Image]) -> li
 
 
 def _captions(system: System, target: str, images: Sequence[Image]) -> list[str]:
-    named = f"the image{'s' * (len(images) > 1)} {first_few((own.id for own in images), 3)}"
+    named = f"the image{'s' * (len(images) > 1)} {first_few((member.id for member in images), 3)}"
     with plugin_errors(target, f"failed on {named}"):
         given = system.caption(list(images))
         in_order = isinstance(given, Iterable) and not isinstance(given, str | Mapping | set)

@@ -32,12 +32,12 @@ from capstudy.text.cleaning import Cleaned, clean_answers, count_changes, descri
 
 # The fields of `Plugin`, and files: {each file that `fit` saved: its digest}.
 FITTED = Format("fitted-system", 1)
-# While a system is fitted again, this folder beside the usual one holds its last whole files.
+# While a system is fitted again, this folder beside the usual one keeps the last complete fit.
 _EARLIER = "earlier-files"
 
 
 def whole_fit(record: str) -> Path | None:
-    """The folder that holds the files which a record in the format `FITTED` lists."""
+    """Find the folder that holds, unchanged, every file that a `FITTED` record lists."""
     digests = read_record(record, FITTED)["files"]
     for folder in (Path(record).with_name(name) for name in (FITTED_FILES, _EARLIER)):
         files = {folder / name: digest for name, digest in digests.items()}
@@ -78,7 +78,7 @@ class CustomSystem(StudySystem):
 
     @property
     def headline(self) -> str:
-        """Finished captions cannot be averaged, so several seeds make no ensemble."""
+        """The first seed, because finished captions cannot be averaged into an ensemble."""
         return self.members[0]
 
     def model_files(self, member: str = "") -> list[str]:
@@ -97,7 +97,7 @@ class CustomSystem(StudySystem):
         return describe_changes(self.stored_cleaning(path), captions)
 
     def device(self, policy: str, threads: int) -> str:
-        """A system that wants no GPU need not wait for torch to be imported."""
+        """Choose the device, without the slow import of torch if the system wants no GPU."""
         if not self.plugin.gpu:
             return "cpu"
         from capstudy.training.device import choose_device
@@ -105,9 +105,11 @@ class CustomSystem(StudySystem):
         return choose_device(policy, threads).type
 
     def fit(self, train: ImageSet, val: ImageSet, seed: int, device: str, identity: str) -> None:
-        """`identity` is the job's. What an unfinished job of another identity left is removed.
+        """Run the class's `fit`, and record the digests of the files that it saves.
 
-        The files of the last finished fit are set aside, and go only when the new ones are whole.
+        `identity` identifies the job. Files that an unfinished job with another identity left are
+        removed. The files of the last finished fit are set aside, and are deleted only when the new
+        fit is complete.
         """
         folder = Path(self.paths.fitted_files(self.name, seed))
         record = self.paths.model(self.name, seed).config
@@ -152,7 +154,10 @@ class CustomSystem(StudySystem):
     def caption_with(
         self, system: System, images: ImageSet, parts: Parts, name: str
     ) -> list[Cleaned]:
-        """Each batch is kept in `parts` under `name`, so that a stopped job can go on."""
+        """Caption the images with a loaded system, and clean the captions.
+
+        Each batch is kept in `parts` under `name`, so that a stopped job can resume.
+        """
         described = describe_images(images, self.inputs)
         files = dict(zip(images.ids, images.files, strict=True))
 

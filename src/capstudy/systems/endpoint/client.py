@@ -1,4 +1,4 @@
-"""Requests to an OpenAI-compatible server: a few at a time, and again when it asks for patience."""
+"""Requests to an OpenAI-compatible server, sent a few at a time and retried if that may help."""
 
 import base64
 import io
@@ -32,9 +32,10 @@ _ENDINGS: Mapping[str, Fault] = {
     "model_length": "cut off",
     "content_filter": "refused",
 }
-# With these endings, a server says that it gave up on an answer. What it had so far is no caption.
+# The finish reasons with which a server says that it gave up. The partial answer is not used.
 _GAVE_UP = re.compile("abort|error|cancel|timeout|insufficient")
-# A server that asks for a longer wait has run out of quota. The job ends, and can be resumed.
+# The longest wait, in seconds. A server that asks for a longer wait has run out of quota, so the
+# job ends, and can be resumed.
 _LONGEST_WAIT = 600
 
 
@@ -43,8 +44,8 @@ class Client:
         self.settings, self.generation = settings, generation
         url = self.settings.url
         self._credentials = Credentials.for_server(url, self.settings.key_variable)
-        # It follows no redirect, which could take the images to a host that was not announced.
-        # A client that is given its transport uses no proxy.
+        # The client follows no redirect, which could take the images to a host that was not
+        # announced. A server on this machine gets an explicit transport, which turns off proxies.
         self._client = httpx.Client(
             base_url=url,
             headers=self._credentials.headers,
@@ -54,14 +55,17 @@ class Client:
         self._stopped, self._quiet_until = threading.Event(), 0.0
 
     def answer(self, questions: Sequence[Question]) -> Iterator[tuple[Question, Answer]]:
-        """After a failure no request is begun, but those under way still give their answers."""
-        images = len({own.digest for own in questions})
+        """Yield each question with its answer, as the answers arrive.
+
+        After a failure no new request begins, but the requests under way still yield their answers.
+        """
+        images = len({question.digest for question in questions})
         log.info(
             "Sending %d images to %s, in %d requests.", images, self.settings.host, len(questions)
         )
         with self._client, ThreadPoolExecutor(self.settings.concurrency) as pool:
             try:
-                asked = {pool.submit(self._ask, own): own for own in questions}
+                asked = {pool.submit(self._ask, question): question for question in questions}
                 for done in as_completed(asked):
                     if not done.exception() and (answer := done.result()):
                         yield asked[done], answer
@@ -101,7 +105,10 @@ class Client:
         return None
 
     def _messages(self, question: Question) -> list[Any]:
-        """The image is encoded anew, so it is upright and its metadata stays here."""
+        """Build the chat messages for a question.
+
+        The image is encoded anew, so that it is upright and its metadata is not sent.
+        """
         image, data = load_image(question.path), io.BytesIO()
         image.thumbnail((self.settings.image_size, self.settings.image_size))
         image.info.clear()
@@ -153,7 +160,7 @@ def _error_code(reply: httpx.Response) -> object:
 
 
 def _retry_after(headers: Mapping[str, str]) -> float:
-    """Seconds. The header holds either those or a date."""
+    """Read the seconds to wait from the Retry-After header, which holds seconds or a date."""
     value = headers.get("retry-after", "")
     with suppress(ValueError):
         return max(0.0, float(value))

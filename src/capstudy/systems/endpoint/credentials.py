@@ -1,4 +1,8 @@
-"""Which secrets a server is given: OpenAI's go to OpenAI, and any other only if it is named."""
+"""Which secrets a server is given.
+
+By default OpenAI's key goes to OpenAI alone. Any other server gets a key only if `key_variable`
+names one.
+"""
 
 import os
 from ipaddress import ip_address
@@ -8,7 +12,7 @@ from urllib.parse import urlsplit
 from capstudy.errors import InputError
 
 _OPENAI_HOST, _OPENAI_KEY = "api.openai.com", "OPENAI_API_KEY"
-# These say which of an account's organisations and projects pays.
+# These headers say which of an account's organisations and projects pays.
 _OPENAI_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 
 
@@ -44,7 +48,7 @@ class Credentials(NamedTuple):
         return f"The key came from {self.variable}" if self.key else f"{self.variable} is not set"
 
     def hidden_in(self, text: str) -> str:
-        """A server may repeat the key in its complaint."""
+        """Mask the key in a text, because a server may repeat the key in an error message."""
         return text.replace(self.key, "[key]") if self.key else text
 
 

@@ -24,7 +24,10 @@ class EndpointSettings(Prompting):
 
     @model_validator(mode="after")
     def _check_request(self) -> Self:
-        """No message repeats a value, which may be a key that was put in the wrong place."""
+        """Check the URL, the name of the key's variable, and the options of generation.
+
+        No message repeats a value, because it may be a key that was put in the wrong place.
+        """
         url = urlsplit(self.url)
         if url.scheme not in ("http", "https") or not url.hostname:
             raise ValueError("url must be the API's address, such as http://localhost:8000/v1")

@@ -21,8 +21,8 @@ class EndpointSystem(PromptedSystem):
         return self.settings.generation_over(temperature=0, max_tokens=256)
 
     def identity(self) -> dict[str, Any]:
-        own = self.settings.model_dump(include={"model", "image_size"})
-        return {**own, "url": self.settings.url.rstrip("/"), "generation": self.generation}
+        settings = self.settings.model_dump(include={"model", "image_size"})
+        return {**settings, "url": self.settings.url.rstrip("/"), "generation": self.generation}
 
     @contextmanager
     def alone(self, store: AnswerStore) -> Iterator[None]:

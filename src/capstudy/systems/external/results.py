@@ -40,13 +40,14 @@ class ExternalResults(BaseModel, frozen=True):
     """An outside system's results, as they were when the run began."""
 
     fingerprint: str
-    # Test images with a caption, and results for any other image.
+    # The number of test images with a caption, and the number of results for any other image.
     images: int
     ignored: int
     complete: bool
-    # The outside systems that lack some test images, but have all of this one's. It is among them.
+    # The outside systems that lack some test images, but cover all of this system's images. If this
+    # system lacks some, it is among them.
     peers: tuple[str, ...]
-    # The number of its captions that lost each kind of wrapping, or were each kind of failure.
+    # How many captions lost each kind of wrapping, and how many were each kind of failure.
     cleaned: dict[str, int] = {}
 
     def captions(self) -> dict[str, str]:
@@ -70,7 +71,7 @@ def check_results(
         except InputError as error:
             raise InputError(f"outside system {system.name}: {error}") from None
 
-    partial = {name: own.keys() for name, (own, _) in found.items() if len(own) < len(test)}
+    partial = {name: texts.keys() for name, (texts, _) in found.items() if len(texts) < len(test)}
     checked = {}
     for name, (captions, ignored) in found.items():
         key = fingerprint(captions, changes[name]) if changes[name] else fingerprint(captions)
@@ -89,7 +90,7 @@ def check_results(
             images=len(captions),
             ignored=ignored,
             complete=name not in partial,
-            peers=tuple(other for other, own in partial.items() if own >= captions.keys()),
+            peers=tuple(other for other, covered in partial.items() if covered >= captions.keys()),
             cleaned=changes[name],
         )
     return checked
@@ -106,14 +107,20 @@ def _paths(images: pd.DataFrame) -> dict[str, str]:
 def _test_captions(
     system: Outside, images: pd.DataFrame, language: str | None
 ) -> tuple[dict[str, str], dict[str, int], int]:
-    """The test images' captions by the study's ids, what was cleaned, and the number of others."""
+    """Read an outside system's captions of the test images.
+
+    Returns the captions by the study's image ids, the counts of what was cleaned, and the number of
+    results for other images.
+    """
     path = Path(system.results).expanduser()
     reading = read_captions(path, OUTSIDE, system.columns)
     log.info("Read %s", reading.source)
     results, test = results_of(reading), _paths(images[images["split"] == "test"])
     known = images.set_index("image_id")
     other_ids = {
-        name.removeprefix(OTHER_ID): {own: str(image) for image, own in known[name].items()}
+        name.removeprefix(OTHER_ID): {
+            other_id: str(image) for image, other_id in known[name].items()
+        }
         for name in known.columns
         if name.startswith(OTHER_ID)
     }
@@ -151,7 +158,10 @@ def _refuse_overlap(
     test: Mapping[str, str],
     images: Mapping[str, str],
 ) -> None:
-    """`test` and `images` give the path of each test image, and of every image."""
+    """Raise an `InputError` if an outside system was trained on any test image.
+
+    `test` gives the path of each test image, and `images` the path of every image.
+    """
     trained_on = system.trained_on
     if isinstance(trained_on, TrainingIds):
         source = trained_on.ids
@@ -183,7 +193,7 @@ def _listed(path: Path, images: Mapping[str, str]) -> set[str]:
 def _in_coco(
     trained_on: str, data: DataSettings, split: SplitSettings, test: Mapping[str, str]
 ) -> list[str]:
-    """The test images in a COCO training set. Where that cannot be told, it is an error."""
+    """List the test images that are in a COCO training set, or raise if that cannot be told."""
     default = "unknown" if "coco" in data.name.casefold() else None
     sets = {image: coco_set(path) or default for image, path in test.items()}
     if seen := [image for image in test if sets[image] in _COCO_SETS[trained_on]]:

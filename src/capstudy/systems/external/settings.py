@@ -24,13 +24,13 @@ class Outside(Settings):
     results: Annotated[str, Field(min_length=1)]
     trained_on: TrainingSet | TrainingIds
     columns: ColumnSettings = ColumnSettings()
-    # Whether its text is scored as it stands, without being cleaned or checked.
+    # Whether the captions are scored as they stand, without being cleaned or checked.
     as_is: bool = False
 
     @field_validator("trained_on", mode="before")
     @classmethod
     def _one_fault(cls, value: Any) -> Any:
-        """Left to itself, a union reports a fault for each of its members."""
+        """Check `trained_on` before pydantic, which reports a fault for each member of a union."""
         if isinstance(value, dict):
             return TrainingIds(**{str(key): item for key, item in value.items()})
         if not isinstance(value, TrainingIds) and value not in get_args(TrainingSet):

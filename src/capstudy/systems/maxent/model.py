@@ -31,7 +31,8 @@ from capstudy.text.sentences import Ragged
 from capstudy.text.vocabulary import START, Vocabulary
 
 MAXENT = Format("maxent", 1)
-# Then come three rows that are not hashed (unigram-, unigram+ and End), then the hash table.
+# The weights begin with the Attribute and Score weights. From FIRST_ROW come three rows that are
+# not hashed (unigram-, unigram+ and End), and then the hash table.
 ATTRIBUTE, SCORE, FIRST_ROW = range(3)
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -53,7 +54,7 @@ class Table(NamedTuple):
 
 @dataclass(frozen=True)
 class MaxEnt:
-    """`successors` lists, for each word, those that came directly after it in training."""
+    """A trained D-ME. `successors` lists the words that directly followed each word in training."""
 
     settings: MaxEntTraining
     vocabulary: Vocabulary
@@ -61,13 +62,16 @@ class MaxEnt:
     successors: Ragged
 
     def cross_entropy(self, captions: Ragged, owners: NDArray[np.intp], found: Detections) -> float:
-        """Nats a token, by the rule of the neural models. `captions` end with the end token."""
+        """Compute the cross-entropy in nats a token, counting tokens as the neural models do.
+
+        Each of `captions` must end with the end token.
+        """
         return self.surprisals(captions, owners, found).sum() / len(captions.values)
 
     def surprisals(
         self, captions: Ragged, owners: NDArray[np.intp], found: Detections
     ) -> NDArray[np.float64]:
-        """Each caption's nats."""
+        """Compute each caption's negative log-probability, in nats."""
         return -log_likelihoods(self.table, captions, owners, found)
 
     def save(self, path: StrPath) -> None:
@@ -90,9 +94,10 @@ class MaxEnt:
 def find_rows(
     table: Table, history: NDArray[np.int32], exhausted: bool, rows: NDArray[np.int64]
 ) -> int:
-    """Fill `rows` (2, order + 1) with where the rows start: first for a word outside R, then in it.
+    """Fill `rows` (2, order + 1) with the start of each template's row of weights.
 
-    Returns how many are in use. The End template's is last, and in use if R is `exhausted`.
+    `rows[0]` is for a word outside R, and `rows[1]` for a word in R. Returns how many templates are
+    in use. The End template comes last, and is in use only if R is `exhausted`.
     """
     rows[0, 0], rows[1, 0] = FIRST_ROW, FIRST_ROW + table.words
     rows[:, table.order] = FIRST_ROW + 2 * table.words
@@ -115,7 +120,10 @@ def _mixed(state: np.uint64, value: int) -> np.uint64:
 def word_score(
     table: Table, rows: NDArray[np.int64], used: int, word: int, in_r: bool, log_prob: float
 ) -> float:
-    """`log_prob` is the detector's, and counts only for a word in R."""
+    """Sum the weights that apply to a next word.
+
+    `log_prob` is the detector's log-probability of the word, and counts only for a word in R.
+    """
     score = 0.0
     for template in range(used):
         score += table.weights[rows[int(in_r), template] + word]
@@ -126,7 +134,7 @@ def word_score(
 
 @compiled
 def sum_rows(table: Table, rows: NDArray[np.int64], used: int, scores: NDArray[np.float32]) -> None:
-    """The scores of the first `len(scores)` words, as if none were in R."""
+    """Fill `scores` for the first `len(scores)` words, as if none of them were in R."""
     scores[:] = 0
     for template in range(used):
         row = table.weights[rows[0, template] :]
@@ -138,7 +146,7 @@ def sum_rows(table: Table, rows: NDArray[np.int64], used: int, scores: NDArray[n
 def mark(
     found: Detections, image: int, remaining: NDArray[np.bool_], log_probs: NDArray[np.float32]
 ) -> int:
-    """Make R the image's detected words, and give their number."""
+    """Set R (`remaining`) to the image's detected words, and return their number."""
     remaining[:] = False
     for entry in range(found.starts[image], found.starts[image + 1]):
         remaining[found.words[entry]] = True
@@ -150,7 +158,10 @@ def mark(
 def log_likelihoods(
     table: Table, captions: Ragged, owners: NDArray[np.intp], found: Detections
 ) -> NDArray[np.float64]:
-    """The softmax runs over the whole vocabulary, the unknown word and the end token."""
+    """Compute each caption's exactly normalised log-probability.
+
+    The softmax runs over the whole vocabulary, the unknown word and the end token.
+    """
     rows = np.empty((2, table.order + 1), np.int64)
     scores, log_probs = np.zeros((2, table.words), np.float32)
     remaining = np.zeros(table.words, np.bool_)

@@ -25,7 +25,7 @@ CACHED_CONTEXTS, CACHED_WORDS = 2**18, 12
 
 
 class _Cache(NamedTuple):
-    """A context takes the slot that its hash names, in place of any other."""
+    """The best words after each context. A new context evicts whatever is in its hash's slot."""
 
     contexts: NDArray[np.int32]  # (slots, order + 2): the last word, then the rows of weights
     words: NDArray[np.int32]  # (slots, CACHED_WORDS), best first
@@ -35,7 +35,7 @@ class _Cache(NamedTuple):
 def maxent_lists(
     model: MaxEnt, found: Detections, search: NBestSettings, frequent: int
 ) -> Iterator[NBestList]:
-    """For each image, every hypothesis of the beam at every length, ended there."""
+    """Yield each image's n-best list: every hypothesis of the beam, ended at every length."""
     table, size = model.table, (CACHED_CONTEXTS, CACHED_WORDS)
     common = min(FIRST_WORD + frequent, table.words)
     contexts = np.zeros((CACHED_CONTEXTS, table.order + 2), np.int32)
@@ -56,7 +56,11 @@ def _search(
     beam: int,
     longest: int,
 ) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
-    """Hypotheses are rows of `words`. The beam is those from `first` to `last`; row 0 is empty."""
+    """Search one image, and return every hypothesis with the score that it has if ended there.
+
+    Hypotheses are rows of `words`. The beam is the rows from `first` to `last`, and row 0 is the
+    empty hypothesis.
+    """
     words = np.zeros((1 + beam * longest, longest), np.int32)
     totals, ended = np.zeros((2, len(words)))
     rows, context = np.empty((2, table.order + 1), np.int64), np.empty(table.order + 2, np.int32)
@@ -66,7 +70,7 @@ def _search(
     detected = found.words[found.starts[image] : found.starts[image + 1]]
 
     def read(history: NDArray[np.int32]) -> int:
-        """Set `remaining`, `rows` and `context` for a hypothesis. Gives the rows in use."""
+        """Set `remaining`, `rows` and `context` for a hypothesis; return how many rows it uses."""
         left = len(detected)
         for word in detected:
             remaining[word] = True
@@ -80,7 +84,7 @@ def _search(
         return used
 
     def score_all(used: int) -> NDArray[np.int32]:
-        """Put in `scores` the common words, and then the rare ones that this returns."""
+        """Fill `scores` for the common words and then the rare successors; return the latter."""
         rare = successors.values[successors.starts[context[0]] : successors.starts[context[0] + 1]]
         rare = rare[np.searchsorted(rare, common) :]
         sum_rows(table, rows, used, scores[:common])
@@ -91,7 +95,8 @@ def _search(
     for length in range(longest + 1):
         # A heap of the best continuations so far: score, parent and word.
         best = [(-np.inf, 0, np.int64(0))] * beam
-        # Each parent whose cached words all entered the heap, with the last of them.
+        # The parents whose cached words were all good enough for the heap, so that their uncached
+        # words must be tried too. Each comes with its last cached score and word.
         unfinished = []
         for parent in range(first, last):
             used, total = read(words[parent, :length]), totals[parent]
@@ -107,13 +112,13 @@ def _search(
             if not is_known:
                 _keep_best(scores, common, score_all(used), cache.words[slot], cache.scores[slot])
             for rank in range(cache.words.shape[1]):
-                word, own = cache.words[slot, rank], cache.scores[slot, rank]
-                if total + own <= best[0][0]:
+                word, cached_score = cache.words[slot, rank], cache.scores[slot, rank]
+                if total + cached_score <= best[0][0]:
                     break
                 if not remaining[word]:
-                    heapq.heapreplace(best, (total + own, parent, np.int64(word)))
+                    heapq.heapreplace(best, (total + cached_score, parent, np.int64(word)))
             else:
-                unfinished.append((parent, own, word))
+                unfinished.append((parent, cached_score, word))
 
         for parent, worst, worst_word in unfinished:
             total = totals[parent]
@@ -139,7 +144,7 @@ def _search(
 
 @compiled
 def _take_slot(contexts: NDArray[np.int32], context: NDArray[np.int32]) -> tuple[int, bool]:
-    """The context's slot, and whether it held that context already."""
+    """Store a context in its slot. Return the slot, and whether the context was there already."""
     slot, is_known = 0, True
     for value in context:
         slot = (31 * slot + value) & 0xFFFFFFFF
@@ -158,7 +163,7 @@ def _keep_best(
     words: NDArray[np.int32],
     kept: NDArray[np.float32],
 ) -> None:
-    """Fill `words` and their scores, `kept`. Of two that tie, the lower word comes first."""
+    """Fill `words` with the best words, and `kept` with their scores. The lower id wins a tie."""
     kept[:] = -np.inf
     floor = kept[-1]
     for place in range(FIRST_WORD, common + len(rare)):
@@ -181,10 +186,10 @@ def _sum_at(
     words: NDArray[np.int32],
     scores: NDArray[np.float32],
 ) -> None:
-    """`sum_rows`, for these words only."""
+    """Fill `scores` as `sum_rows` does, but for these words only."""
     scores[: len(words)] = 0
     for template in range(used):
         row = table.weights[rows[0, template] :]
         for place in range(len(words)):
-            # An unsigned index spares the check for counting from the end.
+            # With an unsigned index, numba skips its check for a negative index.
             scores[place] += row[np.uint32(words[place])]

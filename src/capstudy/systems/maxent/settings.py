@@ -21,7 +21,8 @@ class MaxEntTraining(Settings):
 
 
 class MaxEntSettings(MaxEntTraining):
-    # These may follow any word. Others must be detected, or have followed that word in training.
+    # This many of the most frequent words may follow any word. Any other word must be detected, or
+    # must have followed the previous word in training.
     frequent_words: PositiveInt = 100
     n_best: NBestSettings = NBestSettings()
 

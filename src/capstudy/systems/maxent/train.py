@@ -51,7 +51,7 @@ def train_maxent(
     val: Examples,
     checkpoint: Checkpoint | None = None,
 ) -> tuple[MaxEnt, pd.DataFrame]:
-    """The model at its epoch of lowest validation perplexity, and the history.
+    """Train D-ME. Return the model at its epoch of lowest validation perplexity, and the history.
 
     An epoch is one compiled call, so checkpoints fall between epochs.
     """
@@ -100,7 +100,7 @@ def train_maxent(
 def _resume(
     checkpoint: Checkpoint, arrays: dict[str, NDArray[np.float32]], random: np.random.Generator
 ) -> list[dict[str, float]]:
-    """Fill the arrays and set the generator as they were. Gives the history so far."""
+    """Restore the arrays and the generator from a checkpoint, and return the history so far."""
     if not (stored := checkpoint.load()):
         return []
     position, values = stored
@@ -129,7 +129,11 @@ def nce_epoch(
     rate: float,
     random: np.random.Generator,
 ) -> float:
-    """Tell each true word from k noise words, by the logit d(w) = score(w) - log(k q(w))."""
+    """Train for one epoch, and return the summed loss.
+
+    The task is to tell each true word from k noise words, by the logit d(w) = score(w) - log(k
+    q(w)).
+    """
     captions, tokens = train.captions, train.captions.values
     rows = np.empty((2, table.order + 1), np.int64)
     remaining, log_probs = np.zeros(table.words, np.bool_), np.zeros(table.words, np.float32)

@@ -25,11 +25,11 @@ class Architecture:
     # The network, as `module:Class` in this package.
     network: str
     inputs: tuple[str, ...]
-    # The block of the study file that holds its settings, and the `attention` keys it reads.
+    # The block of the study file that holds the settings, and the `attention` keys that are read.
     block: str = "lstm"
     attention: tuple[str, ...] = ()
     wiring: Wiring | None = None
-    # The settings that its weights depend on.
+    # The class of the settings that the trained weights depend on.
     settings: type[Network] = Network
     # Whether its network is given the function words of the study's language.
     needs_function_words: bool = False

@@ -14,12 +14,17 @@ from capstudy.text.vocabulary import PAD, Vocabulary
 from capstudy.training.layers import Dropout, linear
 from capstudy.training.standardise import Standardise
 
-# Of embeddings at the start, and of inputs. At 1, the gates saturate and words learn slowly.
+# The standard deviation of the initial embeddings, and of the standardised inputs. At 1, the gates
+# saturate and words learn slowly.
 _SCALE = 0.25
 
 
 class BuiltInDecoder(Decoder):
-    """`sizes` gives the width of each input, and `width` that of the top layer if not `hidden`."""
+    """The base class of the built-in captioners.
+
+    `sizes` gives the width of each input. `width` is that of the top layer, by default
+    `network.hidden`.
+    """
 
     def __init__(
         self,
@@ -44,7 +49,7 @@ class BuiltInDecoder(Decoder):
 
     @torch.no_grad()
     def adapt(self, features: Mapping[str, NDArray[Any]], captions: NDArray[np.int32]) -> None:
-        """Before training: learn the inputs' scale, and start as the unigram model."""
+        """Before training, measure the inputs' scale and set the output's bias to the unigrams."""
         for kind, standardise in self.standardise.items():
             assert isinstance(standardise, Standardise)
             standardise.measure(features[kind])

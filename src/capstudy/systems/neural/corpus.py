@@ -26,7 +26,7 @@ def as_inputs(features: Features, images: slice | Rows, device: Device) -> Input
 
 
 class Corpus:
-    """Everything stays on the device, so a step copies only its row numbers."""
+    """A split's captions and features, kept on the device so a step copies only row numbers."""
 
     def __init__(
         self,
@@ -48,7 +48,10 @@ class Corpus:
         return len(self.lengths)
 
     def buckets(self, batch_size: int, order: Rows) -> list[Rows]:
-        """Batches of nearly equal lengths, so that little is padding. `order` breaks ties."""
+        """Group the captions into batches of nearly equal lengths, so that little is padding.
+
+        `order` breaks the ties between captions of one length.
+        """
         by_length = order[np.argsort(self.lengths[order], kind="stable")]
         return np.array_split(by_length, math.ceil(len(self) / batch_size))
 
@@ -61,7 +64,7 @@ class Corpus:
 
 
 def cross_entropy(decoder: Decoder, corpus: Corpus) -> float:
-    """Nats a token; its exponential is the perplexity.
+    """Compute the cross-entropy in nats a token. Its exponential is the perplexity.
 
     Every caption counts, whole. The end token is a token, and so is each unknown word.
     """
@@ -70,7 +73,7 @@ def cross_entropy(decoder: Decoder, corpus: Corpus) -> float:
 
 @torch.no_grad()
 def surprisals(decoder: Decoder, corpus: Corpus, batch_size: int = 256) -> NDArray[np.float64]:
-    """Each caption's nats."""
+    """Compute each caption's negative log-probability, in nats."""
     totals = torch.zeros(len(corpus), dtype=torch.float64, device=corpus.words.device)
     for rows in corpus.buckets(batch_size, np.arange(len(corpus))):
         inputs, captions = corpus.batch(rows)

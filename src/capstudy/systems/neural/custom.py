@@ -42,7 +42,7 @@ class CustomDecoder(Decoder):
 
     @torch.no_grad()
     def adapt(self, features: Features, captions: NDArray[np.int32]) -> None:
-        """Also take one step as search would, so that a fault shows before any training."""
+        """Call the class's `adapt`, then take one search step to find faults before training."""
         self._call("adapt", features, captions)
         context = self.encode(as_inputs(features, np.zeros(2, np.intp), "cpu"))
         words = torch.full((2, 3), FIRST_WORD)

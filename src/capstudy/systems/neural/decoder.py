@@ -17,10 +17,10 @@ from capstudy.training.layers import summed_cross_entropy
 
 # Each input of the network, (B, ...).
 Inputs = Mapping[str, Tensor]
-# What `encode` makes of the inputs. It belongs to the images, so search never reorders it.
+# What `encode` makes of the inputs. A context belongs to the images, so search never reorders it.
 Context = Any
-# Tensors of shape (B, K, ...), in tuples that may nest. Search reorders them along K.
-# A built-in decoder's may also hold other objects, which all of its hypotheses share.
+# Tensors of shape (B, K, ...), in tuples that may nest. Search reorders them along K. A built-in
+# decoder's state may also hold other objects, which all of its hypotheses share.
 State = tuple[Any, ...]
 
 
@@ -77,7 +77,7 @@ class Decoder(nn.Module):
 def word_loss(
     logits: Tensor, captions: Tensor, smoothing: float = 0.0, weights: Tensor | float = 1.0
 ) -> Tensor:
-    """The summed cross-entropy of all but the padding. `weights` may be (B, 1), one a caption."""
+    """Sum the cross-entropy over all tokens but padding. `weights` may be (B, 1), one a caption."""
     counted = (captions != PAD) * weights
     return summed_cross_entropy(
         logits.flatten(0, 1), captions.flatten(), counted.flatten(), smoothing
@@ -85,18 +85,18 @@ def word_loss(
 
 
 def log_likelihoods(logits: Tensor, captions: Tensor) -> Tensor:
-    """Of each caption: (B,)."""
+    """Compute the log-probability of each caption: (B,)."""
     log_probs = logits.float().log_softmax(-1).gather(2, captions[..., None])[..., 0]
     return (log_probs * (captions != PAD)).sum(1)
 
 
 def previous_words(captions: Tensor) -> Tensor:
-    """What is read at each position: the start token, then the caption less its last column."""
+    """Shift the captions right: each position gets the previous word, or the start token."""
     return nn.functional.pad(captions[:, :-1], (1, 0), value=START)
 
 
 def reorder(state: State, parents: Tensor) -> State:
-    """The states of the hypotheses `parents` (B, K'), which index K."""
+    """Gather the states of the hypotheses `parents` (B, K'), which index K."""
     images = torch.arange(len(parents), device=parents.device)[:, None]
 
     def take(part: Tensor) -> Tensor:
@@ -108,15 +108,15 @@ def reorder(state: State, parents: Tensor) -> State:
 
 
 def select(parts: Any, images: Tensor) -> Any:
-    """What a state, or a built-in decoder's context, holds of some of its images."""
+    """Keep only these images' rows of a state, or of a built-in decoder's context."""
     return _map_tensors(lambda part: part.index_select(0, images), parts)
 
 
 def _map_tensors(function: Callable[[Tensor], Tensor], parts: Any) -> Any:
     if isinstance(parts, tuple):
-        return tuple(_map_tensors(function, own) for own in parts)
+        return tuple(_map_tensors(function, part) for part in parts)
     if isinstance(parts, dict):
-        return {name: _map_tensors(function, own) for name, own in parts.items()}
+        return {name: _map_tensors(function, part) for name, part in parts.items()}
     return function(parts) if isinstance(parts, Tensor) else parts
 
 

@@ -31,7 +31,7 @@ def decode(
     search: Search,
     device: Device,
 ) -> pd.DataFrame:
-    """A row an image: caption, log_prob, and whether it finished with the end token."""
+    """Caption each image, as a row of caption, log_prob, and finished (it has the end token)."""
     rows = [
         (vocabulary.decode(candidates.words[0].tolist()), candidates.log_probs[0], finished)
         for candidates, finished in _search(decoder, features, search, device, n_best=1)
@@ -45,7 +45,11 @@ def decode(
 def neural_lists(
     decoder: Decoder, features: Features, lists: NBestSettings, device: Device
 ) -> Iterator[NBestList]:
-    """Each image's candidates. Tiers of coverage choose among all that the search ends."""
+    """Yield each image's n-best candidates.
+
+    With `lists.coverage`, every caption that the search ends is kept, so that `shortlist` can
+    choose among them all.
+    """
     search = Search(beam=lists.beam, max_length=lists.max_length)
     count = lists.beam * lists.max_length if lists.coverage else lists.size
     return (candidates for candidates, _ in _search(decoder, features, search, device, count))
@@ -54,7 +58,10 @@ def neural_lists(
 def _search(
     decoder: Decoder, features: Features, search: Search, device: Device, n_best: int
 ) -> Iterator[tuple[NBestList, bool]]:
-    """Search is in float32 everywhere: bfloat16 would tie many hypotheses."""
+    """Run beam search in batches. Yield each image's candidates, and whether any of them ended.
+
+    Search is in float32 on every device, because bfloat16 would tie many hypotheses.
+    """
     decoder.to(device).eval()
     size = max(1, _batch_rows(decoder, features, device) // search.beam)
     starts = range(0, len(next(iter(features.values()))), size)
@@ -68,7 +75,7 @@ def _search(
 
 
 def _batch_rows(decoder: Decoder, features: Features, device: Device) -> int:
-    """A larger batch takes fewer steps, and more memory."""
+    """Choose the number of hypotheses in a batch. More take fewer steps, but more memory."""
     if torch.device(device).type != "cpu":
         return _MOST_ROWS
     # An ensemble needs that memory for each member, and what a user's decoder needs is unknown.

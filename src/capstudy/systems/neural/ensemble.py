@@ -21,7 +21,10 @@ class Ensemble(Decoder):
         return [member.encode(inputs) for member in self.members]
 
     def initial_state(self, context: Context) -> State:
-        return tuple(m.initial_state(own) for m, own in zip(self.members, context, strict=True))
+        return tuple(
+            member.initial_state(encoded)
+            for member, encoded in zip(self.members, context, strict=True)
+        )
 
     def step(self, context: Context, state: State, words: Tensor) -> tuple[Tensor, State]:
         members = zip(self.members, context, state, strict=True)

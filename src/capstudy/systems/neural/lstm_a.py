@@ -39,10 +39,10 @@ class LstmA(BuiltInDecoder):
         }
 
     def initial_state(self, context: Context) -> State:
-        """The LSTM's hidden state and cell, and a number for each hypothesis.
+        """Return the LSTM's hidden state and cell, and a number that labels each hypothesis.
 
-        Search copies that number to the hypothesis's continuations. So it tells `step` which of
-        them have the same hidden state, whose product need be computed only once.
+        Search copies a hypothesis's number to its continuations. The numbers thus tell `step` which
+        hypotheses share a hidden state, whose product with the weights is computed only once.
         """
         some = context[self.wiring.inputs[0]]
         zero = some.new_zeros(len(some), 1, self.lstm.hidden_size)

@@ -27,24 +27,29 @@ class ModelConfig(BaseModel, frozen=True):
     network: SerializeAsAny[Network]
     sizes: dict[str, int]
     words: list[str]
-    # For attention over attributes, where they are not the English ones.
+    # The function words for attention over attributes, or None for the English list.
     function_words: list[str] | None = None
 
     @field_validator("network", mode="before")
     @classmethod
     def _of_the_architecture(cls, network: object, info: ValidationInfo) -> object:
-        own = ARCHITECTURES.get(info.data.get("system", ""))
-        return own.settings.model_validate(network) if own else network
+        architecture = ARCHITECTURES.get(info.data.get("system", ""))
+        return architecture.settings.model_validate(network) if architecture else network
 
     def build(self, plugin: Plugin | None = None) -> Decoder:
-        """A user's class comes from the study alone: a stored file never decides what is run."""
+        """Build the captioner's network, with untrained weights.
+
+        A user's class comes only from `plugin`, so a stored file never decides what code is run.
+        """
         vocabulary = Vocabulary(self.words)
         if plugin:
             return CustomDecoder(plugin, vocabulary, self.sizes)
-        own = ARCHITECTURES[self.system]
-        network = pkgutil.resolve_name(f"capstudy.systems.neural.{own.network}")
+        architecture = ARCHITECTURES[self.system]
+        network = pkgutil.resolve_name(f"capstudy.systems.neural.{architecture.network}")
         options = {} if self.function_words is None else {"function_words": self.function_words}
-        return network(self.network, vocabulary, self.sizes, *filter(None, [own.wiring]), **options)
+        return network(
+            self.network, vocabulary, self.sizes, *filter(None, [architecture.wiring]), **options
+        )
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
@@ -57,7 +62,7 @@ class ModelConfig(BaseModel, frozen=True):
 def load_captioner(
     paths: Sequence[StrPath], plugin: Plugin | None = None
 ) -> tuple[Decoder, Vocabulary]:
-    """One model, or the ensemble of several, ready to decode."""
+    """Load one model, or the ensemble of several, ready to decode."""
     members = []
     for path in paths:
         config = ModelConfig.load(path)

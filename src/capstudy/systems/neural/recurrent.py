@@ -13,7 +13,7 @@ def step_lstm(
     words: Tensor | None = None,
     parents: Tensor | None = None,
 ) -> tuple[Tensor, Tensor]:
-    """One step for every hypothesis. `read`, the hidden state and the cell are (B, K, width).
+    """Take one step for every hypothesis. `read`, the hidden state and the cell are (B, K, width).
 
     Give `words` (B, K) if equal words mean equal rows of `read`, and `parents` if equal numbers
     mean equal hidden states. The products of equal rows can then be computed once.

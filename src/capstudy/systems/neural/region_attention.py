@@ -51,7 +51,7 @@ class RegionAttention(BuiltInDecoder):
         self.deep = nn.Linear(hidden + 2 * width, hidden)
 
     def weigh(self, log_alpha: Tensor, hidden: Tensor, sampled: Tensor | None) -> Tensor:
-        """The regions' weights (B, K, R)."""
+        """Turn log alpha into the regions' weights (B, K, R)."""
         raise NotImplementedError
 
     def encode(self, inputs: Inputs) -> Context:
@@ -115,7 +115,7 @@ class HardAttention(RegionAttention):
     Half of the training captions take alpha itself, which lowers the variance.
     """
 
-    # The moving mean of a caption's log-probability a word; 0 until the first step.
+    # The moving mean of a caption's log-probability per word. It is 0 until the first step.
     baseline: Tensor
 
     def __init__(self, network: Network, vocabulary: Vocabulary, sizes: Mapping[str, int]) -> None:
@@ -123,7 +123,10 @@ class HardAttention(RegionAttention):
         self.register_buffer("baseline", torch.zeros(()))
 
     def weigh(self, log_alpha: Tensor, hidden: Tensor, sampled: Tensor | None) -> Tensor:
-        """`sampled` (B,) says which captions draw."""
+        """Put all the weight on one region: the likeliest, or in training a draw from alpha.
+
+        In training, `sampled` (B,) marks the captions that draw. The others take alpha itself.
+        """
         scores = log_alpha.detach()
         if sampled is not None:
             scores = scores - torch.empty_like(scores).exponential_().log()
@@ -135,7 +138,8 @@ class HardAttention(RegionAttention):
         read, real = self.unroll(self.encode(inputs), captions, sampled), captions != PAD
         logits = self.logits(read.outputs)
         with torch.no_grad():
-            # A batch's captions are of one length, so a baseline for whole captions would lag.
+            # The reward is per word. A batch's captions share one length, which varies between
+            # batches, so a baseline for whole captions would lag.
             reward = log_likelihoods(logits, captions) / real.sum(1)
             before = torch.where(self.baseline == 0, reward.mean(), self.baseline)
             self.baseline.copy_(before.lerp(reward.mean(), 1 - _BASELINE_DECAY))

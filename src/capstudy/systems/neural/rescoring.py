@@ -15,7 +15,7 @@ from capstudy.systems.neural.decoder import Decoder, Inputs, reorder
 from capstudy.text.vocabulary import END, Vocabulary
 from capstudy.training.device import Device, full_float32
 
-# Images in a batch. Their prefixes are padded to one number, which only a GPU gains by.
+# Images in a batch. Each is padded to the same number of prefixes, which pays only on a GPU.
 _IMAGES = {"cpu": 1, "cuda": 32}
 
 
@@ -27,15 +27,18 @@ def caption_log_probs(
     images: NDArray[np.intp],
     device: Device,
 ) -> NDArray[np.float32]:
-    """`images` gives each tokenized caption's row of `features`, in rising order."""
+    """Compute each tokenized caption's log-probability, given its image.
+
+    `images` gives each caption's row of `features`, and must be in rising order.
+    """
     decoder.to(device).eval()
     words = vocabulary.encode_all(captions)
     rows, owners = np.unique(images, return_inverse=True)
     totals, size = np.empty(len(words), np.float32), _IMAGES[torch.device(device).type]
     for first in range(0, len(rows), size):
-        own = slice(*np.searchsorted(owners, [first, first + size]))
+        batch = slice(*np.searchsorted(owners, [first, first + size]))
         inputs = as_inputs(features, rows[first : first + size], device)
-        totals[own] = _walk_prefixes(decoder, inputs, words[own], owners[own] - first)
+        totals[batch] = _walk_prefixes(decoder, inputs, words[batch], owners[batch] - first)
     return totals
 
 
@@ -44,7 +47,10 @@ def caption_log_probs(
 def _walk_prefixes(
     decoder: Decoder, inputs: Inputs, words: NDArray[np.int32], owners: NDArray[np.intp]
 ) -> NDArray[np.float32]:
-    """`slots` says which of its image's hypotheses holds each `active` caption's prefix."""
+    """Sum each caption's log-probabilities word by word, reading each distinct prefix once.
+
+    For each `active` caption, `slots` says which of its image's hypotheses holds its prefix.
+    """
     context = decoder.encode(inputs)
     log_probs, state = decoder.start(context)
     images, _, size = log_probs.shape

@@ -14,7 +14,7 @@ from capstudy.training.device import full_float32
 _NEVER = -torch.inf
 # Finished images leave the batch once they are this share of it.
 _IDLE_SHARE = 0.04
-# The share is larger where the others must then be encoded again.
+# The share is larger for a user's decoder, because the remaining images must be encoded again.
 _IDLE_SHARE_TO_ENCODE = 0.15
 _BLOCK = 64
 
@@ -30,7 +30,7 @@ class Hypotheses(NamedTuple):
     score: Tensor
 
     def best(self, other: "Hypotheses", count: int) -> "Hypotheses":
-        """The `count` best of both, best first."""
+        """Merge two sets of hypotheses, and keep each image's `count` best, best first."""
         both = Hypotheses(*(torch.cat(pair, 1) for pair in zip(self, other, strict=True)))
         return Hypotheses(*reorder(both, both.score.topk(count).indices))
 
@@ -40,7 +40,7 @@ class Hypotheses(NamedTuple):
 def beam_search(
     decoder: Decoder, inputs: Inputs, search: Search, n_best: int = 1
 ) -> tuple[Hypotheses, Tensor]:
-    """The `n_best` captions of each image, and whether (B,) they ended with the end token.
+    """Find each image's `n_best` captions, and whether (B,) they ended with the end token.
 
     At each length the `beam` likeliest continuations go on. For a single caption, the end token
     must be among the `beam` likeliest too, so a beam of 1 is greedy search. For a list, every
@@ -56,7 +56,7 @@ def beam_search(
     )
     nothing = log_probs.new_full((images, n_best), _NEVER)
     ended = Hypotheses(words.expand(-1, n_best, -1), nothing, nothing)
-    # `ended` is of the `active` images; `found` is of all.
+    # `ended` holds the finished captions of the `active` images, and `found` those of all images.
     active, found = (
         torch.arange(images, device=device),
         Hypotheses(*(part.clone() for part in ended)),
@@ -103,7 +103,10 @@ def beam_search(
 
 
 def steps_between_checks(device: torch.device) -> int:
-    """Asking which captions have ended makes the host wait for a GPU, so there it is rare."""
+    """Choose how many steps pass between checks for captions that have ended.
+
+    A check makes the host wait for the GPU, so checks are rarer on a GPU.
+    """
     return 1 if device.type == "cpu" else 4
 
 
@@ -113,7 +116,7 @@ def _store(found: Hypotheses, images: Tensor, hypotheses: Hypotheses) -> None:
 
 
 def _likeliest(totals: Tensor, log_probs: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
-    """The best continuations by a real word: their totals, parents and words, each (B, count).
+    """Find the best continuations by a real word: totals, parents and words, each (B, count).
 
     `topk` is slow and `amax` is fast. The best `count` words lie in the `count` blocks whose maxima
     are highest, so only those blocks are searched.
@@ -128,7 +131,7 @@ def _likeliest(totals: Tensor, log_probs: Tensor, count: int) -> tuple[Tensor, T
     parents, firsts = chosen // peaks.shape[2], chosen % peaks.shape[2] * block
     # A short last block is read from further back, and the words before its first are masked.
     starts = firsts.clamp(max=size - block)
-    owners, offsets = (torch.arange(own, device=real.device) for own in (images, block))
+    owners, offsets = (torch.arange(length, device=real.device) for length in (images, block))
     scores = real.unfold(2, block, 1)[owners[:, None], parents, starts]
     scores += totals.gather(1, parents)[..., None]
     scores.masked_fill_(offsets < (firsts - starts)[..., None], _NEVER)

@@ -20,13 +20,16 @@ from capstudy.training.loop import Rows, Task
 def sample(
     decoder: Decoder, inputs: Inputs, samples: int, max_length: int, temperature: float
 ) -> Tensor:
-    """Words (B, 1 + samples, T), filled with PAD: each image's greedy caption, then draws."""
+    """Generate each image's greedy caption, and then `samples` random captions.
+
+    Returns words (B, 1 + samples, T), filled with PAD.
+    """
     context = decoder.encode(inputs)
     log_probs, state = decoder.start(context)
     first = torch.zeros(len(log_probs), 1 + samples, dtype=torch.long, device=log_probs.device)
     (log_probs, state), ended, columns = reorder((log_probs, state), first), first.bool(), []
     for length in range(max_length + 1):
-        # Padding and the start token come before END, and are no words.
+        # Padding and the start token have ids below END, and must never be generated.
         allowed = log_probs[..., END:]
         cumulative = (allowed[:, 1:] / temperature).softmax(-1).cumsum(-1)
         points = torch.rand_like(cumulative[..., -1:]) * cumulative[..., -1:]
@@ -48,10 +51,10 @@ class Reward:
 
     def __init__(self, references: Sequence[Sequence[str]], vocabulary: Vocabulary) -> None:
         self.spellings, end = vocabulary.spellings, vocabulary.spellings[END]
-        self.cider = CiderD([[f"{caption} {end}" for caption in own] for own in references])
+        self.cider = CiderD([[f"{caption} {end}" for caption in group] for group in references])
 
     def __call__(self, words: Tensor, images: Rows) -> Tensor:
-        """(B, K), of `words` (B, K, T)."""
+        """Compute the rewards (B, K) of the captions `words` (B, K, T)."""
         captions = [
             " ".join(self.spellings[word] for word in row if word != PAD)
             for row in words.flatten(0, 1).tolist()
@@ -61,7 +64,7 @@ class Reward:
 
 
 class SelfCriticism(Task[Rows]):
-    """An example is an image. Draws that beat its greedy caption are made likelier."""
+    """Makes sampled captions likelier if they beat the greedy caption. An example is an image."""
 
     model: Decoder
 
@@ -76,7 +79,8 @@ class SelfCriticism(Task[Rows]):
         self.model, self.vocabulary, self.settings = model, vocabulary, settings
         self.train, self.val, self.examples = train, val, len(train.image_ids)
         self.reward, self.scorer = Reward(train.references, vocabulary), CiderD(val.references)
-        # The gradient must be of the distribution that was drawn from. cuDNN has none in eval().
+        # Turn dropout off, because the gradient must be that of the distribution that was sampled.
+        # `eval()` cannot do this, because cuDNN's recurrent layers have no gradient in that mode.
         for module in model.modules():
             if isinstance(module, nn.Dropout):
                 module.p = 0.0
@@ -87,7 +91,8 @@ class SelfCriticism(Task[Rows]):
     def loss(self, batch: Rows) -> Tensor:
         images, count = torch.from_numpy(batch).to(self.train.words.device), self.settings.samples
         longest, temperature = self.settings.max_length, self.settings.temperature
-        # Autocast would keep its copies of the weights, which have no gradient when made here.
+        # Sample without autocast. It would cache the copies of the weights that it makes here,
+        # which have no gradient, and reuse them for the loss.
         with torch.autocast(images.device.type, enabled=False):
             words = sample(self.model, self.train.inputs(images), count, longest, temperature)
         rewards = self.reward(words, batch)
@@ -98,7 +103,7 @@ class SelfCriticism(Task[Rows]):
         return word_loss(logits, drawn, weights=advantages) / len(drawn)
 
     def validation_loss(self) -> float:
-        """Minus CIDEr-D."""
+        """Return the negative of CIDEr-D on the validation split."""
         search = Search(beam=self.settings.beam, max_length=self.settings.max_length)
         found = decode(self.model, self.vocabulary, self.val.arrays, search, self.val.words.device)
         return -100 * self.scorer.token_statistics(found["caption"].tolist())[:, 0].mean()

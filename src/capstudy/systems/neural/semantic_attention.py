@@ -45,7 +45,10 @@ class SemanticAttention(BuiltInDecoder):
         self.lstm = Lstm(width, hidden, batch_first=True)
 
     def encode(self, inputs: Inputs) -> Context:
-        """The image (B, 1, embedding); and keys and values (B, attributes, ...) for each end."""
+        """Project the image to (B, 1, embedding), and embed its likeliest attributes.
+
+        The input attention and the output attention each get keys and values (B, attributes, ...).
+        """
         image = self.project(self.input_dropout(self.standardise["image"](inputs["image"])))
         count = min(self.settings.attributes, len(self.eligible))
         likeliest = inputs["attributes"][:, self.eligible].topk(count).indices
@@ -69,11 +72,14 @@ class SemanticAttention(BuiltInDecoder):
 
     def loss(self, inputs: Inputs, captions: Tensor, label_smoothing: float = 0.0) -> Tensor:
         logits, *attentions = self._unroll(self.encode(inputs), captions)
-        penalty = sum(_regulariser(own, captions != PAD) for own in attentions)
+        penalty = sum(_regulariser(log_weights, captions != PAD) for log_weights in attentions)
         return word_loss(logits, captions, label_smoothing) + self.settings.sparsity * penalty
 
     def _unroll(self, context: Context, captions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Logits, log alpha and log beta. Neither attention feeds back, so nothing need step."""
+        """Compute the logits, log alpha and log beta of whole captions.
+
+        The LSTM's inputs do not depend on its outputs, so all positions are taken at once.
+        """
         read, log_alpha = _attend(self.embed(previous_words(captions)), *context["input"])
         hidden, _ = self.lstm(torch.cat([context["image"], self.input_dropout(read)], dim=1))
         output, log_beta = _attend(hidden[:, 1:], *context["output"])
@@ -87,7 +93,10 @@ def _attend(queries: Tensor, keys: Tensor, values: Tensor) -> tuple[Tensor, Tens
 
 
 def _regulariser(log_weights: Tensor, real: Tensor) -> Tensor:
-    """Least when each word attends to one attribute, and the caption to all of them evenly."""
+    """Compute the penalty on attention weights.
+
+    It is least when each word attends to one attribute, and the caption to all of them evenly.
+    """
     over_words = (log_weights.exp() * real[..., None]).sum(1).norm(dim=1)
     within_words = (0.5 * log_weights).exp().sum(2).square() * real
     return over_words.sum() + within_words.sum()

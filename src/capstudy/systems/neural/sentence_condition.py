@@ -32,7 +32,7 @@ class SentenceCondition(BuiltInDecoder):
         return self.project(self.input_dropout(self.standardise["image"](inputs["image"])))[:, None]
 
     def initial_state(self, context: Context) -> State:
-        """The LSTM's, then the sum of c - 1 and the number of words."""
+        """Return the LSTM's hidden state and cell, the sum of c - 1, and the number of words."""
         hidden, cell = (part.transpose(0, 1) for part in self.lstm(context.repeat(1, 1, 2))[1])
         return hidden, cell, torch.zeros_like(context), torch.zeros_like(context[..., :1])
 

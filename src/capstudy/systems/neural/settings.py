@@ -15,7 +15,7 @@ from capstudy.settings import Settings, Sizes
 from capstudy.systems.n_best import NBestSettings
 from capstudy.training.settings import Fraction, Recipe
 
-# After a neural system's name, this names that system trained further on CIDEr-D.
+# The suffix that names a neural system after further training on CIDEr-D.
 SELF_CRITICAL = "-self-critical"
 
 
@@ -27,7 +27,11 @@ class Search(Settings):
 
 
 class Attention(Settings):
-    """The factors are on terms of a caption's loss, whose cross-entropy is summed over words."""
+    """Settings of the attention models.
+
+    All but `attributes` are factors on terms of a caption's loss, in which the cross-entropy is
+    summed over words.
+    """
 
     coverage: NonNegativeFloat = 0.05
     reinforce: NonNegativeFloat = 1.0
@@ -37,12 +41,13 @@ class Attention(Settings):
 
 
 class SelfCritical(Settings):
-    """A batch is of images, and `samples` captions are drawn for each."""
+    """Settings of self-critical training. Each image of a batch gets `samples` captions."""
 
     samples: PositiveInt = 5
-    # At 1, draws score far below searched captions, and the model gains most by growing curt.
+    # At a temperature of 1, samples score far below searched captions, and the model gains most by
+    # shortening its captions.
     temperature: PositiveFloat = 0.5
-    # Of the search on validation that chooses the epoch.
+    # The beam size of the search on the validation split, which chooses the epoch.
     beam: PositiveInt = 3
     max_length: PositiveInt = 20
     training: Recipe = Recipe(batch_size=32, learning_rate=1e-4, weight_decay=0.0)
@@ -74,7 +79,10 @@ class DLstmSettings(NeuralSettings):
 
 
 class TransformerNetwork(Network):
-    """`embedding` is every layer's width, and `hidden` that inside its feed-forward network."""
+    """Settings of a Transformer's network.
+
+    `embedding` is every layer's width, and `hidden` is the width inside a feed-forward network.
+    """
 
     layers: PositiveInt = 6
     encoder_layers: NonNegativeInt = 6

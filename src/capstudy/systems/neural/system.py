@@ -73,12 +73,13 @@ class NeuralSystem(StudySystem, LanguageModel, Rescorer):
     def __init__(
         self, name: str, context: Context, base: str, given: dict[str, Any], plugin: Plugin | None
     ) -> None:
-        """`given` is laid over the block of the architecture `base`."""
+        """Build the system, with the settings `given` laid over the architecture `base`'s block."""
         super().__init__(name, context)
         study, self.plugin, self.architecture = context.study, plugin, ARCHITECTURES.get(base)
         self.point = study.swept.get(name)
         if plugin:
-            # A user's decoder is trained and searched as the LSTM-A family is, unless it says.
+            # A user's decoder takes the `lstm` block's training and search, unless its variant
+            # overrides them.
             block, kinds = study.lstm, plugin.inputs
             given = {key: given[key] for key in DECODER_KEYS & given.keys()}
             self.base = f"{plugin.target}@{fingerprint(plugin.identity)}"
@@ -105,7 +106,8 @@ class NeuralSystem(StudySystem, LanguageModel, Rescorer):
         if isinstance(self.settings, DLstmSettings):
             self.n_best, self.is_reranked = self.settings.n_best, True
 
-        # A self-critical system starts from another's models. A sweep of the search trains none.
+        # A self-critical system starts from the models of the system `start`. A point that varies
+        # only the search trains nothing, and uses the models of the system `owner`.
         variant, (setting,) = (self.point.system, self.point.values) if self.point else (name, [""])
         self.start = variant.removesuffix(SELF_CRITICAL) if variant.endswith(SELF_CRITICAL) else ""
         self.owner = variant if setting.startswith("search.") else name
@@ -135,7 +137,7 @@ class NeuralSystem(StudySystem, LanguageModel, Rescorer):
         return [remark] if cut else []
 
     def _check_sweep(self, system: str, setting: str) -> None:
-        """A sweep over a setting that has no effect would train one model many times."""
+        """Refuse a sweep over a setting that has no effect: it would train one model many times."""
         block = setting.partition(".")[0]
         read = [f"attention.{key}" for key in self.network().get("attention", ())]
         unused = block == "attention" and setting not in read
@@ -152,11 +154,15 @@ class NeuralSystem(StudySystem, LanguageModel, Rescorer):
 
     def network(self) -> dict[str, Any]:
         """The settings that training by likelihood uses."""
-        own = self.architecture
-        keys = own.settings.model_fields if own else Network.model_fields.keys() & DECODER_KEYS
+        architecture = self.architecture
+        keys = (
+            architecture.settings.model_fields
+            if architecture
+            else Network.model_fields.keys() & DECODER_KEYS
+        )
         used: dict[str, Any] = {key: True for key in keys if key != "attention"}
-        if own and own.attention:
-            used["attention"] = set(own.attention)
+        if architecture and architecture.attention:
+            used["attention"] = set(architecture.attention)
         return self.settings.model_dump(mode="json", include=used)
 
     def model_files(self, member: str = "ensemble") -> list[str]:
@@ -192,7 +198,7 @@ class NeuralSystem(StudySystem, LanguageModel, Rescorer):
         return Corpus(captions, self.read_inputs(images), vocabulary, device)
 
     def load(self, weights: Sequence[str] = ()) -> tuple["Decoder", "Vocabulary"]:
-        """The models in these files as one decoder. By default they are all the seeds'."""
+        """Load the models in these files as one decoder. The default is every seed's model."""
         from capstudy.systems.neural.models import load_captioner
 
         return load_captioner(weights or self.model_files(), self.plugin)

@@ -49,7 +49,10 @@ def train_captioner(
     checkpoint: Checkpoint | None = None,
     plugin: Plugin | None = None,
 ) -> tuple[Decoder, pd.DataFrame]:
-    """The model at its epoch of lowest validation perplexity, and the history."""
+    """Train a captioner.
+
+    Returns the model at its epoch of lowest validation perplexity, and the history.
+    """
     torch.manual_seed(seed)
     model = config.build(plugin)
     model.adapt(train.arrays, train.encoded)

@@ -31,7 +31,7 @@ class Cache:
     """
 
     def __init__(self, empty: Tensor) -> None:
-        """`empty` is (0, 2 * width). Only the first `length` of the `rows` are ever in use."""
+        """Start from `empty` (0, 2 * width). Only the first `length` of `rows` are ever in use."""
         self.rows, self.length = empty, 0
 
     def extend(self, rows: Tensor) -> None:
@@ -43,7 +43,10 @@ class Cache:
 
 
 class Transformer(BuiltInDecoder):
-    """The memory has an entry for each region, for the image vector, and for any attributes."""
+    """An encoder and a decoder, joined by attention to the encoder's output: the memory.
+
+    The memory has an entry for each region, for the image vector, and for any attributes.
+    """
 
     def __init__(
         self, network: TransformerNetwork, vocabulary: Vocabulary, sizes: Mapping[str, int]
@@ -70,7 +73,9 @@ class Transformer(BuiltInDecoder):
             project(self.input_dropout(self.standardise[kind](inputs[kind])))
             for kind, project in self.project.items()
         ]
-        memory = torch.cat([own if own.ndim == 3 else own[:, None] for own in entries], dim=1)
+        memory = torch.cat(
+            [entry if entry.ndim == 3 else entry[:, None] for entry in entries], dim=1
+        )
         for layer in self.encoder:
             memory = layer(memory)
         memory = self.memory_norm(memory)
@@ -86,7 +91,7 @@ class Transformer(BuiltInDecoder):
         hidden = self._read(words[..., None], start=places.shape[2])[:, :, 0]
         new = caches[0].length + torch.arange(words.numel(), device=words.device)
         places = torch.cat([places, new.view(*words.shape, 1)], dim=2)
-        # The first layer reads the same for all the hypotheses that have the same last word.
+        # The first layer's input is the same for all the hypotheses that have the same last word.
         alike = None if self.training else words
         for layer, memory, cache in zip(self.decoder, context, caches, strict=True):
             hidden, alike = cast(Layer, layer).step(hidden, memory, cache, places, alike), None
@@ -99,7 +104,7 @@ class Transformer(BuiltInDecoder):
         return self.logits(self.norm(hidden))
 
     def _read(self, words: Tensor, start: int) -> Tensor:
-        """Embeddings plus sinusoids of their positions, which are scaled to be about as large."""
+        """Embed the words, and add sinusoids of their positions, scaled to be about as large."""
         width, device = self.embed.embedding_dim, words.device
         rates = 10_000 ** -(torch.arange(0, width, 2, device=device) / width)
         angles = torch.arange(start, start + words.shape[-1], device=device)[:, None] * rates
@@ -167,14 +172,14 @@ class Attention(nn.Module):
             # The hypotheses of an image query its memory as the words of one caption would.
             mixed = self._mix(queries, rows)
         else:
-            own = rows.index_select(0, places.flatten()).unflatten(0, (-1, places.shape[2]))
-            mixed = self._mix(queries.flatten(0, 1)[:, None], own)
+            cached = rows.index_select(0, places.flatten()).unflatten(0, (-1, places.shape[2]))
+            mixed = self._mix(queries.flatten(0, 1)[:, None], cached)
         return self.output(mixed.view_as(queries))
 
     def _mix(self, queries: Tensor, rows: Tensor, causal: bool = False) -> Tensor:
         parts = queries, *rows.chunk(2, dim=-1)
         queries, keys, values = (
-            own.unflatten(2, (self.heads, -1)).transpose(1, 2) for own in parts
+            part.unflatten(2, (self.heads, -1)).transpose(1, 2) for part in parts
         )
         mixed = scaled_dot_product_attention(queries, keys, values, is_causal=causal)
         return mixed.transpose(1, 2).flatten(2)

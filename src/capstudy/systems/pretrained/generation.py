@@ -22,14 +22,19 @@ from capstudy.systems.prompted.settings import DEFAULT_PROMPT
 
 
 class Generator:
-    """A model with a chat template replies to the prompt. Any other, such as BLIP, continues it."""
+    """Answers questions with a pretrained model.
+
+    A model with a chat template replies to the prompt. Any other, such as BLIP, continues it.
+    """
 
     def __init__(self, system: LocalModel, device: str) -> None:
         self.system, self.model = system, load_model(system, torch.device(device))
         self.processor, tokenizer = load_processor(system)
-        # The processor works in another thread, and a tokenizer cannot be shared between two.
+        # The tokenizer is copied, because the processor uses it in another thread, and two threads
+        # cannot share a tokenizer.
         self.tokenizer = deepcopy(tokenizer)
-        # The chat template places the image, and a training caption must not be able to end a turn.
+        # Special tokens are removed from prompts. The chat template places the image's token, and a
+        # training caption that a prompt quotes must not be able to end a turn.
         self._control_tokens = re.compile("|".join(map(re.escape, tokenizer.all_special_tokens)))
         self.chats = bool(getattr(self.processor, "chat_template", None))
 
@@ -45,15 +50,18 @@ class Generator:
                 yield from zip(batch, self._generate(inputs), strict=True)
 
     def _batches(self, questions: Sequence[Question]) -> Iterator[list[Question]]:
-        """Models without a chat template may misread padding, so their batches share a prompt."""
-        ordered = sorted(questions, key=lambda own: (len(own.prompt), own.prompt))
+        """Group the questions into batches, in the order of their prompts' lengths.
+
+        A model without a chat template may misread padding, so each of its batches has one prompt.
+        """
+        ordered = sorted(questions, key=lambda question: (len(question.prompt), question.prompt))
         size = self.system.settings.batch_size
-        for _, group in groupby(ordered, key=lambda own: self.chats or own.prompt):
-            own = list(group)
-            yield from (own[start : start + size] for start in range(0, len(own), size))
+        for _, group in groupby(ordered, key=lambda question: self.chats or question.prompt):
+            members = list(group)
+            yield from (members[start : start + size] for start in range(0, len(members), size))
 
     def _inputs(self, batch: Sequence[Question]) -> Any:
-        images = [load_image(own.path) for own in batch]
+        images = [load_image(question.path) for question in batch]
         if self.chats:
             chats = [
                 [
@@ -61,11 +69,11 @@ class Generator:
                         "role": "user",
                         "content": [
                             {"type": "image", "image": image},
-                            {"type": "text", "text": self._control_tokens.sub("", own.prompt)},
+                            {"type": "text", "text": self._control_tokens.sub("", question.prompt)},
                         ],
                     }
                 ]
-                for image, own in zip(images, batch, strict=True)
+                for image, question in zip(images, batch, strict=True)
             ]
             return self.processor.apply_chat_template(
                 chats,
@@ -79,7 +87,7 @@ class Generator:
             return self.processor(images=images, return_tensors="pt")
         if not hasattr(self.processor, "tokenizer"):
             raise InputError(f"variants.{self.system.name}: this model takes no prompt.")
-        prompts = [own.prompt for own in batch]
+        prompts = [question.prompt for question in batch]
         return self.processor(images=images, text=prompts, return_tensors="pt")
 
     @torch.inference_mode()
@@ -101,10 +109,22 @@ class Generator:
 
     @cached_property
     def _ends(self) -> set[int | None]:
-        """The tokens that end an answer. One that reached a stop string has only padding."""
-        stored, own, given = self.model.generation_config, self.tokenizer, self.system.generation
-        ids = [given.get("eos_token_id"), stored.eos_token_id, own.eos_token_id, own.sep_token_id]
-        ids += [stored.pad_token_id, own.pad_token_id] if "stop_strings" in given else []
+        """The tokens that mark an answer as finished.
+
+        With stop strings, padding counts too, because no end token follows a stop string.
+        """
+        stored, tokenizer, given = (
+            self.model.generation_config,
+            self.tokenizer,
+            self.system.generation,
+        )
+        ids = [
+            given.get("eos_token_id"),
+            stored.eos_token_id,
+            tokenizer.eos_token_id,
+            tokenizer.sep_token_id,
+        ]
+        ids += [stored.pad_token_id, tokenizer.pad_token_id] if "stop_strings" in given else []
         return {end for some in ids for end in (some if isinstance(some, list) else [some])}
 
 

@@ -20,7 +20,10 @@ _SMALLER = "Choose a smaller model, set dtype: bfloat16, or ask for a larger GPU
 
 
 def check_model(system: LocalModel, device: torch.device) -> float:
-    """The megabytes of its weights. Only its small files are read, so nothing large is fetched."""
+    """Check that a model can be loaded and fits in memory, and return its weights' megabytes.
+
+    Only the model's small files are read, so nothing large is fetched.
+    """
     known = transformers.GenerationConfig().to_dict()
     for key in (key for key in system.generation if key not in known):
         place = f"variants.{system.name}.generation"
@@ -51,7 +54,8 @@ def load_model(system: LocalModel, device: torch.device) -> Any:
         output_loading_info=True,
         **formats,
     )
-    # transformers would fill these at random. An encoder's pooler plays no part in a caption.
+    # transformers would fill missing weights at random. An encoder's pooler may be missing, because
+    # it plays no part in a caption.
     if absent := sorted(key for key in report["missing_keys"] if "pooler" not in key):
         raise InputError(f"{system.settings.model} lacks the weights {first_few(absent, 3)}.")
     with out_of_memory_explained(system):
@@ -59,15 +63,18 @@ def load_model(system: LocalModel, device: torch.device) -> Any:
 
 
 def load_processor(system: LocalModel) -> tuple[Any, Any]:
-    """What prepares the inputs, and the tokenizer. Older models have no processor for both."""
+    """Load the processor that prepares a model's inputs, and the tokenizer.
+
+    An older model has no joint processor, so its image processor is loaded instead.
+    """
     options = system.settings.processor
     processor = _load(system, transformers.AutoProcessor, **options)
     if not hasattr(processor, "tokenizer"):
         processor = _load(system, transformers.AutoImageProcessor, **options)
     tokenizer = getattr(processor, "tokenizer", None) or _load(system, transformers.AutoTokenizer)
-    # An option that none of them has would be ignored without a word.
+    # transformers would silently ignore an option that none of these objects has.
     owners = [processor, tokenizer, getattr(processor, "image_processor", None)]
-    for key in (key for key in options if not any(hasattr(own, key) for own in owners)):
+    for key in (key for key in options if not any(hasattr(owner, key) for owner in owners)):
         raise InputError(f"variants.{system.name}.processor: the processor has no '{key}'.")
     tokenizer.padding_side = "left"
     tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
@@ -86,9 +93,9 @@ def out_of_memory_explained(system: LocalModel) -> Iterator[None]:
 
 
 def _auto_class(config: Any) -> Any:
-    """A model with code of its own says in `auto_map` which Auto class loads it."""
-    own = getattr(config, "auto_map", None) or {}
-    causal = "AutoModelForCausalLM" in own and "AutoModelForImageTextToText" not in own
+    """Choose the Auto class that loads a model. A model with custom code names it in `auto_map`."""
+    auto_map = getattr(config, "auto_map", None) or {}
+    causal = "AutoModelForCausalLM" in auto_map and "AutoModelForImageTextToText" not in auto_map
     built_in = type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
     if causal and not built_in:
         return transformers.AutoModelForCausalLM

@@ -33,9 +33,9 @@ class PretrainedSystem(PromptedSystem):
         self.generation = self.settings.generation_over(max_new_tokens=64, do_sample=False)
 
     def identity(self) -> dict[str, Any]:
-        own = self.settings.model_dump(include={"processor", "dtype", "trust_remote_code"})
+        settings = self.settings.model_dump(include={"processor", "dtype", "trust_remote_code"})
         seed = {"seed": self.seed} if self.generation.get("do_sample", True) else {}
-        return {**self.hub_model.identity, **own, "generation": self.generation, **seed}
+        return {**self.hub_model.identity, **settings, "generation": self.generation, **seed}
 
     def shards(self, split: str, images: int) -> int:
         count = min(images, self.settings.validation_images) if split == "val" else images

@@ -37,7 +37,7 @@ CONSEQUENCES: Mapping[Fault, str] = {
 
 
 class Question(NamedTuple):
-    """`digest` is that of the picture."""
+    """An image and a prompt to ask about it. `digest` is the digest of the picture."""
 
     path: Path
     digest: str
@@ -54,9 +54,10 @@ class Answer(NamedTuple):
 
 
 def as_captions(answers: Sequence[Answer], questions: Sequence[Question]) -> pd.DataFrame:
-    """The text, fault and removed wrappings of each raw answer."""
+    """Clean raw answers into a table of each caption's text, fault and removed wrappings."""
     cleaned = clean_answers([answer.text for answer in answers], [q.prompt for q in questions])
-    # If a model's thoughts have no opening marker, then only the end of them shows what they are.
+    # Some models' reasoning has no opening marker, so reasoning that was cut off looks like a
+    # caption. If most complete answers had reasoning, a cut-off answer is taken to be reasoning.
     ended = [c for c, answer in zip(cleaned, answers, strict=True) if not answer.fault]
     reasons_first = 2 * sum("reasoning" in caption.removed for caption in ended) > len(ended)
     rows = []
@@ -92,7 +93,7 @@ class AnswerStore(NamedTuple):
 
 
 def faults_of(images: Sequence[str], answers: pd.DataFrame) -> dict[str, Any]:
-    """The record `FAULTS`, of these images' rows in the format `ANSWERS`."""
+    """Build the `FAULTS` record from these images' rows, which are in the format `ANSWERS`."""
     pairs = list(zip(images, answers["fault"], strict=True))
     faults = {kind: [image for image, fault in pairs if fault == kind] for kind in CONSEQUENCES}
     removed = count_changes(Cleaned("", tuple(kinds.split())) for kinds in answers["removed"])

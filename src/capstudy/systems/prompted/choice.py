@@ -13,12 +13,15 @@ from capstudy.text.language import Language
 def choose_prompt(
     answers: pd.DataFrame, references: SplitCaptions, language: Language, key: str
 ) -> dict[str, Any]:
-    """The record `PROMPT_CHOICE`. CIDEr-D has the whole split's weights. The first wins ties."""
+    """Score each prompt's answers, and return the `PROMPT_CHOICE` record of the best.
+
+    CIDEr-D takes its document frequencies from the whole split. The first prompt wins a tie.
+    """
     metric, scores, faults = OBJECTIVES[key](references.by_image(references.tokens)), [], []
-    for _, own in answers.groupby("prompt"):
-        tokens = language.tokenize_all(own["text"].tolist())
-        totals = metric.token_statistics(tokens, own["image"].to_numpy()).sum(0)
+    for _, prompt_answers in answers.groupby("prompt"):
+        tokens = language.tokenize_all(prompt_answers["text"].tolist())
+        totals = metric.token_statistics(tokens, prompt_answers["image"].to_numpy()).sum(0)
         scores.append(float(metric.scores(totals)[key]))
-        faults.append(int((own["fault"] != "").sum()))
+        faults.append(int((prompt_answers["fault"] != "").sum()))
     images = int(answers["image"].nunique())
     return {"chosen": int(np.argmax(scores)), "images": images, "scores": scores, "faults": faults}

@@ -13,12 +13,12 @@ CAPTIONS = "{captions}"
 
 class Prompting(Settings):
     model: Annotated[str, Field(min_length=1)]
-    # Of several, the one that scores best on a seeded sample of the validation images is used.
+    # Of several prompts, the one that scores best on a seeded sample of validation images is used.
     prompt: Annotated[tuple[str, ...], Field(min_length=1)] = (DEFAULT_PROMPT,)
     choose_by: Literal["bleu_4", "cider_d"] = "cider_d"
     validation_images: PositiveInt = 200
     neighbours: NonNegativeInt = 0
-    # These are laid over the system's own defaults. Null takes one away.
+    # These options are laid over the system's defaults. Setting an option to null removes it.
     generation: dict[str, JsonValue] = Field(default_factory=dict)
 
     @field_validator("prompt", mode="before")
@@ -30,7 +30,7 @@ class Prompting(Settings):
     def _check_prompts(self) -> Self:
         if len(set(self.prompt)) < len(self.prompt):
             raise ValueError("a prompt is given twice")
-        if any(CAPTIONS in own for own in self.prompt) != bool(self.neighbours):
+        if any(CAPTIONS in prompt for prompt in self.prompt) != bool(self.neighbours):
             raise ValueError(f"`neighbours` and {CAPTIONS} in a prompt each need the other")
         return self
 

@@ -73,15 +73,18 @@ class PromptedSystem(StudySystem):
         return AnswerStore(answers_folder(self.paths, fingerprint(self.identity())))
 
     def ask(self, questions: Sequence[Question], device: str) -> Iterator[tuple[Question, Answer]]:
-        """Each question with its answer, in any order, as soon as that is known."""
+        """Yield each question with its answer, in any order, as soon as the answer is known."""
         raise NotImplementedError
 
     def shards(self, split: str, images: int) -> int:
-        """The number of jobs among which the work on a split of so many images is shared."""
+        """Return the number of jobs that share the work on a split of this many images."""
         return 1
 
     def alone(self, store: AnswerStore) -> AbstractContextManager[object]:
-        """What keeps two jobs from asking the same question at once, where that would cost."""
+        """Return a lock that keeps two jobs from asking the same question at once.
+
+        By default there is no lock. A subclass adds one if a repeated question has a cost.
+        """
         return nullcontext()
 
     def search_settings(self) -> dict[str, Any]:
@@ -106,7 +109,7 @@ class PromptedSystem(StudySystem):
 
     @property
     def chosen(self) -> int:
-        return next((read_record(own, PROMPT_CHOICE)["chosen"] for own in self.choice_files()), 0)
+        return next((read_record(file, PROMPT_CHOICE)["chosen"] for file in self.choice_files()), 0)
 
     def caption(self, images: ImageSet, device: str) -> list[str]:
         found = self._answers(images, range(len(images.ids)), [self.chosen], device)
@@ -115,7 +118,11 @@ class PromptedSystem(StudySystem):
         return found["text"].tolist()
 
     def answer_shard(self, images: ImageSet, split: str, shard: int, device: str) -> pd.DataFrame:
-        """Every prompt on a sample of the validation images, or the chosen one on all test ones."""
+        """Answer one shard of a split.
+
+        On validation, every prompt is tried on a sample of the images. On the test split, the
+        chosen prompt is used on every image.
+        """
         rows, shards = list(range(len(images.ids))), self.shards(split, len(images.ids))
         if split == "val":
             rows = sample_images(images.ids, self.settings.validation_images, self.seed, "prompts")
@@ -127,7 +134,7 @@ class PromptedSystem(StudySystem):
     def _answers(
         self, images: ImageSet, rows: Sequence[int], prompts: Sequence[int], device: str
     ) -> pd.DataFrame:
-        """A table in the format `ANSWERS`. Only the questions with no stored answer are asked."""
+        """Return a table in the format `ANSWERS`, asking only the questions that are not stored."""
         files, shown = [images.files[row] for row in rows], self._shown(images, rows, device)
         pictures = list(zip(files, picture_digests(files), shown, strict=True))
         questions = [
@@ -137,15 +144,17 @@ class PromptedSystem(StudySystem):
         ]
         store = self.store
         with self.alone(store):
-            stored = {own.key: answer for own in questions if (answer := store.get(own))}
-            new = list({own.key: own for own in questions if own.key not in stored}.values())
+            stored = {asked.key: answer for asked in questions if (answer := store.get(asked))}
+            new = list(
+                {asked.key: asked for asked in questions if asked.key not in stored}.values()
+            )
             log.info("%s: %d answers are stored, and %d are new.", self.name, len(stored), len(new))
             for question, answer in progress(
                 self.ask(new, device) if new else (), len(new), "Answers"
             ):
                 store.put(question, answer)
                 stored[question.key] = answer
-        return as_captions([stored[own.key] for own in questions], questions).assign(
+        return as_captions([stored[asked.key] for asked in questions], questions).assign(
             image=[*rows] * len(prompts),
             image_id=[images.ids[row] for row in rows] * len(prompts),
             prompt=np.repeat(prompts, len(rows)),
@@ -159,4 +168,7 @@ class PromptedSystem(StudySystem):
             self.paths, self.feature_names[0], images, k, device
         )
         texts = train.by_image(train.texts)
-        return ["\n".join(text for own in nearest[row] for text in texts[own]) for row in rows]
+        return [
+            "\n".join(text for neighbour in nearest[row] for text in texts[neighbour])
+            for row in rows
+        ]

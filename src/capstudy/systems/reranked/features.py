@@ -14,11 +14,15 @@ _FIRST_PASS = "first_pass"
 
 
 def list_features(part: pd.DataFrame, length_only: bool = False) -> pd.DataFrame:
-    """The model's own features, then the scorers' columns. MERT starts from the first alone.
+    """Build MERT's features: the language model's, and then the rescorers' columns.
+
+    MERT's first start puts all the weight on the first feature.
 
     In a shortlist, the first pass's score stands for all that it weighed.
     """
-    scores = {own: part[own] for own in part if own.startswith("score:") and not length_only}
+    scores = {
+        column: part[column] for column in part if column.startswith("score:") and not length_only
+    }
     first = _FIRST_PASS if _FIRST_PASS in part else "log_prob"
     features = {first: part[first], "length": part["length"]}
     if first != _FIRST_PASS and not length_only:
@@ -32,7 +36,7 @@ def list_features(part: pd.DataFrame, length_only: bool = False) -> pd.DataFrame
 
 
 def pick(parts: Iterable[pd.DataFrame], weights: Mapping[str, float]) -> dict[str, str]:
-    """Each image's caption of highest weighted sum. Of equals, the likelier wins."""
+    """Pick each image's caption with the highest weighted sum. The likelier caption wins a tie."""
     captions: dict[str, str] = {}
     for part in parts:
         sums = _sums(part, weights)
@@ -42,9 +46,14 @@ def pick(parts: Iterable[pd.DataFrame], weights: Mapping[str, float]) -> dict[st
 
 
 def best_few(part: pd.DataFrame, weights: Mapping[str, float], count: int) -> pd.DataFrame:
-    """The `count` highest weighted sums of each list, which replace the scorers' columns."""
-    own = part.filter(regex="^(?!score:)").assign(**{_FIRST_PASS: _sums(part, weights)})
-    return own[own.groupby("image")[_FIRST_PASS].rank(method="first", ascending=False) <= count]
+    """Keep the `count` candidates of each list that have the highest weighted sums.
+
+    The sums become the column `first_pass`, which replaces the rescorers' columns.
+    """
+    scored = part.filter(regex="^(?!score:)").assign(**{_FIRST_PASS: _sums(part, weights)})
+    return scored[
+        scored.groupby("image")[_FIRST_PASS].rank(method="first", ascending=False) <= count
+    ]
 
 
 def _sums(part: pd.DataFrame, weights: Mapping[str, float]) -> NDArray[np.float64]:

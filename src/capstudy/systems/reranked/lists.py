@@ -34,14 +34,19 @@ def write_feature(
 def read_lists(
     shards: Sequence[StrPath], features: dict[str, Sequence[StrPath]]
 ) -> Iterator[pd.DataFrame]:
-    """Whole images' lists, part by part. `features` gives each rescorer's file for each shard."""
+    """Yield the lists in parts that each hold whole images, with the rescorers' columns added.
+
+    `features` gives each rescorer's file for each shard.
+    """
     for number, shard in enumerate(shards):
         rows = table_metadata(shard, LISTS).num_rows
         added = {name: _read_feature(files[number], name, rows) for name, files in features.items()}
         start = 0
         for part in read_parts(shard, LISTS) if rows else ():
             end = start + len(part)
-            yield part.assign(**{f"score:{name}": own[start:end] for name, own in added.items()})
+            yield part.assign(
+                **{f"score:{name}": column[start:end] for name, column in added.items()}
+            )
             start = end
 
 
@@ -55,7 +60,10 @@ def image_starts(part: pd.DataFrame) -> NDArray[np.intp]:
 
 
 def _read_feature(path: StrPath, name: str, rows: int) -> NDArray[np.float32]:
-    """A user's rule may have written it, so it need carry no stamp."""
+    """Read and check a rescorer's column.
+
+    The file needs no format stamp, because a user's rule may have written it.
+    """
     with open_table(path, None) as file:
         table = file.read(columns=[name])
     try:

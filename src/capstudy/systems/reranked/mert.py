@@ -16,12 +16,12 @@ from capstudy.store.progress import progress
 
 # A step must gain this much, in points of the score.
 _LEAST_GAIN = 1e-3
-# Rounding could not be trusted to land inside a narrower interval.
+# The narrowest interval that a step may aim for. Rounding could make it miss a narrower interval.
 _NARROWEST = 1e-6
 
 
 class Candidates:
-    """Image i has the candidates from `starts[i]` to `starts[i + 1]`.
+    """Every image's candidates. Image i has those from `starts[i]` to `starts[i + 1]`.
 
     `features` is (features, candidates) and `statistics` (candidates, width). `objective` turns
     summed statistics (..., width) into scores (...).
@@ -55,7 +55,7 @@ class Candidates:
         return float(self.objective(self._total(_best(sums, self.starts))))
 
     def line_search(self, sums: Floats, axis: int) -> tuple[float, float]:
-        """The step along the axis that scores best, and that score. Of equals, the shortest."""
+        """Find the step along an axis that scores best, and its score. The shortest wins a tie."""
         first, corners, old, new = _envelopes(
             sums, self.features[axis], self.by_slope[axis], self.starts, self.longest
         )
@@ -94,7 +94,10 @@ def climb(candidates: Candidates, weights: Floats) -> tuple[Floats, float]:
 
 
 def mert(candidates: Candidates, restarts: int, seed: int) -> tuple[Floats, list[float]]:
-    """The best weights, and each start's score. The first start is feature 0 alone."""
+    """Climb from several starts, and return the best weights and each start's final score.
+
+    The first start puts all the weight on feature 0. The others are random.
+    """
     spreads = candidates.spreads
     units = np.divide(1, spreads, out=np.zeros_like(spreads), where=spreads > 0)
     starts = np.random.default_rng(seed).uniform(-1, 1, (restarts + 1, len(units)))
@@ -106,7 +109,7 @@ def mert(candidates: Candidates, restarts: int, seed: int) -> tuple[Floats, list
 
 @compiled
 def _add_weighted(features: NDArray[np.float32], weights: Floats, sums: Floats) -> None:
-    """A matrix product in float64, without a float64 copy of the features."""
+    """Add `weights @ features` to `sums` in float64, without a float64 copy of the features."""
     for feature, weight in enumerate(weights):
         for candidate in range(len(sums)):
             sums[candidate] += weight * features[feature, candidate]
@@ -124,7 +127,11 @@ def _best(sums: Floats, starts: Indices) -> NDArray[np.int64]:
 def _envelopes(
     heights: Floats, slopes: NDArray[np.float32], by_slope: Indices, starts: Indices, longest: int
 ) -> tuple[NDArray[np.int64], Floats, NDArray[np.int64], NDArray[np.int64]]:
-    """Each image's pick at minus infinity; and every corner, with the picks before and after it."""
+    """Find the upper envelope of each image's lines.
+
+    Returns each image's pick at minus infinity, every corner, and the picks before and after each
+    corner.
+    """
     # A stack of the lines on the envelope so far, and where each takes over.
     lines, takes_over = np.empty(longest, np.int64), np.empty(longest)
     first = np.empty(len(starts) - 1, np.int64)

@@ -14,7 +14,8 @@ from capstudy.systems.description import FANG_2015, Description
 from capstudy.systems.reranked.features import best_few, pick
 from capstudy.systems.reranked.stored import WEIGHTS
 
-# In place of the rescorers, this weighs nothing but the log-probability and the length.
+# In a name such as mrnn+length, this stands in for the rescorers. MERT then weighs only the
+# log-probability and the length.
 LENGTH = "length"
 DMSM = "dmsm"
 # The base of every re-ranked system, and of a feature that a user's rule adds to one.
@@ -24,10 +25,12 @@ _CONTROL = "Control: the MRNN, with a bonus for length tuned as the re-ranking w
 
 
 class RerankedSystem(StudySystem):
-    """Its name is that of the model which lists, then those of the rescorers, with + between.
+    """A system that picks each caption from a language model's n-best list.
 
-    With a costly rescorer there are two passes. The system of the other rescorers keeps the best
-    few of each list, and MERT then weighs its score, the length and the costly features.
+    Its name is the language model's name and then the rescorers' names, joined by +.
+
+    With a costly rescorer there are two passes. The system of the cheap rescorers keeps the best
+    few of each list. MERT then weighs that system's score, the length and the costly features.
     """
 
     built_in: ClassVar = {
@@ -55,13 +58,15 @@ class RerankedSystem(StudySystem):
         self.feature_names = [name for part in self.parts for name in part.feature_names]
         self.can_caption_new_images = all(part.can_caption_new_images for part in self.parts)
         self.remarks = [TUNED, *([_CONTROL] if name == CONTROL else [])]
-        self.costly = {own: own.shortlist for own in self.rescorers if own.shortlist}
-        self.cheap = [own for own in self.rescorers if own not in self.costly]
+        self.costly = {
+            rescorer: rescorer.shortlist for rescorer in self.rescorers if rescorer.shortlist
+        }
+        self.cheap = [rescorer for rescorer in self.rescorers if rescorer not in self.costly]
         self.first_pass = first_pass or self
         self.seed, self.captions_all_validation = context.study.seed, not self.costly
         self.remarks += [
-            f"{own.title} scores the best {kept.best} of each list."
-            for own, kept in self.costly.items()
+            f"{rescorer.title} scores the best {kept.best} of each list."
+            for rescorer, kept in self.costly.items()
         ]
         if name not in self.built_in and not self.language_model and self.costly:
             self.description = self.description._replace(
@@ -88,9 +93,12 @@ class RerankedSystem(StudySystem):
     def shortlist_settings(self, split: str) -> dict[str, Any]:
         """What the second pass's lists depend on, besides the first pass."""
         return {
-            own.name: {"best": kept.best, **(own.hub_model.identity if own.hub_model else {})}
+            rescorer.name: {
+                "best": kept.best,
+                **(rescorer.hub_model.identity if rescorer.hub_model else {}),
+            }
             | ({"sample": [kept.validation_images, self.seed]} if split == "val" else {})
-            for own, kept in self.costly.items()
+            for rescorer, kept in self.costly.items()
         }
 
     def tuning_images(self, ids: Sequence[str]) -> list[int]:
@@ -108,7 +116,7 @@ class RerankedSystem(StudySystem):
     def shortlisted(
         self, lists: Iterable[pd.DataFrame], images: ImageSet, device: str
     ) -> Iterator[pd.DataFrame]:
-        """The second pass's lists, in one part, from `lists` that have the cheap features."""
+        """Make the second pass's lists, in one part, from `lists` that have the cheap features."""
         weights, best = self.first_pass.weights(), min(kept.best for kept in self.costly.values())
         few = pd.concat([best_few(part, weights, best) for part in lists], ignore_index=True)
         return _scored([few], self.costly if len(few) else (), images, device)
@@ -123,7 +131,7 @@ class RerankedSystem(StudySystem):
 def _scored(
     lists: Iterable[pd.DataFrame], rescorers: Iterable[Rescorer], images: ImageSet, device: str
 ) -> Iterator[pd.DataFrame]:
-    scores = {f"score:{own.name}": own.rescorer(images, device) for own in rescorers}
+    scores = {f"score:{rescorer.name}": rescorer.rescorer(images, device) for rescorer in rescorers}
     for part in lists:
         candidates = part["caption"].tolist(), part["image"].to_numpy() - images.start
         yield part.assign(**{name: score(*candidates) for name, score in scores.items()})

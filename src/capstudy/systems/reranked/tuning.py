@@ -38,20 +38,23 @@ def tune(
     settings: Mert,
     length_only: bool,
 ) -> dict[str, Any]:
-    """The record of MERT on lists of `count` candidates in all. Only their numbers are kept."""
+    """Run MERT on lists of `count` candidates in all, and return the `WEIGHTS` record.
+
+    Only the candidates' features and statistics are kept in memory, and not their text.
+    """
     objective, end, starts = Objective(references, settings.tune_for), 0, [0]
     for part in parts:
-        own, counts = list_features(part, length_only), objective.statistics(part)
+        part_features, counts = list_features(part, length_only), objective.statistics(part)
         if not end:
-            features = np.empty((own.shape[1], count), np.float32)
+            features = np.empty((part_features.shape[1], count), np.float32)
             statistics = np.empty((count, counts.shape[1]), np.float32)
         start, end = end, end + len(part)
-        features[:, start:end], statistics[start:end] = own.to_numpy().T, counts
+        features[:, start:end], statistics[start:end] = part_features.to_numpy().T, counts
         starts.extend(start + image_starts(part)[1:])
     candidates = Candidates(features, statistics, np.array(starts), objective)
     weights, scores = mert(candidates, settings.restarts, settings.seed)
     return {
-        "weights": dict(zip(own.columns, weights.tolist(), strict=True)),
+        "weights": dict(zip(part_features.columns, weights.tolist(), strict=True)),
         "tune_for": settings.tune_for,
         "validation": max(scores),
         "starts": scores,
@@ -61,10 +64,11 @@ def tune(
 def oracle_captions(
     read: Callable[[], Iterable[pd.DataFrame]], references: SplitCaptions, key: str
 ) -> list[str]:
-    """Each image's best candidate, chosen with the references in hand.
+    """Pick each image's best candidate, with the references in hand.
 
-    Each in turn takes the one that does most for the corpus score, given the others' picks. For
-    CIDEr-D that is the maximum. BLEU is no sum over images, so its maximum may lie a little higher.
+    Each image in turn takes the candidate that does most for the corpus score, given the other
+    images' picks. For CIDEr-D this reaches the maximum. BLEU is not a sum over images, so its
+    maximum may lie a little higher.
     """
     objective = Objective(references, key)
     captions = [""] * len(references.image_ids)

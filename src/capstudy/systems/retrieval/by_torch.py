@@ -12,7 +12,10 @@ _QUERIES = 512
 def nearest_by_torch(
     train: NDArray[np.float32], queries: NDArray[np.float32], k: int, device: str
 ) -> Neighbours:
-    """The products are in float64, which no setting can turn into TF32."""
+    """Find the k nearest rows of `train` for each query.
+
+    The products are in float64, which no setting can turn into TF32.
+    """
     import torch
 
     known = torch.tensor(train, device=device).double()

@@ -19,7 +19,7 @@ from capstudy.text.sentences import Ragged
 
 log = logging.getLogger(__name__)
 _BUCKETS = 1024
-# Sums that differ by less are equal but for rounding.
+# Sums that differ by less than this count as equal, because the difference is rounding.
 _TIE = 1e-9
 
 
@@ -67,17 +67,18 @@ def support(similarity: NDArray[np.float64], m: int) -> NDArray[np.float64]:
 def _winners(
     similarity: NDArray[np.float64], pool_sizes: NDArray[np.int64], ms: NDArray[np.int64]
 ) -> NDArray[np.int64]:
-    """(pools, ms): the consensus of the first `pool_sizes[i]` captions.
+    """Find the consensus of the first `pool_sizes[i]` captions, for each i and m: (pools, ms).
 
-    For any level t, a row's m highest values sum to at most m t plus all that its values exceed t
-    by. With t the last vote of a good caption, few others can beat it, and only they are sorted.
-    Most rows are ruled out by the level that they were given for an earlier m.
+    For any level t, the sum of a row's m highest values is at most m t, plus the total by which the
+    row's values exceed t. When t is the last vote of a good caption, few other rows have a bound
+    that beats that caption, and only those rows are sorted. Most rows are ruled out by the level
+    that they were given for an earlier m.
     """
     count = len(similarity)
     orders, is_sorted = np.empty((count, count), np.int32), np.zeros(count, np.bool_)
     winners, bounds = np.empty((len(pool_sizes), len(ms)), np.int64), np.empty(count)
-    for own in range(pool_sizes[0]):
-        bounds[own] = _excess(similarity[own, : pool_sizes[0]], 0.0)
+    for caption in range(pool_sizes[0]):
+        bounds[caption] = _excess(similarity[caption, : pool_sizes[0]], 0.0)
     winner = int(bounds[: pool_sizes[0]].argmax())
     for pool, size in enumerate(pool_sizes):
         levels, excesses = np.zeros(size), np.full(size, np.inf)
@@ -89,11 +90,11 @@ def _winners(
                     is_sorted[rival] = True
                 total, level = _votes(similarity[rival], orders[rival], rival, size, voters)
                 if best < 0:
-                    for own in range(size):
-                        if voters * levels[own] + excesses[own] >= total - _TIE:
-                            row, levels[own] = similarity[own, :size], level
-                            excesses[own] = _excess(row, level) - max(0, row[own] - level)
-                        bounds[own] = voters * levels[own] + excesses[own]
+                    for caption in range(size):
+                        if voters * levels[caption] + excesses[caption] >= total - _TIE:
+                            row, levels[caption] = similarity[caption, :size], level
+                            excesses[caption] = _excess(row, level) - max(0, row[caption] - level)
+                        bounds[caption] = voters * levels[caption] + excesses[caption]
                 if total > best + _TIE or (total > best - _TIE and rival < winner):
                     best, winner = total, rival
                 bounds[rival] = -1
@@ -106,14 +107,17 @@ def _winners(
 
 @compiled
 def _votes(
-    row: NDArray[np.float64], order: NDArray[np.int32], own: int, size: int, voters: int
+    row: NDArray[np.float64], order: NDArray[np.int32], caption: int, size: int, voters: int
 ) -> tuple[float, float]:
-    """The sum and the last of the `voters` highest values among the first `size`, but for `own`."""
+    """Return the sum and the lowest of a caption's `voters` highest similarities to others.
+
+    Only the first `size` captions may vote, and `caption` does not vote for itself.
+    """
     total = level = 0.0
     for other in order:
         if not voters:
             break
-        if other < size and other != own:
+        if other < size and other != caption:
             level = row[other]
             total += level
             voters -= 1

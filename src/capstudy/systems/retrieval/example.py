@@ -8,7 +8,10 @@ from capstudy.systems.retrieval.consensus import support
 
 
 def lay_out_pool(similarity: NDArray[np.float64], m: int) -> pd.DataFrame:
-    """x, y, score and role of each caption. The voters are the consensus's m most similar."""
+    """Make a table of each caption's x, y, score and role.
+
+    The voters are the m captions that are most similar to the consensus.
+    """
     count = len(similarity)
     scores = support(similarity, m)
     consensus = scores.round(9).argmax()

@@ -59,9 +59,10 @@ def try_faiss_gpu() -> None:
 def nearest(
     train: NDArray[np.float32], queries: NDArray[np.float32], k: int, threads: int, gpu: bool
 ) -> Neighbours:
-    """The k nearest rows of `train` for each query. Both hold unit vectors.
+    """Find the k nearest rows of `train` for each query. Both hold unit vectors.
 
-    With `gpu`, the first that works is used: faiss on the GPU, torch on the GPU, faiss on the CPU.
+    With `gpu`, the first of these that works is used: faiss on the GPU, torch on the GPU, faiss on
+    the CPU.
     """
     if k > len(train):
         log.warning("k = %d is clamped to the %d training images.", k, len(train))
@@ -86,7 +87,10 @@ def nearest(
 
 @cache
 def faiss_gpu_works() -> bool:
-    """A build for the CPU alone is not tried, and gives no warning."""
+    """Tell whether faiss can search on the GPU, and warn if a GPU build cannot.
+
+    A build for the CPU alone is not tried, and gives no warning.
+    """
     if not hasattr(faiss, "StandardGpuResources"):
         return False
     try:

@@ -34,7 +34,10 @@ class CaptionIndex(NamedTuple):
 
 
 def index_captions(tokens: Sequence[str], owners: NDArray[np.intp], kind: str) -> CaptionIndex:
-    """`owners` numbers each caption's image: CIDEr's document frequencies count images."""
+    """Index the captions' n-grams for `similarities`.
+
+    `owners` gives each caption's image, because CIDEr's document frequencies count images.
+    """
     split = [caption.split() for caption in tokens]
     lengths = np.array([len(caption) for caption in split], np.int64)
     words = pd.factorize(np.array([word for caption in split for word in caption], object))[0]
@@ -82,8 +85,11 @@ def _pair_ids(left: NDArray[np.int64], right: NDArray[np.int64]) -> NDArray[np.i
 
 
 class _Postings(NamedTuple):
-    """A pool, inverted. Its i-th entry's feature f = `features[i]` is held by the pool's members
-    `holders[starts[f]:starts[f + 1]]`, with these `weights` in CIDEr-D."""
+    """An inverted index of a pool's features.
+
+    The pool's i-th entry has the feature f = `features[i]`. The members of the pool that hold f are
+    `holders[starts[f]:starts[f + 1]]`, and for CIDEr-D `weights` has their weights.
+    """
 
     features: NDArray[np.uint32]
     starts: NDArray[np.uint32]
@@ -92,7 +98,7 @@ class _Postings(NamedTuple):
 
 
 def similarities(index: CaptionIndex, pool: NDArray[np.int64]) -> NDArray[np.float64]:
-    """(pool, pool), in [0, 1]: row a, column b scores caption a against caption b."""
+    """Compute the similarities (pool, pool), in [0, 1]. Row a, column b scores a against b."""
     entries = int((index.starts[pool + 1] - index.starts[pool]).sum())
     postings, lengths = _postings(index, pool, entries), index.lengths[pool]
     # The length penalty, and what a match is worth, need be found only once for each length.
@@ -113,8 +119,10 @@ def _f_scores(
     lengths: NDArray[np.int64],
     places: NDArray[np.int64],
 ) -> NDArray[np.float64]:
-    """The mean over n of 2 matches / (n-grams of a + n-grams of b). Caption a has the length
-    `lengths[places[a]]`."""
+    """Score each pair by the mean over n of 2 matches / (n-grams of a + n-grams of b).
+
+    Caption a has the length `lengths[places[a]]`.
+    """
     size, (features, starts, holders, _) = len(pool), postings
     row_of, held = _common_features(postings, common, size)
     worth = np.empty((len(lengths), ORDERS, size))
@@ -149,9 +157,10 @@ def _f_scores(
 def _common_features(
     postings: _Postings, common: NDArray[np.int64], size: int
 ) -> tuple[NDArray[np.int32], NDArray[np.uint16]]:
-    """Most matches are of a few n-grams, whose holders are added faster as a row of 0 and 1.
+    """Make a row of 0 and 1 for each common feature, marking the captions that hold it.
 
-    Gives each feature's row, or -1, and the rows.
+    Most matches come from a few n-grams, and adding such a row is faster than walking a list of
+    holders. Returns the number of each feature's row, or -1 if it has none, and the rows.
     """
     _, starts, holders, _ = postings
     row_of, held = np.full(len(starts), -1, np.int32), np.zeros((len(common), size), np.uint16)
@@ -170,7 +179,7 @@ def _ciders(
     penalties: NDArray[np.float64],
     places: NDArray[np.int64],
 ) -> NDArray[np.float64]:
-    """CIDEr-D / 10, with b as the only reference."""
+    """Score each caption a by CIDEr-D / 10, with each caption b as the only reference."""
     size, (features, starts, holders, weights) = len(pool), postings
     result, entry = np.zeros((size, size)), 0
     for a, caption in enumerate(pool):
@@ -188,7 +197,10 @@ def _ciders(
 
 @compiled
 def _postings(index: CaptionIndex, pool: NDArray[np.int64], count: int) -> _Postings:
-    """The features of the pool's `count` entries are numbered from 0, by an open hash table."""
+    """Build a pool's inverted index.
+
+    An open hash table numbers the features of the pool's `count` entries from 0.
+    """
     mask = 2 ** int(np.log2(count + 1) + 1.5) - 1
     keys, numbers = np.full(mask + 1, -1, np.int32), np.empty(mask + 1, np.uint32)
     features, starts = np.empty(count, np.uint32), np.zeros(count + 1, np.uint32)

@@ -12,7 +12,7 @@ from capstudy.store.format import Format
 from capstudy.store.tables import read_table, write_table
 
 NEIGHBOURS = Format("neighbours", 1)
-# Of each test image, in the report.
+# The number of neighbours that the report shows for each test image.
 NEIGHBOURS_SHOWN = 3
 # k, m, and the summed statistics of one shard of the validation images.
 GRID_SHARD = Format("grid-shard", 1)

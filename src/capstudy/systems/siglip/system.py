@@ -14,7 +14,10 @@ from capstudy.systems.description import Description
 
 
 class SiglipRescorer(Rescorer):
-    """Its vectors are those of the metric `siglip`, so each distinct text is encoded only once."""
+    """Scores candidates by SigLIP's cosine with the image.
+
+    It shares the cache of the metric `siglip`, so each distinct text is encoded only once.
+    """
 
     built_in: ClassVar = {
         "siglip": Description(

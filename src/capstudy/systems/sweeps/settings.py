@@ -17,12 +17,15 @@ Values = Annotated[
 
 
 def shown_value(value: object) -> str:
-    """A block that has a name, as a backbone does, goes by that name."""
+    """Write a swept value as text. A block with a name, such as a backbone, goes by that name."""
     return str(value.get("name", value) if isinstance(value, dict) else value)
 
 
 def label(changes: Mapping[str, object]) -> str:
-    """Such as `detector.words-250`. A value that cannot name a folder is cut short and hashed."""
+    """Make a folder's name from changed settings, such as `detector.words-250`.
+
+    A value that cannot be part of a folder's name is cut short, and a hash is added.
+    """
 
     def in_a_name(value: object) -> str:
         if re.fullmatch(r"[A-Za-z0-9_+.-]+", str(value)):
@@ -54,7 +57,7 @@ class Sweep(Settings):
     setting: str | None = None
     values: Values | None = None
     grid: dict[str, Values] = Field(default_factory=dict)
-    # The system that stands for the point with the best validation score.
+    # The name of a system that stands for the point with the best validation score.
     name: str | None = None
     choose_by: Literal["cider_d", "bleu_4"] = "cider_d"
 
@@ -78,7 +81,7 @@ class Sweep(Settings):
     def points(self) -> dict[str, Point]:
         combinations = product(*self.axes.values())
         points = (
-            Point(self.system, dict(zip(self.axes, own, strict=True))) for own in combinations
+            Point(self.system, dict(zip(self.axes, values, strict=True))) for values in combinations
         )
         return {point.name: point for point in points}
 

@@ -34,5 +34,7 @@ class SweptSystem(StudySystem):
 
     def stored_remarks(self, path: Path) -> list[str]:
         return [
-            own for own in read_record(path, POINT_CHOICE)["remarks"] if own not in self.remarks
+            remark
+            for remark in read_record(path, POINT_CHOICE)["remarks"]
+            if remark not in self.remarks
         ]

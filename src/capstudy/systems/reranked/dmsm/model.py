@@ -31,8 +31,11 @@ class ModelConfig(BaseModel, frozen=True):
 
 
 class Dmsm(nn.Module):
-    """Image: layers of tanh. Text: a convolution over three words' trigram counts, the maximum
-    over positions, and one more layer."""
+    """The DMSM's image tower and text tower.
+
+    The image tower is a stack of tanh layers. The text tower is a convolution over three words'
+    trigram counts, then the maximum over positions, and then one more layer.
+    """
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
@@ -43,7 +46,8 @@ class Dmsm(nn.Module):
         self.image_tower = nn.Sequential()
         for size in [config.image_size, *[width] * (settings.image_layers - 1)]:
             self.image_tower.extend([Dropout(settings.dropout), nn.Linear(size, width), nn.Tanh()])
-        # The convolution is linear, so each word's share at each place of the window is a sum.
+        # The convolution is linear, so a word's contribution at each place of the window is a sum
+        # over the word's trigrams.
         self.convolution = nn.EmbeddingBag(len(self.known), _WINDOW * width, mode="sum")
         nn.init.normal_(self.convolution.weight, std=0.02)
         self.bias = nn.Parameter(torch.zeros(width))
@@ -56,13 +60,16 @@ class Dmsm(nn.Module):
         return self.bias.device
 
     def embed_images(self, vectors: Tensor) -> Tensor:
-        """Unit vectors (images, width)."""
+        """Embed image vectors as unit vectors (images, width)."""
         return nn.functional.normalize(self.image_tower(self.standardise(vectors)).float())
 
     def embed_text(self, text: Text) -> Tensor:
-        """Unit vectors (captions, width). tanh rises, so it can wait until after the maximum."""
+        """Embed captions as unit vectors (captions, width).
+
+        tanh is increasing, so applying it after the maximum gives the same result as before.
+        """
         left, middle, right = self.convolution(text.trigrams, text.offsets).chunk(_WINDOW, dim=1)
-        # No window has padding at its centre.
+        # Keep any window that is centred on padding from being the maximum.
         middle = middle.index_fill(0, text.offsets[:1], -torch.inf)
         embed, words = nn.functional.embedding, text.words
         windows = (

@@ -14,12 +14,15 @@ _FOLD = 1000
 
 
 def ranks(cosines: NDArray[np.float32], owners: NDArray[np.intp]) -> dict[str, NDArray[np.int64]]:
-    """From (captions, images): the wrong answers that score as high as the best right one."""
+    """Count, for each query, the wrong answers that score at least as high as the best right one.
+
+    `cosines` is (captions, images), and `owners` gives each caption's image.
+    """
     right = owners[:, None] == np.arange(cosines.shape[1])
-    own, wrong = np.where(right, cosines, -np.inf), np.where(right, -np.inf, cosines)
+    correct, wrong = np.where(right, cosines, -np.inf), np.where(right, -np.inf, cosines)
     return {
-        "image_to_caption": (wrong >= own.max(0)).sum(0),
-        "caption_to_image": (wrong >= own.max(1, keepdims=True)).sum(1),
+        "image_to_caption": (wrong >= correct.max(0)).sum(0),
+        "caption_to_image": (wrong >= correct.max(1, keepdims=True)).sum(1),
     }
 
 
@@ -28,9 +31,9 @@ def recall(model: Dmsm, pairs: Pairs) -> dict[str, Any]:
     folds = np.array_split(np.arange(count), max(1, count // _FOLD))
     found = []
     for images in folds:
-        own = slice(captions.starts[images[0]], captions.starts[images[-1] + 1])
-        text, pictures = model.embed_all(captions.tokens[own], pairs.vectors[images])
-        found.append(ranks((text @ pictures.T).cpu().numpy(), captions.owners[own] - images[0]))
+        rows = slice(captions.starts[images[0]], captions.starts[images[-1] + 1])
+        text, pictures = model.embed_all(captions.tokens[rows], pairs.vectors[images])
+        found.append(ranks((text @ pictures.T).cpu().numpy(), captions.owners[rows] - images[0]))
     record: dict[str, Any] = {"images": len(folds[0])}
     for direction in found[0]:
         above = np.concatenate([fold[direction] for fold in found])

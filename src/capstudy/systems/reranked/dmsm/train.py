@@ -16,7 +16,7 @@ from capstudy.systems.reranked.settings import DmsmSettings
 from capstudy.training.checkpoint import Checkpoint
 from capstudy.training.loop import Rows, Task, fit
 
-# Image vectors, their captions, and which image each is.
+# Image vectors, their captions, and the number of each pair's image.
 Batch = tuple[Tensor, Text, Tensor]
 
 
@@ -73,7 +73,7 @@ class Matching(Task[Batch]):
         return contrastive_loss(cosines, owners, keys, self.settings)
 
     def validation_loss(self) -> float:
-        """With the same batches and negatives in every epoch."""
+        """Compute the validation loss, with the same batches and negatives in every epoch."""
         random = np.random.default_rng(0)
         order = random.permutation(len(self.val.owners))
         losses = []

@@ -1,4 +1,4 @@
-# The verdicts, and whatever else tables and figures need that takes a model or the images to make.
+# The verdicts, and the data of tables and figures that cannot be made without a model or images.
 
 from capstudy.study.scoring import tuned_with
 from capstudy.analysis import binned_scores
@@ -9,26 +9,31 @@ from capstudy.store.fingerprint import fingerprint
 
 
 def claims_and_beams(wildcards):
-    """The settings that verdicts depend on, and that the files they read do not reflect."""
+    """Return the settings that verdicts depend on, and that their input files do not reflect."""
     claims, parts = plan(wildcards).claims, plan(wildcards).systems.values()
-    beams = {own.name: (own.language_model or own).beam for own in parts}
+    beams = {system.name: (system.language_model or system).beam for system in parts}
     return [
         [name, claim.plain(), skip_reason(plan(wildcards), claim), *map(beams.get, claim.systems)]
         for name, claim in claims.items()
-    ] + [[own.name, roles] for own in parts if (roles := tuned_with(plan(wildcards), own))]
+    ] + [[system.name, roles] for system in parts if (roles := tuned_with(plan(wildcards), system))]
 
 
 def scoring_of_ratings(wildcards):
-    """Rated images may be in any split, so a metric that looks at them depends on them all."""
-    own = plan(wildcards)
-    looks = own.study.model_roles or any(metric.needs_images for metric in own.metric_plugins)
-    return scoring(wildcards) | ({"images": own.manifest.photographs} if looks else {})
+    """Return what the scores of rated captions depend on.
+
+    Rated images may be in any split, so a metric that looks at images depends on all of them.
+    """
+    study_plan = plan(wildcards)
+    looks = study_plan.study.model_roles or any(
+        metric.needs_images for metric in study_plan.metric_plugins
+    )
+    return scoring(wildcards) | ({"images": study_plan.manifest.photographs} if looks else {})
 
 
 def other_ratings(wildcards):
     inputs = plan(wildcards).metric_inputs
-    own = wildcards.ratings == "own"
-    return list(inputs.own_ratings.values()) if own else inputs.crowdflower.fingerprint
+    from_user = wildcards.ratings == "own"
+    return list(inputs.own_ratings.values()) if from_user else inputs.crowdflower.fingerprint
 
 
 rule verdicts:
@@ -92,7 +97,7 @@ rule thumbnails:
 
 
 rule neighbour_thumbnails:
-    """Smaller copies of the training photographs that the report shows beside them."""
+    """Smaller copies of the training photographs that the report shows beside the test images."""
     input:
         images=paths.images(),
         neighbours=paths.neighbours("test"),
@@ -139,7 +144,8 @@ use rule expert_agreement as rating_agreement with:
         captions=lambda w: [
             paths.human_captions(split) for split in ("train", "val", "test") if w.ratings == "own"
         ],
-        # Flickr8k's two sets rate the same captions, whose vectors are so computed only once.
+        # Flickr8k's two sets rate the same captions. Waiting for the experts' job means that the
+        # captions' vectors are computed only once.
         after=lambda w: ancient([paths.agreement()] if runs_models(w) and plan(w).ratings else []),
         java=java_if_official,
     output:

@@ -9,7 +9,7 @@ from capstudy.features.image_sets import stored_features
 from capstudy.store.paths import BackbonePaths, SharedPaths, StudyPaths
 from capstudy.systems.base import Component, LanguageModel, StudySystem
 
-# Their fields stay in braces, as the rules' wildcards.
+# These paths keep their fields in braces, and the fields become the rules' wildcards.
 paths, shared, packs = StudyPaths(), SharedPaths(), BackbonePaths()
 
 # Up to this size, a light step takes less time than a cluster takes to start a job.
@@ -23,13 +23,13 @@ def one_of(names):
     return "|".join(re.escape(name) for name in sorted(set(names))) or "(?!)"
 
 
-def names_of(kind, wanted=lambda own: True):
-    """A pattern for the systems or models of one class, in any study of this run."""
-    found = (own for each in RUN.every_plan for own in each.systems.of(kind).values())
-    return one_of(own.name for own in found if wanted(own))
+def names_of(kind, wanted=lambda system: True):
+    """Return a pattern for the systems or models of one class, in any study of this run."""
+    found = (system for each in RUN.every_plan for system in each.systems.of(kind).values())
+    return one_of(system.name for system in found if wanted(system))
 
 
-# A cross-validated study has only the few rules that name it. Its folds have all the others.
+# Only a few rules apply to a cross-validated study as a whole. Its folds use all the others.
 CROSS_VALIDATED = one_of(name for name, each in RUN.plans.items() if each.folds)
 ANY_STUDY = one_of([*RUN.plans, *(each.name for each in RUN.reported)])
 
@@ -43,13 +43,13 @@ wildcard_constraints:
     shard=r"\d+",
     seed=r"\d+",
     system=names_of(StudySystem),
-    variant=names_of(Component, lambda own: own.seeds),
+    variant=names_of(Component, lambda component: component.seeds),
     lists=names_of(LanguageModel),
     member=r"seed-\d+|ensemble",
 
 
 def plan(wildcards):
-    """The job's study; for shared features, the first study that asks for them."""
+    """Return the plan of the job's study, or of the first study that needs a shared job."""
     if "study" in wildcards.keys():
         return RUN.plan(wildcards.study)
     if "backbone" in wildcards.keys():
@@ -62,7 +62,7 @@ def study(wildcards):
 
 
 def setting(path):
-    """A param that holds one setting or block of the study, by its dotted path."""
+    """Return a param that holds one setting or block of the study, given by its dotted path."""
 
     return lambda wildcards: reduce(getitem, path.split("."), study(wildcards).plain())
 
@@ -72,22 +72,26 @@ def revision(stage):
 
 
 def model_outputs(files):
-    """A model's files as outputs that Snakemake leaves in place until their successors are whole."""
+    """Return a model's files as outputs that stay in place until the new files are complete."""
     return {name: update(file) for name, file in files._asdict().items()}
 
 
 def images_of_split(wildcards):
-    """A param that changes with the images of the job's split, and with no others."""
+    """Return a param that changes with the images of the job's split, and with no others."""
     return {f"{wildcards.split} images": plan(wildcards).image_keys[wildcards.split]}
 
 
-# The table has every split, so new test images change it. An `ancient` input is left out of a
-# job's key, which takes the images of its own splits from `images_of_split`, or from other inputs.
+# The table of images lists every split, so new test images change it. Marking it `ancient` leaves
+# it out of a job's key. The key instead takes the images of the job's splits from
+# `images_of_split`, or from other inputs.
 image_table = ancient(paths.images())
 
 
 def shards_of(pattern, split=None):
-    """Every shard of a split, by default the job's own: `pattern` holds {shard}."""
+    """Return an input function for every shard of a split, by default the job's split.
+
+    `pattern` is a path that holds {shard}.
+    """
     return lambda wildcards: expand(
         pattern, shard=range(plan(wildcards).shards(split or wildcards.split)), allow_missing=True
     )
@@ -102,7 +106,7 @@ def may_use_gpu(wildcards):
 
 
 def on_gpu(wanted=may_use_gpu):
-    """The resources that ask for a GPU, for the jobs that want one."""
+    """Return the resources that ask for a GPU in the jobs for which `wanted` is true."""
 
     def resource(name, value):
         def look_up(wildcards, **job):
@@ -118,10 +122,14 @@ def on_gpu(wanted=may_use_gpu):
 
 
 def scaled(factor, most, base, per_thousand_images, regions=lambda wildcards: False):
-    """`regions` says if the job maps stored regions: 2 MB a cell and thousand, at 1,024 channels."""
+    """Return a resource request that grows with the number of images and with each attempt.
+
+    `regions` says whether the job maps stored regions into memory. At 1,024 channels, those take 2
+    MB for each cell of the grid and each thousand images.
+    """
 
     def request(wildcards, attempt):
-        cells = max(own.grid for own in plan(wildcards).extractions.values()) ** 2
+        cells = max(extraction.grid for extraction in plan(wildcards).extractions.values()) ** 2
         rate = per_thousand_images + 2 * cells * regions(wildcards)
         usual = base + rate * plan(wildcards).manifest.size / 1000
         first = max(1, round(usual * getattr(study(wildcards).compute, factor)))

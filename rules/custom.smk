@@ -28,7 +28,8 @@ rule fit_system:
         images=image_table,
         checked=paths.check("gpu"),
     output:
-        # The system's own folder is no output, so its checkpoints outlive a stopped job.
+        # The folder of the system's fitted files is not an output, so that Snakemake keeps the
+        # checkpoints in it when a job is stopped.
         config=update(paths.model("{variant}", "{seed}").config),
     log:
         paths.log("fit_system.{variant}.seed-{seed}"),

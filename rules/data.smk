@@ -2,7 +2,10 @@
 
 
 def drawn_scenes(wildcards):
-    """Synthetic data must be drawn first. Other data was read when the run began."""
+    """Return the table of synthetic scenes, which must be drawn first.
+
+    Any other data was read when the run began, and needs no input here.
+    """
     return [shared.scene_table] if study(wildcards).data.scenes else []
 
 
@@ -11,7 +14,10 @@ def checked_images(wildcards):
 
 
 def captions_of_split(wildcards):
-    """A scene's captions follow from the settings that its image does."""
+    """Return a param that changes with the captions of the job's split.
+
+    Synthetic scenes need no key here, because the same settings decide their images and captions.
+    """
     key = (
         None if study(wildcards).data.scenes else plan(wildcards).manifest.captions[wildcards.split]
     )
@@ -53,7 +59,8 @@ rule split_images:
     input:
         checked_images=checked_images,
     output:
-        # Jobs on a split that has not changed may read the table while it is made again.
+        # Keep the old table while the new one is made, because jobs on an unchanged split may be
+        # reading it.
         images=update(paths.images()),
     log:
         paths.log("split_images"),

@@ -6,14 +6,14 @@ def is_fine_tuned(wildcards):
 
 
 def detector_reads(split="{split}"):
-    """Photographs in the fine-tuned mode, else the split's stored regions."""
+    """Return the detector's input: the photographs if it is fine-tuned, else stored regions."""
     return lambda wildcards: (
         image_table if is_fine_tuned(wildcards) else paths.features("regions", split)
     )
 
 
 def detector_words(wildcards):
-    """How many there are; and the function words, where they are not the English ones."""
+    """Return the detector's number of words, and the function words if not the English ones."""
     count, function_words = study(wildcards).detector.words, study(wildcards).function_words
     return count if function_words is None else [count, function_words]
 

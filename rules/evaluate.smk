@@ -1,4 +1,4 @@
-# Scoring. It knows nothing of how a caption was made.
+# Scoring. These rules do not depend on how a caption was made.
 
 
 wildcard_constraints:
@@ -6,10 +6,12 @@ wildcard_constraints:
 
 
 def scoring(wildcards):
-    """What scores depend on: the options of `Scorer`, and the source of the user's metrics."""
+    """Return what scores depend on: the options of `Scorer`, and the source of users' metrics."""
     evaluation, plugins = study(wildcards).evaluation, plan(wildcards).metric_plugins
     options = {"metrics": list(evaluation.metrics), "official": evaluation.scorer == "official"}
-    options |= {"sources": [own.source + own.watched_key for own in plugins]} if plugins else {}
+    options |= (
+        {"sources": [plugin.source + plugin.watched_key for plugin in plugins]} if plugins else {}
+    )
     return {**options, "java": evaluation.java} if options["official"] else options
 
 
@@ -22,7 +24,7 @@ def runs_models(wildcards):
 
 
 def prepared_metrics(split="{split}"):
-    """Only a study whose metrics need more than references has this input."""
+    """Return an input function for the prepared data, if the metrics need more than references."""
     return lambda w: [paths.metric_inputs(split)] if plan(w).measures.resource_keys else []
 
 
@@ -32,13 +34,13 @@ def training_if_needed(wildcards):
 
 
 def cleaning_of_test_captions(wildcards):
-    """The signature says what was removed from a system's answers."""
+    """Return the files that say what was removed from a system's answers, for the signature."""
     system = plan(wildcards).systems[wildcards.system]
     return list(system.cleaning_files) if wildcards.split == "test" else []
 
 
 def with_models(usual, more):
-    """A resource of which a job takes `more` if the study's metrics run pretrained models."""
+    """Return a resource that is `more` if the metrics run pretrained models, and else `usual`."""
     return lambda w, attempt: (more if runs_models(w) else usual)(w, attempt)
 
 
@@ -59,7 +61,7 @@ LIGHT = SMALL and not any(each.study.model_roles for each in RUN.plans.values())
 
 
 def seeded(wildcards):
-    """The system, or for one that is re-ranked the model of its name."""
+    """Return the component that has the seeds: the system's language model, or else the system."""
     system = plan(wildcards).systems[wildcards.variant]
     return system.language_model or system
 
@@ -73,7 +75,10 @@ def java_environment(wildcards):
 
 
 def spice_if_asked(references):
-    """SPICE has a job of its own, against the table of that name under data/."""
+    """Return an input function for SPICE's statistics, if the study computes SPICE.
+
+    SPICE runs as a separate job. `references` names the table under data/ that it scores against.
+    """
     return lambda w: [paths.spice(references)] if "spice" in plan(w).measures.computed_keys else []
 
 
@@ -141,7 +146,7 @@ rule references_of_outside:
 
 
 rule check_java:
-    """Start Java first of all, so that a lack of it shows before any training."""
+    """Start Java before the other jobs, so that a missing Java is noticed before any training."""
     output:
         checked=paths.tool_check("java"),
     log:
@@ -163,7 +168,7 @@ use rule check_java as check_spice with:
         checked=paths.tool_check("spice"),
     log:
         paths.log("check_spice"),
-    # It may fetch CoreNLP, and compute nodes often have no network.
+    # This check may fetch CoreNLP, and compute nodes often have no network.
     localrule: True
     conda:
         "../envs/java.yaml"
@@ -199,7 +204,7 @@ rule spice:
 
 
 rule fetch_for_metrics:
-    """Fetch the metrics' models and synonyms from here: compute nodes often have no network."""
+    """Fetch the metrics' models and synonyms locally, as compute nodes often have no network."""
     output:
         fetched=paths.metric_models(),
     log:
@@ -319,7 +324,7 @@ use rule score_system as score_oracle with:
 
 
 rule score_validation:
-    """A sweep's point on validation, where its system has no seeds that `score_decodes` scores."""
+    """Score a sweep's point on validation, if it has no seeds for `score_decodes` to score."""
     input:
         captions=paths.captions(split="val"),
         references=paths.references("val"),

@@ -3,15 +3,21 @@
 from capstudy.systems.pretrained.system import PretrainedSystem
 
 
-def model_checks(own, only=None):
-    names = own.systems.of(PretrainedSystem)
-    return [own.paths.model_check(name) for name in names if only in (None, name)]
+def model_checks(study_plan, only=None):
+    names = study_plan.systems.of(PretrainedSystem)
+    return [study_plan.paths.model_check(name) for name in names if only in (None, name)]
 
 
 def extraction(wildcards):
-    """What features depend on besides their images. Which packs they are copied from is not."""
-    own = plan(wildcards).extractions[wildcards.feature]
-    return {"backbone": own.key, "grid": own.grid if wildcards.feature.endswith("regions") else 0}
+    """Return the settings in the features' key.
+
+    The packs are left out, because moving rows between packs changes no feature.
+    """
+    source = plan(wildcards).extractions[wildcards.feature]
+    return {
+        "backbone": source.key,
+        "grid": source.grid if wildcards.feature.endswith("regions") else 0,
+    }
 
 
 rule check_gpu:
@@ -38,12 +44,12 @@ use rule check_gpu as check_gpu_for_extraction with:
         checked=touch(packs.check("gpu")),
     log:
         packs.log("check_gpu"),
-    # `use rule` does not pass this on.
+    # `use rule` does not inherit `localrule`.
     localrule: not RUN.needs_gpu
 
 
 rule fetch_weights:
-    """Put a backbone in the model hub's cache from here: compute nodes often have no network."""
+    """Fetch a backbone into the hub's cache locally, as compute nodes often have no network."""
     output:
         fetched=touch(paths.check("weights.{backbone}")),
     log:

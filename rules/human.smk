@@ -33,7 +33,7 @@ rule draft_round:
 
 
 rule tally_judgments:
-    """Count the votes. Judgments are no rule's input, as there may be none; their contents count."""
+    """Count the votes. There may be no judgments yet, so their fingerprint is a param."""
     input:
         lambda w: [
             paths.captions(system.name, "test")

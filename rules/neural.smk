@@ -8,7 +8,7 @@ def neural(wildcards, name="variant"):
 
 
 def features(split="{split}", name="variant"):
-    return lambda w: [paths.features(own, split) for own in neural(w, name).feature_names]
+    return lambda w: [paths.features(feature, split) for feature in neural(w, name).feature_names]
 
 
 def reads_regions(wildcards):
@@ -30,7 +30,7 @@ rule train_captioner:
     benchmark:
         paths.benchmark("train_captioner.{variant}.seed-{seed}")
     wildcard_constraints:
-        variant=names_of(NeuralSystem, lambda own: not own.start),
+        variant=names_of(NeuralSystem, lambda system: not system.start),
     threads: threads
     resources:
         **on_gpu(),
@@ -59,7 +59,7 @@ rule train_self_critically:
     benchmark:
         paths.benchmark("train_self_critically.{variant}.seed-{seed}")
     wildcard_constraints:
-        variant=names_of(NeuralSystem, lambda own: own.start),
+        variant=names_of(NeuralSystem, lambda system: system.start),
     threads: threads
     resources:
         **on_gpu(),

@@ -22,7 +22,10 @@ def answer_shards(split):
 
 
 def what_is_asked(wildcards):
-    """What a shard's answers depend on. Which images it has depends on the number of shards."""
+    """Return what a shard's answers depend on.
+
+    The number of shards is included, because it decides which images a shard has.
+    """
     system, split = prompted(wildcards), wildcards.split
     shards = system.shards(split, plan(wildcards).manifest.counts[split])
     sample = {"sample": [system.settings.validation_images, system.seed]} if split == "val" else {}
@@ -36,14 +39,14 @@ def prompt_inputs(wildcards):
 
 
 def memory_for_model(wildcards, input, attempt):
-    """The size of the weights is known once `check_model` has run."""
+    """Return the megabytes to request, from the size of the weights that `check_model` records."""
     checked = Path(input.checked)
     weights = float(checked.read_text() or 0) if checked.exists() else 0
     return memory(5000 + 1.2 * weights, 5)(wildcards, attempt)
 
 
 rule describe_model:
-    """Fetch a model's small files from here: compute nodes often have no network."""
+    """Fetch a model's small files locally, as compute nodes often have no network."""
     output:
         fetched=touch(paths.check("described.{system}")),
     log:
@@ -88,7 +91,7 @@ use rule describe_model as fetch_model with:
     log:
         paths.log("fetch_model.{system}"),
     wildcard_constraints:
-        system=names_of(Component, lambda own: own.hub_model),
+        system=names_of(Component, lambda component: component.hub_model),
     localrule: True
     params:
         model=hub_model,
@@ -124,7 +127,7 @@ rule ask_pretrained:
 
 
 rule ask_endpoint:
-    """The same from a server. One job asks, from here: compute nodes often have no network."""
+    """Ask a server for answers, in one local job, as compute nodes often have no network."""
     input:
         prompt_inputs,
         images=image_table,
@@ -134,7 +137,7 @@ rule ask_endpoint:
         paths.log("ask_endpoint.{system}.{split}.{shard}"),
     wildcard_constraints:
         system=names_of(EndpointSystem),
-    # A wrong address or key shows at once.
+    # Run early, so that a wrong address or key is noticed at once.
     priority: 10
     localrule: True
     params:

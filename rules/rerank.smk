@@ -18,16 +18,19 @@ def reranked(wildcards):
 
 
 def rescorers(wildcards):
-    """Those whose features have files of their own. A shortlist holds its features itself."""
+    """Return the names of the rescorers whose features are in separate files.
+
+    A system with costly rescorers has none, because its shortlists already hold the features.
+    """
     return [] if reranked(wildcards).costly else cheap_rescorers(wildcards)
 
 
 def cheap_rescorers(wildcards):
-    return [own.name for own in reranked(wildcards).cheap]
+    return [rescorer.name for rescorer in reranked(wildcards).cheap]
 
 
 def first_pass_files(wildcards, split="{split}"):
-    """A shard's lists, as `lists`, and each rescorer's file, as `feature_<number>`."""
+    """Return a shard's lists as `lists`, and each rescorer's file as `feature_<number>`."""
     lists = reranked(wildcards).model.name
     return {"lists": paths.n_best(lists, split)} | {
         f"feature_{n}": paths.reranking_feature(lists, split, rescorer=name)
@@ -36,14 +39,14 @@ def first_pass_files(wildcards, split="{split}"):
 
 
 def lists_and_features(split=None):
-    """Every shard of what a re-ranked system picks from."""
+    """Return an input with every shard of the lists and features that a system picks from."""
 
     def files(wildcards):
-        own = split or wildcards.split
-        patterns = first_pass_files(wildcards, own)
+        job_split = split or wildcards.split
+        patterns = first_pass_files(wildcards, job_split)
         if reranked(wildcards).costly:
-            patterns = {"lists": paths.shortlists(split=own)}
-        return {key: shards_of(pattern, own)(wildcards) for key, pattern in patterns.items()}
+            patterns = {"lists": paths.shortlists(split=job_split)}
+        return {key: shards_of(pattern, job_split)(wildcards) for key, pattern in patterns.items()}
 
     return unpack(files)
 
@@ -157,7 +160,7 @@ rule rescore_shortlist:
         unpack(lambda w: {key: [file] for key, file in first_pass_files(w).items()}),
         weights=lambda wildcards: paths.mert_weights(reranked(wildcards).first_pass.name),
         fetched=lambda w: ancient(
-            [paths.check(f"fetched.{own.name}") for own in reranked(w).costly]
+            [paths.check(f"fetched.{rescorer.name}") for rescorer in reranked(w).costly]
         ),
         images=image_table,
     output:
@@ -223,7 +226,7 @@ rule reranked_captions:
 
 
 rule oracle_captions:
-    """The test lists' best captions, picked with the references: what no re-ranking can pass."""
+    """Pick each test list's best caption with the references, as the ceiling for re-ranking."""
     input:
         lists=shards_of(paths.n_best(split="test"), "test"),
         references=paths.references("test"),

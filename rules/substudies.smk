@@ -10,7 +10,7 @@ def swept(wildcards):
 
 def point_captions(wildcards):
     systems = (plan(wildcards).source(point)[1] for point in swept(wildcards).points)
-    return [own.paths.captions(own.name, "test") for own in systems]
+    return [system.paths.captions(system.name, "test") for system in systems]
 
 
 rule choose_point:
@@ -32,7 +32,7 @@ rule choose_point:
 
 
 rule chosen_captions:
-    """The test captions of that point."""
+    """Take the test captions of a sweep's chosen point."""
     input:
         choice=paths.point_choice(),
         captions=point_captions,
@@ -63,7 +63,7 @@ rule pool_images:
 
 
 rule pool_scores:
-    """One system's statistics on those images."""
+    """Gather one system's statistics on the test images of every fold."""
     input:
         lambda w: [fold.paths.scores(w.system, "test") for fold in plan(w).folds],
     output:

@@ -9,16 +9,16 @@ TARGETS = []
 
 
 def target(name):
-    """The input of the rule `name`: its files in every study. It becomes part of `all`."""
+    """Return the files of the target `name` in every study, and add the target to `all`."""
     TARGETS.append(name)
-    plans = [own for each in RUN.plans.values() for own in (each, *each.folds)]
+    plans = [study_plan for each in RUN.plans.values() for study_plan in (each, *each.folds)]
     if name == "report":
         return [each.paths.report() for each in plans]
     return [file for each in plans if name in targets_of(each) for file in files_of(name, each)]
 
 
 def listed(path, kind):
-    """An output that `snakemake --report` shows."""
+    """Mark an output so that `snakemake --report` shows it."""
     return report(path, "../workflow/report/target.rst", "{study}", kind, labels={"name": "{name}"})
 
 

@@ -7,8 +7,8 @@ def compared_models(wildcards):
     systems = [plan(wildcards).systems[name] for name in COMPARED]
     return [
         file
-        for own in systems
-        for file in [*own.model_files(), *stored_features(paths, own.feature_names, "test")]
+        for system in systems
+        for file in [*system.model_files(), *stored_features(paths, system.feature_names, "test")]
     ]
 
 

@@ -22,7 +22,7 @@ with job(snakemake):
     system = plan.systems.of(NeuralSystem)[snakemake.wildcards.variant]
     study, captions = plan.study, read_results(snakemake.input.captions)
     source = study.backbone if system.inputs["regions"] in FROZEN else study.detector_backbone
-    # Only its preprocessing is needed, to show what the regions cover.
+    # Only the backbone's preprocessing is needed, to show what the regions cover.
     backbone = load_backbone(source.without_weights())
     found = attention_maps(system, plan.images("test"), captions, backbone, snakemake.params.seed)
     write_table(snakemake.output.maps, found, ATTENTION_MAPS)

@@ -1,4 +1,4 @@
-"""The best cell of the grid; of equals, the one with the smallest k and m."""
+"""Choose the best cell of the grid. A tie goes to the smallest k and m."""
 
 from typing import TYPE_CHECKING
 

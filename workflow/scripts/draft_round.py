@@ -27,7 +27,9 @@ with job(snakemake):
     sampled = sample(test.image_ids, bins, sampling.images, sampling.seed)
 
     results = zip(settings.systems or (), map(read_results, snakemake.input.captions), strict=True)
-    captions = {system: {image: own[image] for image in sampled} for system, own in results}
+    captions = {
+        system: {image: by_image[image] for image in sampled} for system, by_image in results
+    }
     paths = read_table(snakemake.input.images, IMAGES).set_index("image_id")["path"].to_dict()
     language = frozen_plan(snakemake.wildcards.study).study.language
     draw_up(folder, settings, sampling, captions, (test, val), paths, language).save(folder)

@@ -40,7 +40,7 @@ with job(snakemake):
         scores, models["detector"], words, snakemake.params.seed, function_words
     )
     images = read_images(snakemake.input.images, "test").loc[rows]
-    # Only its preprocessing is needed, to show what the stored regions cover.
+    # Only the backbone's preprocessing is needed, to show what the stored regions cover.
     backbone = detector.backbone or load_backbone(plan.study.detector_backbone.without_weights())
     bags = open_bags(detector, snakemake.input.test, root, "test")
     maps = heat_maps(detector, bags, backbone, image_paths(root, images), columns, rows)

@@ -28,7 +28,8 @@ with job(snakemake):
     images = images[images["path"].isin(checked["path"])].drop_duplicates("digest")
     rows = images.set_index("digest").reindex(pack_digests(snakemake.output.vectors))
     at_hand = rows["path"].notna().to_numpy()
-    # A scene is planned by its settings, and only the checked table has the digest of its file.
+    # The plan identifies a synthetic scene by its settings. Only the table of checked images has
+    # the digest of the scene's file.
     files = checked.set_index("path").loc[rows.loc[at_hand, "path"]].reset_index()
     paths = image_paths(plan.manifest.root, files)
 

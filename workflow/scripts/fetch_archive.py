@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 with job(snakemake):
     entry = known_downloads()[snakemake.wildcards.name]
-    archive = next(own for own in entry.archives if own.name == snakemake.wildcards.archive)
+    archive = next(
+        archive for archive in entry.archives if archive.name == snakemake.wildcards.archive
+    )
     log.info("Fetching %s (%.2f GB). %s", archive.url, archive.size / 1e9, entry.terms)
     download(archive, Path(snakemake.output.archive))

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
 
 with job(snakemake):
     plans, key = Run.frozen().every_plan, snakemake.wildcards.backbone
-    extractions = (own for plan in plans for own in plan.extractions.values())
-    settings = next(own.backbone for own in extractions if own.key == key)
+    extractions = (extraction for plan in plans for extraction in plan.extractions.values())
+    settings = next(extraction.backbone for extraction in extractions if extraction.key == key)
     if settings.source != "builtin":
         from capstudy.features.backbones.loading import load_backbone
         from capstudy.features.detector.train import dense_shape

@@ -21,7 +21,7 @@ with job(snakemake):
     images, compared = plan.images("test"), {}
     for name, captions in zip(COMPARED, snakemake.input.captions, strict=True):
         system = plan.systems.of(NeuralSystem)[name]
-        tokens = {i: system.language.unwrite(own) for i, own in read_results(captions).items()}
+        tokens = {i: system.language.unwrite(text) for i, text in read_results(captions).items()}
         compared[name] = Compared(*system.load(), system.read_inputs(images), tokens)
     examples = first_divergence(compared, snakemake.params.seed)
     write_record(snakemake.output.examples, {"examples": examples}, FIRST_DIVERGENCE)

@@ -1,4 +1,4 @@
-"""Put one decode where every system's captions are."""
+"""Write the captions of one model at one beam size as the system's captions."""
 
 from typing import TYPE_CHECKING
 

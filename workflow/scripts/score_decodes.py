@@ -30,6 +30,6 @@ with job(snakemake):
                 on_test += [statistics] if split == "test" else []
                 what = {"member": Path(path).stem, "split": split, "beam": beam}
                 rows.append({**what, **perplexity, **statistics.scores()})
-    # They are in the order of the table's test rows.
+    # The statistics are in the same order as the test rows of the table of scores.
     stacked(on_test).save(snakemake.output.statistics)
     write_table(snakemake.output.scores, pd.DataFrame(rows), DECODE_SCORES)

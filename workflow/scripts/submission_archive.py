@@ -24,5 +24,5 @@ with job(snakemake):
         snakemake.output.archive,
         snakemake.params.name,
         captions,
-        {part: own.paths() for part, own in sets.items()},
+        {part: image_set.paths() for part, image_set in sets.items()},
     )

@@ -12,5 +12,7 @@ if TYPE_CHECKING:
 
 with job(snakemake):
     entry = known_downloads()[snakemake.wildcards.name]
-    archive = next(own for own in entry.archives if own.name == snakemake.wildcards.archive)
+    archive = next(
+        archive for archive in entry.archives if archive.name == snakemake.wildcards.archive
+    )
     unpack(archive, Path(snakemake.input.archive), Path(snakemake.output.marker).parent)

@@ -18,5 +18,8 @@ with job(snakemake):
     plan = frozen_plan(snakemake.wildcards.study)
     chosen = plan.systems.of(PromptedSystem)[snakemake.wildcards.system].chosen
     answers = pd.concat(read_table(shard, ANSWERS) for shard in snakemake.input.answers)
-    own = answers[answers["prompt"] == chosen]
-    write_results(snakemake.output.captions, dict(zip(own["image_id"], own["text"], strict=True)))
+    chosen_answers = answers[answers["prompt"] == chosen]
+    write_results(
+        snakemake.output.captions,
+        dict(zip(chosen_answers["image_id"], chosen_answers["text"], strict=True)),
+    )

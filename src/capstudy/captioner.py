@@ -32,12 +32,15 @@ class Caption:
     text: str
     # If asked for: the detector's likeliest words, function words aside, with their probabilities.
     words: dict[str, float] | None = None
-    # If the study has this very photograph: its id there.
+    # The photograph's id in the study, if the study has this very photograph.
     image_id: str | None = None
 
 
 def _default_system(plan: Plan) -> str:
-    """The newest paper's pick that the study has. It is never one that sends photographs away."""
+    """Return the newest paper's pick that the study has, or else its first usable system.
+
+    A system that sends photographs to a server is never the default.
+    """
     able = plan.systems.for_new_images
     picks = [paper.pick for paper in reversed(papers().values())]
     for name in (name for name in (*picks, *able) if name in able):
@@ -73,7 +76,9 @@ class Captioner:
                 f"photograph; {suggestion(self.system, able)}"
             )
         self._system = plan.systems[self.system]
-        if not system and any(own.plugin or own.needs_trust for own in self._system.with_parts()):
+        if not system and any(
+            part.plugin or part.needs_trust for part in self._system.with_parts()
+        ):
             self._refuse_unnamed_plugin()
         self._require([plan.paths.images(), *self._system.dependencies()])
         if device not in (None, "cpu", *(["cuda"] if torch.cuda.is_available() else [])):
@@ -97,7 +102,8 @@ class Captioner:
             self._require([stored.detector().weights, stored.attribute_words()])
         given = [photographs] if isinstance(photographs, str | os.PathLike) else photographs
         paths = find_images(given, skip_unreadable)
-        # 1-NN's choice is seeded by the id, so a photograph of the study must keep its own.
+        # 1-NN's choice is seeded by the image's id, so a photograph that is in the study must keep
+        # the id that it has there.
         known: dict[str, dict[str, str]] = defaultdict(dict)
         for row in read_table(stored.images(), IMAGES).itertuples():
             known[row.digest.partition("-")[0]][Path(row.path).name] = row.image_id
@@ -127,7 +133,10 @@ class Captioner:
         return dict(zip(files, zip(texts, detected, strict=True), strict=True))
 
     def _refuse_unnamed_plugin(self) -> None:
-        """Stored results alone never decide that someone's code is run."""
+        """Refuse a default system whose code no study file in this folder names.
+
+        Stored results alone must never decide that someone's code is run.
+        """
         name, stored = self._plan.name, self._plan.study
         here = load_study(name) if name in study_files() else None
         if not here or (here.systems, here.variants) != (stored.systems, stored.variants):

@@ -18,7 +18,7 @@ from capstudy.store.fingerprint import file_digests, fingerprint
 NETWORK_SECONDS = 15
 # Configurations, vocabularies, chat templates and any code.
 _SMALL_FILES = ["*.json", "*.txt", "*.model", "*.tiktoken", "*.jinja", "*.py"]
-# The files by whose contents a model's folder is known.
+# The suffixes of the files whose contents identify a model's folder.
 _MODEL_FILES = (".safetensors", ".json", ".txt", ".model", ".jinja", ".py")
 _SAFE_LOADING = {
     # Anyone may publish a pickle on the hub, so torch reads only tensors, whatever its caller asks.
@@ -30,9 +30,10 @@ _SAFE_LOADING = {
 
 
 class HubModel(NamedTuple):
-    """`source` is a name on the Hugging Face hub, or a folder. `asked` is a commit, tag or branch.
+    """A pretrained model on the Hugging Face hub, or in a folder.
 
-    `pinned` is the commit that the plan found for those, or the digest of the folder.
+    `source` is a name on the hub, or a folder. `asked` is a commit, tag or branch. `pinned` is the
+    commit that the plan resolved those to, or the digest of the folder.
     """
 
     source: str
@@ -53,11 +54,14 @@ class HubModel(NamedTuple):
 
     @property
     def identity(self) -> dict[str, str]:
-        """A folder counts by its contents, so it may be moved."""
+        """What identifies the model. A folder is identified by its contents, so it may be moved."""
         return {"model": self.source if self.commit else "folder", "revision": self.pinned}
 
     def pin(self, earlier: str = "") -> str:
-        """A study keeps its `earlier` commit, so a change on the hub re-runs nothing by itself."""
+        """Return the commit or the folder's digest to pin the model to.
+
+        A study keeps its `earlier` commit, so a change on the hub re-runs nothing by itself.
+        """
         if self.is_folder:
             return folder_revision(Path(self.source))
         if self.source.startswith((".", "/")) or self.source.count("/") > 1:
@@ -73,7 +77,7 @@ class HubModel(NamedTuple):
         return cached.parent.name
 
     def known_revision(self) -> str | None:
-        """The folder's digest, or the commit that was asked for or last fetched. It is offline."""
+        """Return the folder's digest, or the commit asked for or last fetched, with no network."""
         if self.is_folder:
             return folder_revision(Path(self.source))
         return self.asked or cached_revision(self.source)
@@ -144,7 +148,7 @@ def _is_commit(revision: str) -> bool:
 
 
 def folder_revision(folder: Path) -> str:
-    """A local model counts by its contents, so it may be moved."""
+    """Return a digest of a model folder's contents, which is the same if the folder moves."""
     files = sorted(file.absolute() for file in folder.glob("[!.]*") if file.suffix in _MODEL_FILES)
     if not any(file.suffix == ".safetensors" for file in files):
         raise InputError(f"The model folder {folder} holds no .safetensors file of weights.")
@@ -152,7 +156,7 @@ def folder_revision(folder: Path) -> str:
 
 
 def from_hub(kind: Any, source: str, revision: str | None = None, **options: Any) -> Any:
-    """`kind.from_pretrained` of a hub name or a folder, by default running no code of theirs.
+    """Call `kind.from_pretrained` on a hub name or a folder, by default running no remote code.
 
     The cache is tried first, because a node with no network would wait out the hub's timeouts.
     Afterwards `cached_revision(source)` is the commit that was loaded, unless one was given.
@@ -171,7 +175,10 @@ def from_hub(kind: Any, source: str, revision: str | None = None, **options: Any
 
 
 def _complete(loaded: Any) -> Any:
-    """With no vocabulary file, transformers makes a tokenizer to which every word is unknown."""
+    """Return what was loaded, or raise if its tokenizer has no vocabulary.
+
+    With no vocabulary file, transformers makes a tokenizer to which every word is unknown.
+    """
     tokenizer = getattr(loaded, "tokenizer", loaded)
     special = getattr(tokenizer, "all_special_tokens", None)
     # An empty SentencePiece vocabulary still has the mark of a word's start.
@@ -181,13 +188,13 @@ def _complete(loaded: Any) -> Any:
 
 
 def cached_revision(repository: str) -> str | None:
-    """The commit at which the repository's main branch was last fetched, if it ever was."""
+    """Return the commit at which the repository's main branch was last fetched, if it was."""
     main = _cache(repository) / "refs" / "main"
     return main.read_text().strip() if main.is_file() else None
 
 
 def cached_folder(repository: str) -> Path | None:
-    """The files that have been fetched of that commit."""
+    """Return the cache's folder for the last fetched commit of the main branch, if any."""
     revision = cached_revision(repository)
     return _cache(repository) / "snapshots" / revision if revision else None
 

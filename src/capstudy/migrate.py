@@ -1,7 +1,7 @@
-"""The one door for what earlier releases stored. No other module knows of a release.
+"""Brings what earlier releases stored up to date. No other module knows of those releases.
 
-A study is brought up to date when a command first meets it. Each step replaces one file at a time,
-and the study's plan is written last, so a migration that is killed is simply done again. It changes
+A study is migrated when a command first opens it. Each step replaces one file at a time, and the
+study's plan is written last, so a migration that is killed is simply done again. Migration changes
 nothing under judgments/, and no stored answer.
 """
 
@@ -53,7 +53,8 @@ log = logging.getLogger(__name__)
 _REVISIONS_OF_0_1 = {"retrieval": 2, "lists": 2}
 # These rules' params come from files that no run's record describes, so their keys are not known.
 _UNRECORDED = ("tally_judgments", "server_scores")
-# What 0.1.0 called a job's log. Some rules that now have a job for each split had one for all.
+# Patterns that turn a log's present name into its name in 0.1.0. Some rules that now have a job for
+# each split then had one job for all.
 _LOGS_OF_0_1 = {
     r"\.(train|val|test|calibration)\.log$": ".log",
     r"(consensus_captions|nearest_captions|maxent_lists)\..+(\.(val|test)\.)": r"\1\2",
@@ -77,7 +78,7 @@ def migrate_for_run(studies: Collection[str]) -> None:
 
 
 def open_plan(study: str, results: StrPath = RESULTS, to_write: bool = False) -> Plan:
-    """The plan of a stored study or substudy, for a command that runs no job."""
+    """Return the plan of a stored study or substudy, for a command that runs no job."""
     name = study.partition("/")[0]
     if to_write:
         migrate(name, Path(results))
@@ -85,7 +86,7 @@ def open_plan(study: str, results: StrPath = RESULTS, to_write: bool = False) ->
 
 
 def results_to_read(study: str, results: Path = RESULTS) -> Path:
-    """The folder of results, or a migrated mirror of it if it cannot be written to."""
+    """Migrate a study and return the results folder, or a migrated mirror if that is read-only."""
     try:
         migrate(study, results)
     except OSError as error:
@@ -128,7 +129,7 @@ def _is_version_1(file: Path) -> bool:
 
 @cache
 def _mirror(results: Path) -> Path:
-    """A temporary tree of links to the files, which lasts as long as this process."""
+    """Make a temporary tree of links to the results' files, which lasts until this process ends."""
     mirror = Path(tempfile.mkdtemp(prefix="capstudy-"), RESULTS)
     atexit.register(shutil.rmtree, mirror.parent, ignore_errors=True)
     for folder, _, names in os.walk(results, followlinks=True):
@@ -139,7 +140,7 @@ def _mirror(results: Path) -> Path:
 
 
 def _present_plan(record: Mapping[str, Any], results: Path) -> Plan:
-    """The plan of a record in format 1."""
+    """Convert a record in format 1 to a plan in the present format."""
     plan = Plan(**_present_fields(record), results=results)
     if plan.image_keys:
         return plan
@@ -164,7 +165,10 @@ def _present_fields(record: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _make_packs_of_shards(results: Path) -> None:
-    """0.1.0 cut a data set's readable images into equal shards, and kept features by data set."""
+    """Move the shards of features that 0.1.0 stored into packs.
+
+    0.1.0 cut a data set's readable images into equal shards, and kept features by data set.
+    """
     for file in sorted(results.glob("_features/*/*/grid-*/shard-*.safetensors")):
         grid, backbone, data_set = file.parents[0], file.parents[1], file.parents[2]
         number, part, _ = file.name.removeprefix("shard-").split(".")
@@ -181,7 +185,10 @@ def _make_packs_of_shards(results: Path) -> None:
 
 
 def _complete_keys(paths: StudyPaths) -> None:
-    """0.2.0 knew a large output by its size alone, and kept unfinished jobs among the keys."""
+    """Add the missing digests to the keys of 0.2.0, and remove its records of unfinished jobs.
+
+    0.2.0 identified a large output by its size alone, and kept unfinished jobs among the keys.
+    """
     for file in Path(paths.key("*")).parent.rglob("*.json"):
         record = {}
         with suppress(InputError):
@@ -200,7 +207,10 @@ def _complete_keys(paths: StudyPaths) -> None:
 
 
 def _fix_precisions(plan: Plan) -> None:
-    """0.2.0 chose a precision for each job. The jobs' logs say which their hardware gave them."""
+    """Record the precision that a study's jobs ran in, where their logs agree on it.
+
+    0.2.0 chose a precision for each job, and the job's log says which its hardware gave it.
+    """
 
     def fix(file: StrPath, logs: str) -> None:
         files = Path(logs).parent.glob(Path(logs).name)
@@ -219,8 +229,11 @@ def _fix_precisions(plan: Plan) -> None:
 
 
 def _recover_keys_apart(study: str, results: Path) -> None:
-    """The Snakefile must be read for this, which cannot be done while Snakemake reads it."""
-    # A folder that cannot be written to must show here, and not in the other process.
+    """Run `_recover_keys` in another process.
+
+    Recovering the keys reads the Snakefile, which cannot be done while Snakemake is reading it.
+    """
+    # Raise in this process if the folder is read-only, so that the caller can use a mirror.
     with tempfile.TemporaryFile(dir=StudyPaths(study, results).folder):
         pass
     command = [sys.executable, "-P", "-m", "capstudy.migrate", study, str(results)]
@@ -230,7 +243,7 @@ def _recover_keys_apart(study: str, results: Path) -> None:
 
 
 def _recover_keys(study: str, results: Path) -> None:
-    """0.1.0 stored no keys. Work them out from the records of its runs, and store them."""
+    """Work out a study's keys from the records of its runs, because 0.1.0 stored none."""
     from capstudy.analysis.binned_scores import write_binned_scores
     from capstudy.analysis.results import Results
     from capstudy.claims.evidence import write_verdicts
@@ -245,7 +258,7 @@ def _recover_keys(study: str, results: Path) -> None:
         is_there = any(keys.file(name).exists() for name in job.outputs)
         if is_there and not keys.record(job) and (maker := _maker(makers, paths, zones)):
             keys.finish(maker)
-    # It did not store these two results, from which tables are now drawn.
+    # 0.1.0 did not store these two results, from which tables are now drawn.
     jobs = _jobs_of(plan, stores_graph=True)
     derived = {paths.overlap_scores(): write_binned_scores, paths.verdicts(): write_verdicts}
     for file, write in derived.items():
@@ -260,7 +273,7 @@ _DESCRIBED: dict[str, dict[str, Job]] = {}
 
 
 def _jobs_of(plan: Plan, stores_graph: bool = False) -> dict[str, Job]:
-    """The jobs that a past plan asked for, by their first outputs. Equal plans are read once."""
+    """Return the jobs that a past plan asked for, by first output. Equal plans are read once."""
     from capstudy.graph.loading import rules_of
     from capstudy.graph.rules import StudyJobs
 
@@ -281,7 +294,7 @@ def _jobs_of(plan: Plan, stores_graph: bool = False) -> dict[str, Job]:
 
 
 def _recorded_runs(present: Plan) -> Iterator[tuple[datetime, Plan]]:
-    """When each earlier run of a study began, and its plan, from the first to the last."""
+    """Yield the start time and the plan of each earlier run of a study, oldest first."""
     for file in sorted(Path(present.paths.run("*")).parent.glob("*.json")):
         record = read_record(file, PROVENANCE)
         plan = _present_plan(renamed(record["plan"], present.name), present.results)
@@ -293,9 +306,10 @@ def _recorded_runs(present: Plan) -> Iterator[tuple[datetime, Plan]]:
 def _maker(
     makers: list[tuple[datetime, Job]], paths: StudyPaths, zones: Iterable[timedelta]
 ) -> Job | None:
-    """The job that made a result. If the runs differ about it, the time in its log decides.
+    """Return the job that made a result, or None if that cannot be told.
 
-    The log has local times, so the same run must be found in every time zone that is possible.
+    If the runs planned it with different keys, the time in its log decides. The log has local
+    times, so every possible time zone must lead to the same key.
     """
     if len({job.key for _, job in makers}) == 1:
         return makers[0][1]
@@ -312,14 +326,14 @@ def _maker(
 
 
 def _logged_times(log: Path) -> list[datetime]:
-    """The local time of each line, marked as if it were in UTC."""
+    """Return the local time of each line of a log, marked as if it were in UTC."""
     text = log.read_text(errors="replace") if log.is_file() else ""
     stamps = re.findall(r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d", text, re.MULTILINE)
     return [datetime.fromisoformat(stamp).replace(tzinfo=UTC) for stamp in stamps]
 
 
 def _possible_time_zones(paths: StudyPaths, starts: list[datetime]) -> list[timedelta]:
-    """The offsets from UTC that fit the logs. The zone of this machine says nothing of them.
+    """Return the offsets from UTC that fit the logs, which may come from another machine.
 
     A run's record has its start in UTC. No job began before the first run, and one began in the
     first quarter of an hour of the last.

@@ -37,10 +37,10 @@ class Registry:
         from importlib.metadata import entry_points
 
         found = entry_points(group=f"capstudy.{self.kind}s")
-        return {own.name: own.value for own in found if own.name not in self.built_in}
+        return {entry.name: entry.value for entry in found if entry.name not in self.built_in}
 
     def target(self, name: str) -> str:
-        """The `module:Class` that a name stands for."""
+        """Return the `module:Class` that a name stands for."""
         if target := name if ":" in name else self.built_in.get(name) or self.installed.get(name):
             return target
         known = choices(name, [*self.built_in, *self.installed])
@@ -51,7 +51,8 @@ class Registry:
         target = self.target(name)
         if name in self.built_in:
             return pkgutil.resolve_name(target)
-        # These folders may have come from someone else, and commands that only look load classes.
+        # Never import from the folders of data. They may have come from someone else, and even
+        # commands that only read results load classes.
         if (top := target.partition(".")[0]) in _DATA_FOLDERS and Path(top).is_dir():
             raise PluginError(f"{target}: no code is run from {top}/. Move the module elsewhere.")
         if (here := str(Path.cwd())) not in sys.path:
@@ -78,9 +79,9 @@ def plugin_errors(target: str, failure: str) -> Iterator[None]:
 
 
 def source_digest(plugin: type, base: type) -> str:
-    """A hash of the files that define a user's class, and its ancestors below our `base`."""
-    ancestors = (own for own in plugin.__mro__ if own not in base.__mro__)
-    modules = dict.fromkeys(sys.modules[own.__module__] for own in ancestors)
-    files = (Path(getattr(own, "__file__", None) or "") for own in modules)
+    """Return a hash of the files that define a user's class and its ancestors below `base`."""
+    ancestors = (ancestor for ancestor in plugin.__mro__ if ancestor not in base.__mro__)
+    modules = dict.fromkeys(sys.modules[ancestor.__module__] for ancestor in ancestors)
+    files = (Path(getattr(module, "__file__", None) or "") for module in modules)
     source = b"".join(file.read_bytes() for file in files if file.is_file())
     return hashlib.sha256(source).hexdigest()[:16]

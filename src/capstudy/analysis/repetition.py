@@ -10,7 +10,7 @@ from capstudy.data.stored import SplitCaptions
 
 
 def unique_share(tokens: Sequence[str]) -> float:
-    """Distinct strings, as a percentage of all."""
+    """Return the number of distinct captions, as a percentage of all captions."""
     return 100 * len(set(tokens)) / len(tokens)
 
 
@@ -19,8 +19,8 @@ def seen_in(training: Set[str], tokens: Sequence[str]) -> NDArray[np.bool_]:
 
 
 def one_human_each(split: SplitCaptions, seed: int) -> list[str]:
-    """A seeded choice among each image's tokenized references: the human row of a table."""
+    """Choose one tokenized reference of each image by the seed, for a table's human row."""
     return [
-        own[shuffled(len(own), seed, "human row", image_id)[0]]
-        for image_id, own in zip(split.image_ids, split.by_image(split.tokens), strict=True)
+        references[shuffled(len(references), seed, "human row", image_id)[0]]
+        for image_id, references in zip(split.image_ids, split.by_image(split.tokens), strict=True)
     ]

@@ -41,7 +41,7 @@ def attribute_files(plan: Plan) -> list[str]:
 
 
 def caption_files(plan: Plan, systems: Collection[StudySystem]) -> list[str]:
-    """The systems' test captions, and the people's."""
+    """Return the files that hold the systems' test captions and the human ones."""
     captions = (plan.paths.captions(system.name, "test") for system in systems)
     return [plan.paths.images(), plan.paths.human_captions("test"), *captions]
 
@@ -51,7 +51,7 @@ def remark_files(systems: Iterable[StudySystem]) -> list[str]:
 
 
 class Results:
-    """Images are in the order of their split.
+    """Reads a study's stored results. Images are in the order of their split.
 
     A job gives its inputs as `declared`. Reading any other file is then a bug in its rule, which
     would leave the table stale when that file changes.
@@ -62,11 +62,11 @@ class Results:
         self._declared = None if declared is None else set(map(Path, declared))
 
     def of(self, plan: Plan) -> "Results":
-        """Those of a substudy."""
+        """Return the results of a substudy, with the same declared inputs."""
         return self if plan is self.plan else Results(plan, self._declared)
 
     def source(self, name: str) -> tuple["Results", StudySystem]:
-        """A system with its own results: for a sweep, those of the point that was chosen."""
+        """Return a system and the results that hold it. A sweep resolves to its chosen point."""
         if isinstance(system := self.plan.systems[name], SweptSystem):
             name = self.record(system.choice_file, POINT_CHOICE)["chosen"]
         plan, system = self.plan.source(name)
@@ -94,27 +94,27 @@ class Results:
         return read_split(self.path(self.paths.human_captions(split)))
 
     def captions(self, system: StudySystem) -> list[str]:
-        """The system's caption for each test image."""
+        """Return the system's caption for each test image."""
         by_image = read_results(self.path(self.paths.captions(system.name, "test")))
         return [by_image[image_id] for image_id in self.test_ids]
 
     def remarks(self, system: StudySystem) -> list[str]:
-        """What a reader must know about its scores, with what only its run could show."""
+        """Return the caveats on a system's scores, including those that its run recorded."""
         stored = (system.stored_remarks(self.path(file)) for file in system.remark_files)
-        remarks = [*system.remarks, *(remark for own in stored for remark in own)]
+        remarks = [*system.remarks, *(remark for of_file in stored for remark in of_file)]
         if outside := self.plan.outside.get(system.name):
             remarks += describe_changes(outside.cleaned, outside.images)
         return remarks
 
     def cleaned(self, system: StudySystem) -> dict[str, int]:
-        """The number of its test captions with each kind of wrapping or of failure."""
+        """Count the system's test captions that had each kind of wrapping or of failure."""
         if outside := self.plan.outside.get(system.name):
             return outside.cleaned
         files = map(self.path, system.cleaning_files)
         return {kind: n for file in files for kind, n in system.stored_cleaning(file).items()}
 
     def examples(self, count: int, purpose: str) -> list[int]:
-        """The rows of a seeded sample of the test images."""
+        """Return the rows of a seeded sample of the test images."""
         return sample_images(self.test_ids, count, self.study.seed, purpose)
 
     def pictures(self, image_ids: Collection[str]) -> dict[str, Image]:
@@ -124,18 +124,21 @@ class Results:
         return Neighbours.load(self.path(self.paths.neighbours("test")))
 
     def overlap(self) -> NDArray[np.float64]:
-        """Each test image's visual overlap with the training images."""
+        """Return each test image's visual overlap with the training images."""
         return overlap(self.neighbours(), self.study.overlap.neighbours)
 
     def attributes(self, count: int, rows: Any = slice(None)) -> list[dict[str, float]]:
-        """Test images' likeliest words with their probabilities, function words aside."""
+        """Return test images' likeliest words and their probabilities, without function words."""
         words, chances = map(self.path, attribute_files(self.plan))
         return likeliest_words(
             read_features(chances)[rows], read_attributes(words), count, read_function_words(words)
         )
 
     def statistics(self, file: str, with_plugins: bool = False) -> "Statistics":
-        """Only a rule may import users' metrics. Drawing runs none of their code."""
+        """Load a file of statistics, with users' metrics only if `with_plugins` is set.
+
+        Only a rule may import users' metrics. Drawing a table or figure runs none of their code.
+        """
         # The metrics import numba, which most figures can do without.
         from capstudy.metrics.statistics import Statistics
 

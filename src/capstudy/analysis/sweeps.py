@@ -13,36 +13,44 @@ from capstudy.systems.sweeps.system import SweptSystem
 
 
 def _scored(plan: Plan, point: str) -> Component:
-    """A point in the study's own folder is a network, even where MERT picks from its lists."""
+    """Return the component whose scores stand for a sweep's point.
+
+    A point in the study's own folder is scored as a network, even if MERT picks from its lists.
+    """
     source, system = plan.source(point)
     return plan.systems.of(NeuralSystem)[point] if source is plan else system
 
 
 def point_files(plan: Plan, point: str) -> list[str]:
-    """What `point_scores` reads."""
-    if (own := _scored(plan, point)).seeds:
-        return [own.paths.decode_scores(own.name)]
-    return [own.paths.validation_scores(own.name), own.paths.scores(own.name, "test")]
+    """Return the files that `point_scores` reads."""
+    if (model := _scored(plan, point)).seeds:
+        return [model.paths.decode_scores(model.name)]
+    return [model.paths.validation_scores(model.name), model.paths.scores(model.name, "test")]
 
 
 def point_scores(results: Results, point: str) -> pd.DataFrame:
-    """A row for each single model and `split`, with a column for each score."""
-    own, files = _scored(results.plan, point), point_files(results.plan, point)
-    if own.seeds:
+    """Return a table with a row for each single model and `split`, and a column for each score."""
+    model, files = _scored(results.plan, point), point_files(results.plan, point)
+    if model.seeds:
         scores = results.table(files[0], DECODE_SCORES)
-        return scores[(scores["member"] != "ensemble") & (scores["beam"] == own.beam)]
+        return scores[(scores["member"] != "ensemble") & (scores["beam"] == model.beam)]
     splits = zip(("val", "test"), map(results.statistics, files), strict=True)
     return pd.DataFrame({"split": split, **found.scores()} for split, found in splits)
 
 
 def choice_dependencies(plan: Plan, system: SweptSystem) -> list[str]:
-    scores = (file for own in system.points if system.choose_by for file in point_files(plan, own))
-    remarks = (file for own in system.points for file in plan.source(own)[1].remark_files)
+    scores = (
+        file for point in system.points if system.choose_by for file in point_files(plan, point)
+    )
+    remarks = (file for point in system.points for file in plan.source(point)[1].remark_files)
     return [*scores, *remarks]
 
 
 def choose_point(results: Results, system: SweptSystem) -> dict[str, Any]:
-    """The record `POINT_CHOICE`. A score is the single models' mean. The first wins ties."""
+    """Choose the best point on validation, and return the record `POINT_CHOICE`.
+
+    A point's score is the mean over its single models. The first point wins a tie.
+    """
     scores = {
         point: float(point_scores(results, point).query("split == 'val'")[system.choose_by].mean())
         for point in (system.points if system.choose_by else ())

@@ -1,1 +1,1 @@
-"""The papers' findings and a study's own, tested."""
+"""Testing the papers' findings and the claims that a study adds."""

@@ -11,7 +11,7 @@ from capstudy.systems.sweeps.system import SweptSystem
 
 
 def skip_reason(plan: Plan, claim: Claim) -> str:
-    """Why the claim cannot be tested here, or nothing."""
+    """Return why the claim cannot be tested in this study, or an empty string if it can."""
     if plan.folds:
         return skip_reason(plan.folds[0], claim)
     swept = [*plan.systems.points, *plan.systems.of(SweptSystem)]
@@ -40,43 +40,51 @@ def skip_reason(plan: Plan, claim: Claim) -> str:
 
 
 def partial_system(plan: Plan, claim: Claim) -> str | None:
-    """The outside system that lacks some test images, and on whose images the claim is tested."""
+    """Return the outside system, if any, whose subset of test images the claim is tested on."""
     partial = [name for name in claim.systems if name in plan.partial]
     return next((name for name in partial if set(partial) <= set(plan.outside[name].peers)), None)
 
 
 def sides(plan: Plan, claim: Claim) -> Iterator[tuple[StudySystem, int | None]]:
-    """Each system that a side may stand for, and the beam size that the claim names."""
+    """Yield each system that a side may stand for, with the beam size that the claim names."""
     for name, beam in zip(claim.systems, claim.side_beams, strict=True):
         yield from ((system, beam) for _, system in plan.sources(name))
 
 
 def seeded_model(claim: Claim, system: StudySystem) -> Component:
-    """The model whose seeds stand for the system.
+    """Return the model whose seeds stand for the system in this claim.
 
-    MERT picks once from the lists of all seeds, so only claims on the model itself count those.
+    MERT picks once from the lists of all seeds. So a re-ranked system's seeds count only in claims
+    about its language model itself: those on perplexity or on beam sizes.
     """
     of_the_model = claim.metric == "perplexity" or claim.beams
     return (of_the_model and system.language_model) or system
 
 
 def replicates(plan: Plan, claim: Claim, name: str) -> list[Plan]:
-    """Those in which a system of the claim has other captions, that the claim can measure."""
+    """Return the plans of the replicates over which one system of a claim is measured.
+
+    The study alone is returned if the system's captions are the same in every replicate, or if the
+    claim cannot be measured on the other replicates.
+    """
     if name in plan.outside or claim.metric in JUDGED or partial_system(plan, claim):
         return [plan]
-    systems = [own for _, own in plan.sources(name)]
-    varies = any(own.is_trained or set(own.feature_names) - FROZEN for own in systems)
+    systems = [system for _, system in plan.sources(name)]
+    varies = any(system.is_trained or set(system.feature_names) - FROZEN for system in systems)
     return plan.replicates if varies else [plan]
 
 
 def single_models(plan: Plan, claim: Claim, model: Component) -> list[str]:
-    """With none, the system's headline captions stand for it. Slow metrics score those alone."""
+    """Return the single models to measure, or none if the headline captions stand for them.
+
+    Slow metrics, and claims on an outside system's images, score only the headline captions.
+    """
     is_slow = claim.metric in (*SPICE_KEYS, *plan.measures.resource_keys)
     return [] if is_slow or partial_system(plan, claim) else model.single_models
 
 
 def measured_files(plan: Plan, claim: Claim, system: StudySystem) -> list[str]:
-    """The files that hold one side of a claim."""
+    """Return the files that hold the measurements for one side of a claim."""
     paths, members = system.paths, single_models(plan, claim, seeded_model(claim, system))
     if claim.metric == "perplexity" and (language_model := system.language_model):
         return [*map(language_model.perplexity_file, members)] or [language_model.perplexity_file()]
@@ -91,7 +99,10 @@ def measured_files(plan: Plan, claim: Claim, system: StudySystem) -> list[str]:
 
 
 def measured_systems(plan: Plan, claim: Claim, name: str) -> list[StudySystem]:
-    """A sweep's points are measured where they ran, unless on an outside system's images."""
+    """Return the systems whose files hold the measurements for `name`.
+
+    A sweep's points are measured where they ran, except on an outside system's subset of images.
+    """
     if partial_system(plan, claim) and claim.metric != "perplexity":
         return [plan.systems[name]]
     return [system for _, system in plan.sources(name)]
@@ -101,15 +112,15 @@ def dependencies(plan: Plan) -> list[str]:
     if plan.folds:
         return [file for fold in plan.folds for file in dependencies(fold)]
     paths, files = plan.paths, []
-    for claim in (own for own in plan.claims.values() if not skip_reason(plan, own)):
+    for claim in (claim for claim in plan.claims.values() if not skip_reason(plan, claim)):
         files += [paths.images()]
         files += [paths.neighbours("test")] if {"least", "most"} & {*claim.side_images} else []
         outside = partial_system(plan, claim)
         files += [paths.captions(outside, "test")] if outside else []
         for name in claim.systems:
-            for own in replicates(plan, claim, name):
-                files += own.systems[name].remark_files
-                for system in measured_systems(own, claim, name):
+            for replicate in replicates(plan, claim, name):
+                files += replicate.systems[name].remark_files
+                for system in measured_systems(replicate, claim, name):
                     judged = claim.metric in JUDGED
                     files += [paths.judgments()] if judged else measured_files(plan, claim, system)
     return list(dict.fromkeys(files))

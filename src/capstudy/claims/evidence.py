@@ -44,7 +44,9 @@ _SHARES = (*JUDGED, *_REPETITION, "chair_s")
 def write_verdicts(results: Results, path: StrPath) -> None:
     loader = FoldsLoader(results) if results.plan.folds else EvidenceLoader(results)
     claims = results.plan.claims
-    write_findings(path, findings(claims, {name: loader.on(own) for name, own in claims.items()}))
+    write_findings(
+        path, findings(claims, {name: loader.on(claim) for name, claim in claims.items()})
+    )
 
 
 def _percentage(totals: Floats) -> Floats:
@@ -79,7 +81,7 @@ class EvidenceLoader:
             if not (first := measured[0]):
                 return Evidence(None, f"{claim.metric} was not computed for {name}.")
             kept = np.isin(scored, rows)
-            models = [model[kept] for own in measured if own for model in own[0]]
+            models = [model[kept] for replicate in measured if replicate for model in replicate[0]]
             side = Side(name, models, first[1], scored[kept], len(measured))
             if not (kept.any() and np.isfinite(side.scores).all()):
                 return Evidence(None, f"{name} has no {claim.metric} on these images.")
@@ -98,7 +100,7 @@ class EvidenceLoader:
         return extremes(self.results.overlap(), self.plan.study.overlap.share)[images]
 
     def _scored(self, claim: Claim) -> Indices:
-        """The rows of the test images that the claim's files have statistics for."""
+        """Return the rows of the test images that the claim's files have statistics for."""
         if not (outside := partial_system(self.plan, claim)):
             return self._rows("all")
         captions = read_results(self.results.path(self.plan.paths.captions(outside, "test")))
@@ -107,24 +109,26 @@ class EvidenceLoader:
     def _measure(
         self, claim: Claim, system: StudySystem, beam: int | None
     ) -> tuple[list[Floats], Callable[[Floats], Floats]] | None:
-        """Each single model's statistics, and the formula that makes a score of their sums."""
+        """Return each single model's statistics, and the formula that scores their sums."""
         results, model = self.results, seeded_model(claim, system)
         members, beam = single_models(self.plan, claim, model), beam or model.beam
         files = measured_files(self.plan, claim, system)
         if claim.metric == "perplexity":
             records = (results.record(file, PERPLEXITY) for file in files)
-            arrays = [np.column_stack([own["test_nats"], own["test_tokens"]]) for own in records]
+            arrays = [
+                np.column_stack([record["test_nats"], record["test_tokens"]]) for record in records
+            ]
             return arrays, _perplexity
         at_beam = f"split == 'test' and beam == {beam}"
         if claim.metric == "seen_in_training":
             training = set(read_split(results.path(files.pop(0))).tokens)
             decodes = (results.table(file, DECODES).query(at_beam) for file in files if members)
-            captions = [own["caption"].tolist() for own in decodes]
+            captions = [table["caption"].tolist() for table in decodes]
             if not members:
                 by_image = read_results(results.path(files[0]))
                 captions = [[by_image[results.test_ids[row]] for row in self._scored(claim)]]
             tokens = map(self.plan.study.language.tokenize_all, captions)
-            seen = (seen_in(training, own) for own in tokens)
+            seen = (seen_in(training, tokenized) for tokenized in tokens)
             return list(map(_counted, seen)), _percentage
         if not (measured := results.statistics(files[-1], with_plugins=True).measure(claim.metric)):
             return None
@@ -137,24 +141,27 @@ class EvidenceLoader:
         return list(decoded[wanted.to_numpy()]), measured[1]
 
     def _judged(self, claim: Claim, wanted: Sequence[Indices]) -> Evidence:
-        """From the round that has the most images judged for both systems as they are today."""
+        """Return the evidence from human judgments of the systems' present captions.
+
+        It comes from the round that has the most images judged for both systems.
+        """
         ids, protocol, score = self.results.test_ids, JUDGED[claim.metric], SCORES[claim.metric]
         rounds = []
-        for own in read_summary(self.results).judged_rounds([protocol]):
+        for summary in read_summary(self.results).judged_rounds([protocol]):
             # A claim's measures compare with people's captions, not with another system's.
-            if own.against != HUMAN or not set(claim.systems) <= set(own.current):
+            if summary.against != HUMAN or not set(claim.systems) <= set(summary.current):
                 continue
-            votes = [own.tallies[protocol].votes.get(name, {}) for name in claim.systems]
+            votes = [summary.tallies[protocol].votes.get(name, {}) for name in claim.systems]
             both = np.array([all(image in side for side in votes) for image in ids])
             found = []
             for system, side, rows in zip(claim.systems, votes, wanted, strict=True):
                 passed = [score(side[ids[row]]) for row in rows[both[rows]]]
                 found.append(Side(system, [_counted(passed)], _percentage, rows[both[rows]]))
             if Contrast(found).images:
-                rounds.append((found, own.tallies[protocol]))
+                rounds.append((found, summary.tallies[protocol]))
         if not rounds:
             return Evidence(None, "Awaits judgments of both systems' present captions.")
-        found, tally = max(rounds, key=lambda own: Contrast(own[0]).images)
+        found, tally = max(rounds, key=lambda pair: Contrast(pair[0]).images)
         judged = [(side.name, [ids[row] for row in side.rows]) for side in found]
         if not (of_judges := judge_variance(tally, score, judged)):
             return self._evidence(claim, found, remark="The interval does not allow for judges.")
@@ -178,8 +185,10 @@ class EvidenceLoader:
         remarks = []
         for system in map(self.plan.systems.__getitem__, dict.fromkeys(claim.systems)):
             if system.has_unknown_training:
-                own = [OWN_TRAINING_ONLY] if claim.metric in _REPETITION else []
-                remarks.append(" ".join([f"{system.title}:", *self.results.remarks(system), *own]))
+                warning = [OWN_TRAINING_ONLY] if claim.metric in _REPETITION else []
+                remarks.append(
+                    " ".join([f"{system.title}:", *self.results.remarks(system), *warning])
+                )
             if claim.metric in metrics_using(tuned_with(self.plan, system)):
                 remarks.append(f"{system.title}: {TUNED_WITH}")
         if outside := partial_system(self.plan, claim):
@@ -187,9 +196,9 @@ class EvidenceLoader:
         return remarks
 
     def _reach(self, found: Sequence[Side]) -> str:
-        """Whether the verdict reaches past the models that were trained."""
-        trained = {own.name: own for own in found if self.plan.systems[own.name].is_trained}
-        single = [name for name, own in trained.items() if len(own.models) == 1]
+        """Return a remark on whether the verdict is about the methods or the trained models."""
+        trained = {side.name: side for side in found if self.plan.systems[side.name].is_trained}
+        single = [name for name, side in trained.items() if len(side.models) == 1]
         if not single:
             allows = "The interval allows for seeds as well as images."
             return allows if trained else "Nothing here is trained, so seeds play no part."
@@ -205,14 +214,16 @@ class FoldsLoader:
     def __init__(self, results: Results) -> None:
         self.folds = [EvidenceLoader(results.of(fold)) for fold in results.plan.folds]
         counts = [fold.manifest.counts for fold in results.plan.folds]
-        self.test_share = float(np.mean([own["test"] / own["train"] for own in counts]))
+        self.test_share = float(np.mean([count["test"] / count["train"] for count in counts]))
 
     def on(self, claim: Claim) -> Evidence:
         folds = [fold.on(claim) for fold in self.folds]
-        if lacking := next((own for own in folds if not own.contrast), None):
+        if lacking := next((evidence for evidence in folds if not evidence.contrast), None):
             return lacking
         sizes = [len(fold.results.test_ids) for fold in self.folds]
-        contrast = pooled([own.contrast for own in folds if own.contrast], sizes, self.test_share)
+        contrast = pooled(
+            [evidence.contrast for evidence in folds if evidence.contrast], sizes, self.test_share
+        )
         method = f"Pooled over {len(folds)} folds. The interval allows for their training."
-        caveats = dict.fromkeys(own for fold in self.folds for own in fold.caveats(claim))
+        caveats = dict.fromkeys(caveat for fold in self.folds for caveat in fold.caveats(claim))
         return Evidence(contrast, " ".join([method, *caveats]))

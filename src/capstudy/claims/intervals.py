@@ -23,7 +23,7 @@ RESAMPLES = 10_000
 
 
 class Term(NamedTuple):
-    """The variance that one source gives a difference, estimated from so many `units` of it."""
+    """The variance that one source of chance gives a difference, estimated from its `units`."""
 
     source: str
     variance: float
@@ -31,7 +31,7 @@ class Term(NamedTuple):
     degrees: float
 
     def with_units(self, count: int) -> "Term":
-        """What to expect of that many units."""
+        """Return the term that is to be expected with `count` units."""
         degrees = self.degrees * (count - 1) / (self.units - 1)
         return Term(self.source, self.variance * self.units / count, count, degrees)
 
@@ -40,8 +40,9 @@ class Term(NamedTuple):
 class Side:
     """A system's additive statistics on some `rows` of the test split, for each trained model.
 
-    Its score is the mean over the models. Sides of one `name` have the same models. Those of one
-    replicate lie together, and count as one draw, because they share its detector.
+    A side's score is the mean over its models. Sides with the same `name` have the same models. The
+    models of one replicate are adjacent in `models`, and count as one draw, because they share that
+    replicate's detector.
     """
 
     name: str
@@ -52,24 +53,24 @@ class Side:
 
     @property
     def scores(self) -> Floats:
-        """One for each draw of the seeds."""
+        """The score of each independent draw: a model, or the mean of a replicate's models."""
         scores = np.array([self.score(model.sum(0)) for model in self.models])
         return scores.reshape(self.replicates, -1).mean(1) if self.replicates > 1 else scores
 
 
 class Folds(NamedTuple):
-    """Each fold's own difference, and its number of test images over that of training images."""
+    """Each fold's difference, and the ratio of a fold's test images to its training images."""
 
     differences: Sequence[float]
     test_share: float
 
     def terms(self, images: Term) -> list[Term]:
-        """What training adds to `images`, the variance with the folds' models taken as given.
+        """Return the variance that training adds to `images`, which takes the models as given.
 
-        The folds share most of their training images. For that, Nadeau and Bengio (2003) take the
-        variance of the mean of K folds to be 1/K + `test_share` times that of one. Of a fold's
-        variance, the part that comes from its images is well known. Any more by which the folds
-        differ is known from the K differences alone.
+        The folds share most of their training images. To allow for that, Nadeau and Bengio (2003)
+        take the variance of the mean of K folds to be 1/K + `test_share` times the variance of one
+        fold. The part of a fold's variance that comes from its images is estimated well. Any
+        further variance between the folds is estimated from the K differences alone.
         """
         count = len(self.differences)
         within = count * images.variance
@@ -82,7 +83,7 @@ class Folds(NamedTuple):
 
 @dataclass(frozen=True)
 class Contrast:
-    """The first side's score, less the second's or less a number.
+    """The first side's score, minus the second side's score or minus a number.
 
     `terms` are the sources of chance besides the images and the seeds. No interval reaches past
     the `limits`.
@@ -109,7 +110,7 @@ class Measured:
 
     difference: float
     terms: Sequence[Term]
-    # In standard deviations, for each resample of the images.
+    # How far each resample of the images lies from their mean, in standard deviations.
     deviations: Floats
     limits: tuple[float, float] = (-np.inf, np.inf)
 
@@ -125,18 +126,23 @@ class Measured:
         return Estimate(self.difference, float(low), float(high))
 
     def for_these_models(self) -> "Measured":
-        """Without the chance that lies in training."""
+        """Return the measurement without the variance from seeds and folds."""
         kept = [term for term in self.terms if term.source not in ("seeds", "folds")]
         return replace(self, terms=kept)
 
 
 def half_width(terms: Iterable[Term], error: float) -> float:
-    """Of the interval that misses with chance `error`."""
-    return float(np.sqrt(sum(stdtrit(own.degrees, error / 2) ** 2 * own.variance for own in terms)))
+    """Return the half-width of the interval that misses with probability `error`."""
+    return float(
+        np.sqrt(sum(stdtrit(term.degrees, error / 2) ** 2 * term.variance for term in terms))
+    )
 
 
 def measure(family: Sequence[Contrast], resamples: int = RESAMPLES) -> list[Measured]:
-    """All sides get the same resamples of the images, so they are paired where they share any."""
+    """Estimate the difference and the variances of each contrast in a family.
+
+    All sides get the same resamples of the images, so sides that share images are paired.
+    """
     sides = [side for contrast in family for side in contrast.sides]
     used = np.unique(np.concatenate([side.rows for side in sides]))
     arrays = []
@@ -167,38 +173,39 @@ def _difference(scores: Iterable[Floats]) -> Floats:
 
 
 def seed_terms(sides: Sequence[Side]) -> list[Term]:
-    """The variance of each system's mean over its seeds. One seed says nothing of it."""
+    """Return the variance of each system's mean over its seeds. One seed gives no term."""
     scores = [side.scores for side in sides]
     if sides[0].name == sides[-1].name or all(side.replicates > 1 for side in sides):
         scores = [_difference(scores)]
     terms = [
-        Term("seeds", float(own.var(ddof=1)) / len(own), len(own), len(own) - 1)
-        for own in scores
-        if len(own) > 1
+        Term("seeds", float(draws.var(ddof=1)) / len(draws), len(draws), len(draws) - 1)
+        for draws in scores
+        if len(draws) > 1
     ]
     if len(terms) < 2 or terms[0].units != terms[1].units:
         return terms
     if not (total := terms[0].variance + terms[1].variance):
         return terms[:1]
-    # Welch's degrees of freedom are too many in the far tails, where one system varies far more
-    # than the other. Taking one away mends that.
-    own = terms[0].degrees
-    welch = own / sum((term.variance / total) ** 2 for term in terms)
-    return [Term("seeds", total, terms[0].units, max(own, welch - 1))]
+    # Welch's formula gives too many degrees of freedom for the far tails when one system varies far
+    # more than the other. Subtracting one degree corrects that.
+    degrees = terms[0].degrees
+    welch = degrees / sum((term.variance / total) ** 2 for term in terms)
+    return [Term("seeds", total, terms[0].units, max(degrees, welch - 1))]
 
 
 def share_term(images: int) -> Term:
-    """What a percentage of the images needs beside their resampling."""
+    """Return the variance that a percentage of the images needs on top of resampling them."""
     return Term("images", exceptions_variance(images), max(2, images), max(1, images - 1))
 
 
 def error_of_each(family: Sequence[Measured]) -> float:
-    """The chance of a miss to allow each interval, so that the family has `FAMILY_ERROR`.
+    """Return the error rate to allow each interval, so that the family has `FAMILY_ERROR`.
 
-    This is max-t, by draws from a normal distribution with the claims' correlations. Only the
-    images tell what those are, so the rest of an interval counts as independent of all others.
+    This is the max-t method, with draws from a normal distribution that has the claims'
+    correlations. Only the resampled images show those correlations, so the rest of an interval's
+    variance counts as independent of the other intervals.
     """
-    shared = np.array([own.deviations * own.share_of_images for own in family])
+    shared = np.array([measured.deviations * measured.share_of_images for measured in family])
     correlations = shared @ shared.T / shared.shape[1]
     np.fill_diagonal(correlations, 1)
     draws = np.random.default_rng(0).multivariate_normal(
@@ -209,10 +216,16 @@ def error_of_each(family: Sequence[Measured]) -> float:
 
 
 def pooled(folds: Sequence[Contrast], sizes: Sequence[int], test_share: float) -> Contrast:
-    """`sizes` are the folds' numbers of test images. Each seed's models in all folds make one."""
+    """Join the folds' contrasts into one contrast on all their test images.
+
+    `sizes` are the folds' numbers of test images. One seed's models in all folds count as one
+    model.
+    """
     starts, sides = np.cumsum([0, *sizes[:-1]]), []
     for parts in zip(*(fold.sides for fold in folds), strict=True):
-        models = [np.vstack(own) for own in zip(*(part.models for part in parts), strict=True)]
+        models = [
+            np.vstack(by_fold) for by_fold in zip(*(part.models for part in parts), strict=True)
+        ]
         rows = [part.rows + start for part, start in zip(parts, starts, strict=True)]
         sides.append(replace(parts[0], models=models, rows=np.concatenate(rows)))
     images = sum(fold.images for fold in folds)

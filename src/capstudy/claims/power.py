@@ -10,10 +10,13 @@ POWER = 0.8
 
 
 def needed(distance: float, terms: Sequence[Term], error: float) -> tuple[int | None, int | None]:
-    """The images, and the seeds if those are the limit. Neither, if no study in reach would do.
+    """Return the numbers of images and of seeds that would decide a claim.
 
-    `distance` is from the difference to the claim's bound. Seeds are the limit while they take
-    more than half of the variance that it allows.
+    The number of seeds is None unless seeds are the limit. Both are None if no study within
+    `MOST_IMAGES` and `MOST_SEEDS` would decide the claim.
+
+    `distance` is from the difference to the claim's bound. Seeds are the limit while they take more
+    than half of the variance that this distance allows.
     """
 
     def decides(terms: Sequence[Term], distance: float) -> bool:
@@ -37,4 +40,6 @@ def needed(distance: float, terms: Sequence[Term], error: float) -> tuple[int | 
 
 
 def _grown(terms: Sequence[Term], source: str, count: int) -> list[Term]:
-    return [own.with_units(max(count, own.units)) if own.source == source else own for own in terms]
+    return [
+        term.with_units(max(count, term.units)) if term.source == source else term for term in terms
+    ]

@@ -42,8 +42,10 @@ class Finding(BaseModel, frozen=True):
 
 
 def write_findings(path: StrPath, found: Sequence[Finding]) -> None:
-    write_record(path, {"findings": [own.model_dump(mode="json") for own in found]}, VERDICTS)
+    write_record(
+        path, {"findings": [finding.model_dump(mode="json") for finding in found]}, VERDICTS
+    )
 
 
 def read_findings(path: StrPath) -> list[Finding]:
-    return [Finding(**own) for own in read_record(path, VERDICTS)["findings"]]
+    return [Finding(**fields) for fields in read_record(path, VERDICTS)["findings"]]

@@ -56,9 +56,9 @@ def caption(
         typer.echo("\n".join(map(_line, found)))
     elif form == Form.JSON:
         entries = [
-            {"photograph": str(own.photograph), "caption": own.text}
-            | ({"words": own.words} if words else {})
-            for own in found
+            {"photograph": str(captioned.photograph), "caption": captioned.text}
+            | ({"words": captioned.words} if words else {})
+            for captioned in found
         ]
         typer.echo(
             json.dumps({"study": study, "system": captioner.system, "captions": entries}, indent=1)
@@ -66,21 +66,33 @@ def caption(
     else:
         from capstudy.data.results import results_text
 
-        texts = (own.text for own in found)
+        texts = (captioned.text for captioned in found)
         typer.echo(results_text(dict(zip(_ids(found), texts, strict=True))), nl=False)
 
 
-def _line(own: "Caption") -> str:
-    words = ", ".join(f"{word} {chance:.2f}" for word, chance in (own.words or {}).items())
-    return "\t".join(map(plain, [str(own.photograph), own.text, *([words] if own.words else [])]))
+def _line(captioned: "Caption") -> str:
+    words = ", ".join(f"{word} {chance:.2f}" for word, chance in (captioned.words or {}).items())
+    return "\t".join(
+        map(
+            plain,
+            [str(captioned.photograph), captioned.text, *([words] if captioned.words else [])],
+        )
+    )
 
 
 def _ids(found: Sequence["Caption"]) -> list[str]:
-    """The study's id, COCO's number or the file's name; but paths, if two of those are the same."""
+    """Return an id for each photograph: the study's id, COCO's number or the file's name.
 
-    def short(own: "Caption") -> str:
-        number = _COCO_NAME.fullmatch(own.photograph.name)
-        return own.image_id or (str(int(number[1])) if number else own.photograph.name)
+    If two of those ids are the same, every photograph is identified by its path instead.
+    """
+
+    def short(captioned: "Caption") -> str:
+        number = _COCO_NAME.fullmatch(captioned.photograph.name)
+        return captioned.image_id or (str(int(number[1])) if number else captioned.photograph.name)
 
     ids = list(map(short, found))
-    return ids if len(set(ids)) == len(ids) else [own.photograph.as_posix() for own in found]
+    return (
+        ids
+        if len(set(ids)) == len(ids)
+        else [captioned.photograph.as_posix() for captioned in found]
+    )

@@ -32,9 +32,9 @@ def compare(
         scratch = stack.enter_context(sparing_edits(Path(final.folder), replaces_all=True))
         paths = StudyPaths(scratch.name, scratch.parent)
         opened = (stored_results(plan, comparison.reads(plan), "scores claims") for plan in plans)
-        compared = [comparison.Compared(stack.enter_context(own)) for own in opened]
+        compared = [comparison.Compared(stack.enter_context(results)) for results in opened]
         labels = [
-            f"{own.name}: {label}" for own in compared for label in origin_of(own.plan).labels
+            f"{study.name}: {label}" for study in compared for label in origin_of(study.plan).labels
         ]
         origin = Origin(", ".join(studies), labels)
         scores = comparison.score_table(compared)

@@ -62,7 +62,7 @@ def doctor(
     _, names, partition = config or ("", study or [], "gpu")
     remedy = "Correct the study's file, or name another with --study."
     found = [check(f"study {name}", partial(_study, name), remedy) for name in names]
-    studies: list[Study] = [own for _, own, _ in filter(None, found)]
+    studies: list[Study] = [settings for _, settings, _ in filter(None, found)]
 
     check("torch", _torch, "Reinstall torch and torchvision together, from one index.")
     check("faiss", _faiss, "Install exactly one of faiss-cpu and faiss-gpu.")
@@ -70,7 +70,7 @@ def doctor(
     on_cluster = check("Slurm", partial(_slurm, partition), remedy, needed=False)
 
     # A login node needs no GPU of its own.
-    devices = set() if on_cluster else {own.compute.device for own in studies}
+    devices = set() if on_cluster else {settings.compute.device for settings in studies}
     remedy = "compute.device: gpu needs one here, or Slurm's gpu_partition. See docs/cluster.md."
     if check("GPU", _gpu, remedy, needed="gpu" in devices):
         remedy = "Install a torch that suits this GPU and its driver, or set compute.device: cpu."
@@ -79,8 +79,12 @@ def doctor(
             remedy = "Replace faiss-gpu with faiss-cpu."
             check("faiss on the GPU", _faiss_on_gpu, remedy, needed="gpu" in devices)
 
-    scorers = [own.evaluation for own in studies]
-    in_java = {(own.java, own.spice) for own in scorers if own.spice or own.scorer == "official"}
+    evaluations = [settings.evaluation for settings in studies]
+    in_java = {
+        (evaluation.java, evaluation.spice)
+        for evaluation in evaluations
+        if evaluation.spice or evaluation.scorer == "official"
+    }
     remedy = "Only the official scorers and SPICE need it. evaluation.java says which to use."
     for program, spice in in_java or [(None, False)]:
         check("Java", partial(_java, program, spice), remedy, needed=bool(in_java))
@@ -92,7 +96,9 @@ def doctor(
         check(f"cache {variable}", partial(_cache, variable), remedy, needed=False)
 
     remedy = "Check its name and the network, or set backbone.folder to a whole local copy."
-    for backbone in dict.fromkeys(own for *_, used in filter(None, found) for own in used):
+    for backbone in dict.fromkeys(
+        backbone for *_, used in filter(None, found) for backbone in used
+    ):
         check(f"weights of {backbone.name}", partial(_weights, backbone), remedy)
 
     typer.echo(f"To put right: {', '.join(failed)}." if failed else "Every needed check passed.")
@@ -100,7 +106,10 @@ def doctor(
 
 
 def _in_child(probe: Callable[[], Any]) -> tuple[bool, Any]:
-    """A broken native library aborts its process or hangs, so each probe gets a process."""
+    """Run a probe in a child process, and return whether it passed and what it said.
+
+    A broken native library aborts or hangs its process, which must not stop the other checks.
+    """
     receiver, sender = Pipe(duplex=False)
     child = Process(target=_answer, args=(probe, sender))
     child.start()
@@ -144,12 +153,12 @@ def _config(studies: list[str] | None) -> tuple[str, Sequence[str], str]:
 
 
 def _study(name: str) -> tuple[str, "Study", list["BackboneSettings"]]:
-    """A summary, the settings, and the backbones in use."""
+    """Return a summary of the study, its settings, and the backbones that it uses."""
     from capstudy.study.resolving import resolve_study
 
     study, systems, *_ = resolve_study(name)
     vectors = (study.image_vector, *systems.feature_names)
-    detects = systems.uses_detector or any(own.startswith("fine-tuned") for own in vectors)
+    detects = systems.uses_detector or any(vector.startswith("fine-tuned") for vector in vectors)
     backbones = [study.backbone, study.detector_backbone] if detects else [study.backbone]
     return f"{len(systems.rows)} systems, compute.device: {study.compute.device}", study, backbones
 
@@ -180,7 +189,7 @@ def _slurm(gpu_partition: str) -> str:
 def _gpu() -> str:
     import torch
 
-    # Unlike `is_available`, this says why there is none.
+    # Unlike `is_available`, this call raises an error that says why there is no GPU.
     return torch.cuda.get_device_name()
 
 
@@ -209,7 +218,10 @@ def _java(program: str | None, spice: bool) -> str:
 
 
 def _room(folder: Path) -> str:
-    """A folder that is not there yet is judged by the one in which it would be made."""
+    """Describe the free space for a folder, or raise if it is too full or cannot be written.
+
+    A folder that does not exist yet is judged by its nearest existing parent.
+    """
     folder = folder.resolve()
     existing = next(path for path in (folder, *folder.parents) if path.exists())
     if not (existing.is_dir() and os.access(existing, os.W_OK)):

@@ -73,7 +73,7 @@ def serve(
         raise InputError(
             f"Cannot listen on {host}, port {port} ({error.strerror}). Try another --port."
         ) from None
-    # Without this, the body of each reply waits 40 ms for its headers to be acknowledged.
+    # Without TCP_NODELAY, the body of each reply waits 40 ms for its headers to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     stores = _stores(_issued(study, name))
     app = make_app(stores, crowd, unserved_secrets([store.round for store in stores]))
@@ -85,7 +85,7 @@ def serve(
         typer.echo("\n".join(lines))
     advice = "Give the platform the crowd's link" if crowd else "Send each person one link"
     typer.echo(f"{advice}. Serving; Ctrl-C stops, and the links work again next time.")
-    # The access log would hold the links.
+    # The access log is off, because it would record the judges' secret links.
     config = uvicorn.Config(app, log_level="warning", access_log=False, ws="none")
     uvicorn.Server(config).run([listener])
 
@@ -93,7 +93,7 @@ def serve(
 def _links(
     pool: "Pool", address: str, judges: int | None, crowd: "CrowdSettings | None"
 ) -> Iterator[str]:
-    """Make the links to a round, and give the lines that announce them."""
+    """Make the links to a round, and yield the lines that announce them."""
     from capstudy.human.roster import still_needed
 
     issued = pool.round
@@ -144,19 +144,19 @@ def plan_rounds(
         edited = plan.study.model_copy(update={"human": load_study(study).human})
         plan = plan.model_copy(update={"study": edited})
     sampled = min(plan.study.human.images, plan.manifest.counts["test"])
-    rounds = {own: (settings, sampled) for own, settings in plan.rounds.items()}
+    rounds = {round_name: (settings, sampled) for round_name, settings in plan.rounds.items()}
     for issued in map(Round.load, issued_folders(study)):
         rounds[issued.name] = issued.key.settings, len(next(iter(issued.key.captions.values())))
     _check_round(study, name, list(rounds))
-    for own in [name] if name else rounds:
-        settings, images = rounds[own]
+    for round_name in [name] if name else rounds:
+        settings, images = rounds[round_name]
         for protocol in dict.fromkeys(settings.protocols):
             pace = seconds or SECONDS[protocol]
             design = Design(settings, protocol, plan.study.human.crowd, pace, spread / 100)
             least, needed = 100 * design.detectable(images), design.images_for(preference / 100)
             reach = f"a preference of {least:.1f}% or more" if least <= 100 else "no preference"
             typer.echo(
-                f"Round {own}, {protocol}, at {pace:g} seconds a screen\n"
+                f"Round {round_name}, {protocol}, at {pace:g} seconds a screen\n"
                 f"  As it is set: {design.work(images)}. That detects {reach}.\n"
                 f"  To detect {preference:g}%: "
                 f"{design.work(needed) if needed else 'more than 100,000 images'}."
@@ -214,7 +214,7 @@ def take_in(
     rounds, checked = list(map(Round.load, issued_folders(study))), []
     for path in files:
         items = {line.answer.item for line in read_lines(path)}
-        if not (issued := next((own for own in rounds if items & own.items.keys()), None)):
+        if not (issued := next((round_ for round_ in rounds if items & round_.items.keys()), None)):
             raise InputError(f"{path} names no item of any round issued under judgments/{study}.")
         if not (lines := read_answers(path, issued)):
             raise InputError(f"{path} has no answers filled in.")
@@ -232,9 +232,9 @@ def status(study: StudyName) -> None:
 
     if not (rosters := _rosters(study)):
         typer.echo(f"No round of {study} has been issued.")
-    for own in rosters:
-        typer.echo("\n".join(own.progress))
-        rows = [HEADINGS, *(entry.cells for entry in own.entries)] if own.entries else []
+    for roster in rosters:
+        typer.echo("\n".join(roster.progress))
+        rows = [HEADINGS, *(entry.cells for entry in roster.entries)] if roster.entries else []
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         for row in rows:
             typer.echo(f"  {'  '.join(map(str.ljust, row, widths))}".rstrip())
@@ -251,13 +251,13 @@ def payments(
     from capstudy.store.atomic import write_text
     from capstudy.store.edits import sparing_edits
 
-    if not (rosters := [own for own in _rosters(study) if own.participants]):
+    if not (rosters := [roster for roster in _rosters(study) if roster.participants]):
         raise InputError(f"Nobody has joined a round of {study} by a crowd's link.")
-    for own in rosters:
-        path = to / f"{study}-{own.name}-payments.csv"
+    for roster in rosters:
+        path = to / f"{study}-{roster.name}-payments.csv"
         with sparing_edits(to) as scratch:
-            write_text(scratch / path.relative_to(to), own.payments())
-        pay = [entry.pay for entry in own.participants]
+            write_text(scratch / path.relative_to(to), roster.payments())
+        pay = [entry.pay for entry in roster.participants]
         typer.echo(f"Wrote {path}: {pay.count('yes'):,} to pay, {pay.count('review'):,} to review.")
 
 
@@ -284,7 +284,10 @@ def _refuse_renamed(study: str) -> None:
 
 
 def _crowd(study: str, name: str | None) -> "CrowdSettings":
-    """From the study file. A copy of judgments/ alone has those with which it was last served."""
+    """Return the crowd's settings from the study file, or else from an issued round.
+
+    A round stores the settings that it was last served with, so a copy of judgments/ is enough.
+    """
     from capstudy.human.responses import ResponseStore
     from capstudy.human.rounds import Round, issued_folders
     from capstudy.study.files import load_study, study_files
@@ -309,7 +312,7 @@ def _check_round(study: str, name: str | None, known: list[str]) -> None:
 
 
 def _issued(study: str, name: str | None) -> list["Round"]:
-    """The rounds asked for. A draft is issued now."""
+    """Return the named round, or every round, issuing any that is still a draft."""
     from capstudy.human.drafts import current_draft
     from capstudy.human.rounds import Round, issue, issued_folders
     from capstudy.migrate import open_plan
@@ -321,15 +324,15 @@ def _issued(study: str, name: str | None) -> list["Round"]:
     known = list(dict.fromkeys([*folders, *(plan.rounds if plan else ())]))
     _check_round(study, name, known)
     rounds = []
-    for own in [name] if name else known:
-        if own in folders:
-            rounds.append(Round.load(folders[own]))
-        elif plan and (draft := current_draft(plan, own)):
+    for round_name in [name] if name else known:
+        if round_name in folders:
+            rounds.append(Round.load(folders[round_name]))
+        elif plan and (draft := current_draft(plan, round_name)):
             rounds.append(issue(draft, study, plan.manifest.root))
         else:
             raise InputError(
-                f"The round {own} has no draft of the present captions and settings. Draw it up "
-                f"first: snakemake human_sets --cores 2 --config studies={study}"
+                f"The round {round_name} has no draft of the present captions and settings. "
+                f"Draw it up first: snakemake human_sets --cores 2 --config studies={study}"
             )
         rounds[-1].check_photographs()
     return rounds

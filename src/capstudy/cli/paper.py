@@ -37,8 +37,8 @@ def table(
     from capstudy.report.table_formats import as_latex
 
     plan, titles = open_plan(study), dict[str, str]()
-    rows = {own.name: own for own in plan.rows}
-    for name, _, title in (own.partition("=") for own in system or rows):
+    rows = {row.name: row for row in plan.rows}
+    for name, _, title in (argument.partition("=") for argument in system or rows):
         if name not in rows:
             raise InputError(f"{study} has no system '{name}'; {choices(name, rows)}.")
         if name in titles:
@@ -71,7 +71,7 @@ def figure(
     from capstudy.report.paper.figure import write_figure
 
     plan = open_plan(study, to_write=True)
-    known = [own for own in catalogue.FIGURES if own in catalogue.targets_of(plan)]
+    known = [target for target in catalogue.FIGURES if target in catalogue.targets_of(plan)]
     if name not in known:
         raise InputError(f"{study} has no figure '{name}'; {choices(name, known)}.")
     with stored_results(plan, catalogue.reads(name, plan), name) as results:

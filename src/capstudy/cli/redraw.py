@@ -34,7 +34,7 @@ def redraw(
     if is_report:
         # Any table or figure that the study lacks is drawn first.
         written = {name: catalogue.files_of(name, plan) for name in catalogue.targets_of(plan)}
-        drawn = [name for name, own in written.items() if not all(map(os.path.exists, own))]
+        drawn = [name for name, outputs in written.items() if not all(map(os.path.exists, outputs))]
         files = [file for file in page.reads(plan) if not any(file in written[n] for n in drawn)]
     files += [file for name in drawn for file in catalogue.reads(name, plan)]
     with stored_results(plan, list(dict.fromkeys(files)), target) as results:
@@ -53,7 +53,10 @@ def redraw(
 
 @contextmanager
 def stored_results(plan: "Plan", files: Sequence[str], targets: str) -> Iterator["Results"]:
-    """Results to draw from, with a warning if these files are stale. `targets` would make them."""
+    """Yield the results to draw from, and warn afterwards if any of `files` is stale.
+
+    `targets` are the Snakemake targets that the messages tell the user to run.
+    """
     from capstudy.analysis.results import Results
     from capstudy.graph.staleness import staleness_warnings
     from capstudy.study.stored import judgments_elsewhere

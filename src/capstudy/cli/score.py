@@ -161,7 +161,7 @@ def score(
         images=images,
         objects=objects,
         synonyms=synonyms,
-        models={role: own[-1] for role, own in _pairs("--model", model).items()},
+        models={role: sources[-1] for role, sources in _pairs("--model", model).items()},
         tuned_with={
             by_file.get(Path(name).resolve(), name): roles
             for name, roles in _pairs("--tuned-with", tuned_with).items()
@@ -187,7 +187,7 @@ def score(
 
 
 def _metric(name: str) -> str:
-    """A built-in metric may be spelled as in a table, such as CIDEr-D."""
+    """Return a metric's key, accepting a built-in metric's title, such as CIDEr-D."""
     plain = name.lower().replace("-", "_")
     plain = "chair" if plain in BUILT_IN["chair"].titles else plain
     return plain if plain in BUILT_IN else name
@@ -195,7 +195,7 @@ def _metric(name: str) -> str:
 
 def _pairs(option: str, given: Sequence[str] | None) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
-    for name, _, value in (own.partition("=") for own in given or ()):
+    for name, _, value in (pair.partition("=") for pair in given or ()):
         if not (name and value):
             raise InputError(f"{option} takes two names with = between them, not '{name}'.")
         found.setdefault(name, []).append(value)

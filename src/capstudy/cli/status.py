@@ -42,7 +42,7 @@ def status(
 
 
 def _planned(paths: StudyPaths, living: list[str]) -> list[str]:
-    """The lines for the study as it would be planned now."""
+    """Return the status lines of the study as it would be planned now."""
     from capstudy.graph.loading import rules_of
     from capstudy.graph.rules import StudyJobs
     from capstudy.graph.snapshot import Snapshot
@@ -50,7 +50,7 @@ def _planned(paths: StudyPaths, living: list[str]) -> list[str]:
     from capstudy.study.home import workflow_folder
     from capstudy.study.run import Run
 
-    # The data's problems are for a run to list.
+    # Hide the warnings about the data's problems, which a run lists.
     logging.disable(logging.WARNING)
     snakefile = Path("Snakefile") if Path("Snakefile").exists() else workflow_folder() / "Snakefile"
     run = Run.start({"studies": [name := Path(paths.folder).name]})

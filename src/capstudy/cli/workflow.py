@@ -40,7 +40,8 @@ def run(arguments: Annotated[list[str] | None, typer.Argument()] = None) -> None
     """Run studies in the current folder. The arguments are Snakemake's."""
     require_package("snakemake", "Running a study")
     home, given = workflow_folder(), list(arguments or [])
-    # Snakemake looks for profiles below the current folder. Its last value of an option wins.
+    # Snakemake looks for profiles below the current folder, so point it to the packaged ones if
+    # this folder has none. The user's arguments come last, because an option's last value wins.
     defaults = []
     if not Path("profiles/default").is_dir():
         defaults += ["--workflow-profile", str(home / "profiles/default")]

@@ -1,4 +1,7 @@
-"""Each path on a device against the CPU. A check gives what it found, by what it compared."""
+"""Checks of each code path on a device against the CPU.
+
+A check returns the differences that it found, keyed by what it compared.
+"""
 
 import copy
 from collections.abc import Callable
@@ -35,7 +38,7 @@ CPU = torch.device("cpu")
 Model = TypeVar("Model", bound=nn.Module)
 # Relative errors. A GPU trains and extracts in bfloat16, which has 8 bits, and searches in float32.
 _BFLOAT16, _FLOAT32 = 0.05, 0.001
-# Of the distance that training moved the loss.
+# The error allowed in training, relative to the distance that training moved the loss.
 _TRAINING = 0.2
 _BRIEF = Recipe(epochs=3, batch_size=20, learning_rate=5e-4, warmup=0)
 
@@ -49,12 +52,12 @@ Differences = dict[str, Difference]
 
 
 def relative(ours: Any, expected: Any, allowed: float) -> Difference:
-    ours, expected = (np.asarray(own, np.float64) for own in (ours, expected))
+    ours, expected = (np.asarray(values, np.float64) for values in (ours, expected))
     return Difference(float(np.linalg.norm(ours - expected) / np.linalg.norm(expected)), allowed)
 
 
 def _without_dropout(model: Model) -> Model:
-    """Two devices draw different masks."""
+    """Turn dropout off, because two devices draw different masks."""
     for module in model.modules():
         if isinstance(module, nn.Dropout):
             module.p = 0.0
@@ -62,7 +65,7 @@ def _without_dropout(model: Model) -> Model:
 
 
 def _progress(task: Task[Any], device: torch.device, recipe: Recipe = _BRIEF) -> pd.Series:
-    """How far the validation loss has moved after each epoch."""
+    """Train, and return how far the validation loss has moved after each epoch."""
     _without_dropout(task.model).to(device).eval()
     with torch.no_grad():
         before = task.validation_loss()
@@ -71,7 +74,9 @@ def _progress(task: Task[Any], device: torch.device, recipe: Recipe = _BRIEF) ->
 
 def extraction(study: str, stand_ins: StandIns, device: torch.device) -> Differences:
     backbone = load_backbone(stand_ins.backbone(stand_ins.study(study).backbone))
-    cpu, ours = (extract(backbone, stand_ins.photographs(4), 2, own) for own in (CPU, device))
+    cpu, ours = (
+        extract(backbone, stand_ins.photographs(4), 2, on_device) for on_device in (CPU, device)
+    )
     return {
         "vectors": relative(ours[0], cpu[0], _BFLOAT16),
         "regions": relative(ours[1], cpu[1], _BFLOAT16),
@@ -79,17 +84,18 @@ def extraction(study: str, stand_ins: StandIns, device: torch.device) -> Differe
 
 
 def detector(study: str, stand_ins: StandIns, device: torch.device) -> Differences:
-    task, ours = (detection(study, stand_ins, 2, own) for own in (CPU, device))
+    task, ours = (detection(study, stand_ins, 2, on_device) for on_device in (CPU, device))
     task.settings = ours.settings = task.settings.model_copy(update={"mirror": False})
     recipe = _BRIEF.model_copy(update={"epochs": 2})
     training = relative(_progress(ours, device, recipe), _progress(task, CPU, recipe), _TRAINING)
-    cpu, found = (detect(ours.model, task.val.bags, own)[0] for own in (CPU, device))
+    cpu, found = (detect(ours.model, task.val.bags, on_device)[0] for on_device in (CPU, device))
     return {"training": training, "log-probabilities": relative(found, cpu, _BFLOAT16)}
 
 
 def dmsm(stand_ins: StandIns, device: torch.device) -> Differences:
     cpu, ours = (
-        _progress(matching("coco-devlin", stand_ins, 4, own), own) for own in (CPU, device)
+        _progress(matching("coco-devlin", stand_ins, 4, on_device), on_device)
+        for on_device in (CPU, device)
     )
     return {"training": relative(ours, cpu, _TRAINING)}
 
@@ -106,8 +112,10 @@ def neighbours(stand_ins: StandIns, device: torch.device) -> Differences:
     cosines = queries.astype(np.float64) @ known.T
     best = -np.sort(-cosines)[:, :k]
     return {
-        name: relative([own.cosines, np.take_along_axis(cosines, own.rows, 1)], [best] * 2, 1e-5)
-        for name, own in searches.items()
+        name: relative(
+            [found.cosines, np.take_along_axis(cosines, found.rows, 1)], [best] * 2, 1e-5
+        )
+        for name, found in searches.items()
     }
 
 
@@ -118,7 +126,7 @@ class _Stopping(Checkpoint):
 
 
 def captioner(study: str, name: str, stand_ins: StandIns, device: torch.device) -> Differences:
-    """Training, resuming, search, an ensemble's search, and scoring given captions."""
+    """Compare training, resuming, search, an ensemble's search, and scoring given captions."""
     task_on = partial(likelihood, study, name, stand_ins, 4)
     task, path = task_on(device), stand_ins.folder / f"{name}.checkpoint"
     # Hard attention draws its regions, and two devices draw different ones.
@@ -127,13 +135,13 @@ def captioner(study: str, name: str, stand_ins: StandIns, device: torch.device) 
 
     with suppress(InterruptedError):
         fit(task_on(device), _BRIEF, 1, device, _Stopping(path, name, 0))
-    # Only the checkpoint can give these weights their values back.
+    # Zero the weights, so that only the checkpoint can restore their values.
     for weights in (stopped := task_on(device)).model.parameters():
         weights.detach().zero_()
     resumed = fit(stopped, _BRIEF, 1, device, Checkpoint(path, name, np.inf))
     path.unlink()
     histories = resumed, fit(task_on(device), _BRIEF, 1, device)
-    changes = (own[["train_loss", "val_loss"]].diff()[1:] for own in histories)
+    changes = (history[["train_loss", "val_loss"]].diff()[1:] for history in histories)
     found["resuming"] = relative(next(changes), next(changes), _BFLOAT16)
 
     search = stand_ins.network(study, name).settings.search
@@ -141,25 +149,33 @@ def captioner(study: str, name: str, stand_ins: StandIns, device: torch.device) 
     ensemble = Ensemble([task.model, copy.deepcopy(task.model)])
     for what, decoder in {"search": task.model, "ensemble": ensemble}.items():
         # Captions that tie may differ, but their log-probabilities may not.
-        cpu, ours = (decode(decoder, words, task.val.arrays, search, own) for own in (CPU, device))
+        cpu, ours = (
+            decode(decoder, words, task.val.arrays, search, on_device)
+            for on_device in (CPU, device)
+        )
         found[what] = relative(ours["log_prob"], cpu["log_prob"], _FLOAT32)
     given = task.model, words, task.val.arrays, captions.tokens, captions.owners
-    expected, scored = (caption_log_probs(*given, own) for own in (CPU, device))
+    expected, scored = (caption_log_probs(*given, on_device) for on_device in (CPU, device))
     return found | {"rescoring": relative(scored, expected, _FLOAT32)}
 
 
 def self_critical(stand_ins: StandIns, device: torch.device) -> Differences:
-    """Two devices draw different captions, so their mean rewards are compared as samples."""
+    """Compare the rewards of sampled captions, and check that training moves every weight.
+
+    Two devices draw different captions, so their mean rewards are compared as samples.
+    """
     start, words = likelihood("coco-yao", "lstm-a3", stand_ins, 4, CPU), Vocabulary(stand_ins.words)
     fit(start, _BRIEF, 1, CPU)
     settings, rewards = SelfCritical(samples=50, training=_BRIEF), []
-    for own in (CPU, device):
-        corpus = Corpus(stand_ins.captions(4), start.val.arrays, words, own)
-        task = SelfCriticism(copy.deepcopy(start.model).to(own), words, corpus, corpus, settings)
-        inputs = corpus.inputs(torch.arange(4, device=own))
+    for on_device in (CPU, device):
+        corpus = Corpus(stand_ins.captions(4), start.val.arrays, words, on_device)
+        task = SelfCriticism(
+            copy.deepcopy(start.model).to(on_device), words, corpus, corpus, settings
+        )
+        inputs = corpus.inputs(torch.arange(4, device=on_device))
         drawn = sample(task.model.eval(), inputs, settings.samples, settings.max_length, 1.0)
         rewards.append(task.reward(drawn, np.arange(4))[:, 1:].cpu().numpy())
-    error = float(np.sqrt(sum(own.var() / own.size for own in rewards)))
+    error = float(np.sqrt(sum(samples.var() / samples.size for samples in rewards)))
     fit(task, settings.training, 1, device)
     pairs = zip(task.model.parameters(), start.model.parameters(), strict=True)
     still = [torch.equal(after.cpu(), before) for after, before in pairs]
@@ -172,28 +188,28 @@ def self_critical(stand_ins: StandIns, device: torch.device) -> Differences:
 
 
 def image_aware_metrics(stand_ins: StandIns, device: torch.device) -> Differences:
-    cpu, ours = (metric_network(stand_ins, own) for own in (CPU, device))
+    cpu, ours = (metric_network(stand_ins, on_device) for on_device in (CPU, device))
     given: dict[str, Any] = {
         "images": stand_ins.photographs(4),
         "texts": stand_ins.captions(1).texts,
     }
 
     def vectors(network: object, what: str) -> list[Any]:
-        return [own.vectors for own in getattr(network, what)(given[what])]
+        return [batch.vectors for batch in getattr(network, what)(given[what])]
 
     return {what: relative(vectors(ours, what), vectors(cpu, what), _FLOAT32) for what in given}
 
 
 def _study_of(architecture: str) -> str:
-    """Each paper has a study on COCO under its own name."""
+    """Return the COCO study of the paper that has this architecture, or else coco-today."""
     found = (paper.name for paper in papers().values() if architecture in paper.models)
     return f"coco-{next(found, 'today')}"
 
 
 CHECKS: dict[str, Callable[[StandIns, torch.device], Differences]] = {
     **{
-        f"extraction, {own}": partial(extraction, own)
-        for own in ("coco-devlin", "coco-yao", "coco-today")
+        f"extraction, {study}": partial(extraction, study)
+        for study in ("coco-devlin", "coco-yao", "coco-today")
     },
     "detector, fine-tuned": partial(detector, "coco-devlin"),
     "detector, frozen": partial(detector, "coco-today"),

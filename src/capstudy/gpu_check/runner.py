@@ -25,7 +25,7 @@ from capstudy.store.memory import peak_mb
 from capstudy.training.device import choose_device
 
 RECORD, MINUTES = Path("gpu-check.json"), 7.5
-# A step that hangs must leave time for the others.
+# The share of the total time that one step may take, so that a hung step leaves time for others.
 _SHARE_OF_A_STEP = 0.2
 Step = Callable[[StandIns, torch.device], Differences | Speed]
 Outcome = dict[str, Any]
@@ -41,7 +41,7 @@ def _perform(step: Step, stand_ins: StandIns, policy: str) -> Outcome:
         peak = torch.cuda.max_memory_allocated() / 1e6 if on_gpu else peak_mb()
         return {"state": "ok", **found._asdict(), "peak_gb": peak / 1000}
     # A difference that is not a number fails.
-    agrees = all(own.found <= own.allowed for own in found.values())
+    agrees = all(difference.found <= difference.allowed for difference in found.values())
     return {"state": "ok" if agrees else "FAIL", "differences": found}
 
 
@@ -52,7 +52,10 @@ def _machine(policy: str) -> dict[str, str]:
 
 
 class Worker:
-    """After an error a GPU may refuse all further work of its process, so that one is ended."""
+    """Runs steps in a child process, which is replaced after any failure.
+
+    After an error, a GPU may refuse all further work from the same process.
+    """
 
     def __init__(self) -> None:
         self.pool: ProcessPoolExecutor | None = None
@@ -82,7 +85,8 @@ def _line(name: str, outcome: Outcome) -> str:
     if "differences" in outcome:
         compared = outcome["differences"].items()
         said = "; ".join(
-            f"{what} {own.found:.2g} (at most {own.allowed:g})" for what, own in compared
+            f"{what} {difference.found:.2g} (at most {difference.allowed:g})"
+            for what, difference in compared
         )
     elif "per_second" in outcome:
         said = "{per_second:,.1f} {unit} a second, in {peak_gb:.1f} GB".format_map(outcome)
@@ -100,7 +104,7 @@ def _steps(stand_ins: StandIns) -> Iterator[tuple[str, Step]]:
 
 
 def projected_hours(steps: dict[str, Outcome], stand_ins: StandIns) -> dict[str, dict[str, float]]:
-    """Each kind of work's hours, for the studies whose work has all been measured."""
+    """Return the hours of each kind of work, for the studies whose work was all measured."""
     hours = {}
     for study in STUDIES:
         amounts = {work.name: work.amount for work in work_of(study, stand_ins)}
@@ -117,7 +121,7 @@ def check_gpu(
     minutes: float = MINUTES,
     only: str = "",
 ) -> bool:
-    """Print and record each step. True if all of them ran and passed."""
+    """Run, print and record each step. Return True if all of them ran and passed."""
     deadline, worker, steps = time.monotonic() + 60 * minutes, Worker(), dict[str, Outcome]()
     record = worker.call(partial(_machine, device), 120)
     if "error" in record:
@@ -127,7 +131,7 @@ def check_gpu(
     record |= {"small": small, "steps": steps}
     with TemporaryDirectory() as folder:
         stand_ins = StandIns(Path(folder), small)
-        for name, step in (own for own in _steps(stand_ins) if only in own[0]):
+        for name, step in (named_step for named_step in _steps(stand_ins) if only in named_step[0]):
             started, outcome = time.monotonic(), Outcome(state="skip")
             if (left := deadline - started) > 0:
                 seconds = min(left, 60 * minutes * _SHARE_OF_A_STEP)
@@ -140,6 +144,6 @@ def check_gpu(
     write_text(out, json.dumps(record, indent=1))
     for study, hours in record["hours"].items():
         print(f"{study}: {sum(hours.values()):.1f} hours{' for these shrunken models' * small}")
-    passed = sum(own["state"] == "ok" for own in steps.values())
+    passed = sum(outcome["state"] == "ok" for outcome in steps.values())
     print(*[LEFT_OUT] * bool(record["hours"]), f"{passed} of {len(steps)} steps passed. See {out}.")
     return 0 < passed == len(steps)

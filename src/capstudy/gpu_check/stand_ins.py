@@ -25,7 +25,7 @@ from capstudy.systems.neural.system import NeuralSystem
 from capstudy.text.vocabulary import Vocabulary
 
 CAPTIONS_AN_IMAGE = 5
-# Of each backbone's vector and of its regions.
+# The width of each backbone's image vector, and the number of channels of its regions.
 _WIDTHS = {"vgg16": (4096, 512), "googlenet": (1024, 1024), "resnet152": (2048, 2048)}
 _SIGLIP_WIDTHS = 768, 768
 _SMALL = {
@@ -52,7 +52,7 @@ def _study(name: str, small: bool) -> Study:
 
 @dataclass(frozen=True)
 class StandIns:
-    """`folder` is for photographs and models, which all steps share."""
+    """Makes stand-in data and models. All steps share the photographs and models in `folder`."""
 
     folder: Path
     small: bool
@@ -68,11 +68,11 @@ class StandIns:
 
     @property
     def words(self) -> list[str]:
-        """COCO's training captions have about this many words that occur five times."""
+        """A vocabulary of COCO's size: about this many training words occur five times."""
         return [f"w{number}" for number in range(50 if self.small else 8800)]
 
     def captions(self, images: int) -> SplitCaptions:
-        """Words follow Zipf's law, and captions have about COCO's mean length of 10.5."""
+        """Return random captions that follow Zipf's law and have about COCO's mean length, 10.5."""
         random, words = np.random.default_rng(images), np.array(self.words)
         lengths = 8 + random.poisson(2.5, images * CAPTIONS_AN_IMAGE)
         shares = 1 / np.arange(1, len(words) + 1)
@@ -82,24 +82,26 @@ class StandIns:
         return SplitCaptions(pd.DataFrame({"image_id": ids, "caption": texts, "tokens": texts}))
 
     def features(self, study: str, name: str, images: int) -> NDArray[Any]:
-        """The stored features of that name."""
-        own, random = self.study(study), np.random.default_rng(0)
+        """Return random features in the shape of the study's stored features of that name."""
+        settings, random = self.study(study), np.random.default_rng(0)
         if name in ("attributes", "oracle", "detected"):
-            chances = random.random((images, own.detector.words), np.float32) ** 30
+            chances = random.random((images, settings.detector.words), np.float32) ** 30
             return chances if name == "attributes" else (chances > 0.7).astype(np.float32)
-        backbone = own.backbone if name.startswith("frozen") else own.detector_backbone
+        backbone = settings.backbone if name.startswith("frozen") else settings.detector_backbone
         widths = _WIDTHS.get(backbone.name.partition(".")[0], _SIGLIP_WIDTHS)
         vector, channels = (16, 16) if self.small else widths
         if not name.endswith("regions"):
             return random.random((images, vector), np.float32)
-        cells = (own.detector.grid if name == "regions" else own.attention_grid) ** 2
+        cells = (settings.detector.grid if name == "regions" else settings.attention_grid) ** 2
         return random.random((images, cells, channels), np.float32).astype(np.float16)
 
     def captioner(
         self, study: str, name: str, images: int, device: torch.device
     ) -> tuple[ModelConfig, Corpus]:
         system = self.network(study, name)
-        inputs = {kind: self.features(study, own, images) for kind, own in system.inputs.items()}
+        inputs = {
+            kind: self.features(study, feature, images) for kind, feature in system.inputs.items()
+        }
         sizes = {kind: rows.shape[-1] for kind, rows in inputs.items()}
         config = ModelConfig.model_validate(
             {
@@ -112,7 +114,7 @@ class StandIns:
         return config, Corpus(self.captions(images), inputs, Vocabulary(self.words), device)
 
     def photographs(self, count: int) -> list[Path]:
-        """Sixteen JPEG files of COCO's usual size, over and over."""
+        """Return `count` paths that cycle through sixteen JPEG files of COCO's usual size."""
         paths = [self.folder / f"{number}.jpg" for number in range(16)]
         for number, path in enumerate(paths):
             if not path.exists():
@@ -127,7 +129,7 @@ class StandIns:
         return settings.without_weights()
 
     def siglip(self) -> Path:
-        """A folder with a model of the size of siglip-base-patch16-224."""
+        """Return a folder with a random model of the size of siglip-base-patch16-224."""
         import transformers
 
         if not (folder := self.folder / "siglip").exists():

@@ -1,4 +1,4 @@
-"""The COCO studies' models, untrained and with stand-in data. Equal calls give equal ones."""
+"""The COCO studies' models, untrained and with stand-in data. Equal calls give equal models."""
 
 import numpy as np
 import torch
@@ -25,26 +25,30 @@ def likelihood(
 
 
 def detection(study: str, stand_ins: StandIns, images: int, device: torch.device) -> Detection:
-    own = stand_ins.study(study)
-    settings, words = own.detector, stand_ins.words[: own.detector.words]
+    study_settings = stand_ins.study(study)
+    settings, words = study_settings.detector, stand_ins.words[: study_settings.detector.words]
     labels = np.random.default_rng(0).random((images, len(words))) < 0.1
     if settings.mode == "frozen":
         regions = stand_ins.features(study, "regions", images)
         model = frozen_detector(words, regions, labels, settings)
         bags: Bags = StoredBags(regions).kept_on(device)
     else:
-        model = tunable_detector(words, stand_ins.backbone(own.detector_backbone), labels, settings)
+        model = tunable_detector(
+            words, stand_ins.backbone(study_settings.detector_backbone), labels, settings
+        )
         assert model.backbone is not None
         bags = ImageBags(stand_ins.photographs(images), model.backbone, settings.image_size)
     return Detection(model, Labelled(bags, labels), Labelled(bags, labels), settings)
 
 
 def matching(study: str, stand_ins: StandIns, images: int, device: torch.device) -> Matching:
-    own = stand_ins.study(study)
-    pairs = Pairs(stand_ins.captions(images), stand_ins.features(study, own.image_vector, images))
+    study_settings = stand_ins.study(study)
+    pairs = Pairs(
+        stand_ins.captions(images), stand_ins.features(study, study_settings.image_vector, images)
+    )
     trigrams, size = all_trigrams(stand_ins.words), pairs.vectors.shape[1]
     torch.manual_seed(0)
-    model = Dmsm(ModelConfig(settings=own.dmsm, image_size=size, trigrams=trigrams))
+    model = Dmsm(ModelConfig(settings=study_settings.dmsm, image_size=size, trigrams=trigrams))
     model.standardise.measure(pairs.vectors)
     return Matching(model, pairs, pairs, device)
 

@@ -42,7 +42,7 @@ _WARM_UP, _MOST_STEPS = 2, 2000
 
 
 class Speed(NamedTuple):
-    """`waits` is how often the host waited for a GPU in a step of training."""
+    """A measured speed. `waits` is how often the host waited for the GPU in a training step."""
 
     per_second: float
     unit: str
@@ -51,7 +51,7 @@ class Speed(NamedTuple):
 
 class Work(NamedTuple):
     name: str
-    # In the unit that `measure` gives.
+    # How much work the study has, in the unit that `measure` reports.
     amount: int
     measure: Callable[[StandIns, torch.device], Speed]
 
@@ -63,11 +63,11 @@ def _clock(device: torch.device) -> float:
 
 
 class _Timed(Task[Any]):
-    """Another task's batches, over and over for some seconds, through the real loop."""
+    """A task that repeats another task's batches for some seconds, to time the real loop."""
 
     def __init__(self, task: Task[Any], device: torch.device, seconds: float) -> None:
         self.task, self.model, self.device, self.seconds = task, task.model, device, seconds
-        # So many that the epoch never ends.
+        # The number of examples is so large that the epoch never ends.
         self.examples = 10**9
         self.steps, self.elapsed, self.waits = 0, 0.0, 0
 
@@ -89,7 +89,7 @@ class _Timed(Task[Any]):
                     break
             watch("default")
         self.elapsed = _clock(self.device) - started
-        self.waits = sum("called a synchronizing" in str(own.message) for own in caught)
+        self.waits = sum("called a synchronizing" in str(warning.message) for warning in caught)
 
     def loss(self, batch: Any) -> Tensor:
         return self.task.loss(batch)
@@ -114,7 +114,7 @@ def _training(
 
 
 def compiled_training(stand_ins: StandIns, device: torch.device) -> Speed:
-    """For comparison with coco-today's training of the Transformer. Compiling is not timed."""
+    """Time coco-today's training of the Transformer when compiled. Compiling is not timed."""
     recipe = stand_ins.network("coco-today", "transformer").settings.training
     build = partial(likelihood, "coco-today", "transformer")
     with environment({COMPILE: "1"}):
@@ -124,7 +124,7 @@ def compiled_training(stand_ins: StandIns, device: torch.device) -> Speed:
 def _inference(
     run: Callable[[int], object], items: int, unit: str, stand_ins: StandIns, device: torch.device
 ) -> Speed:
-    """`run` works on so many items. `items` are enough to fill a GPU."""
+    """Time `run`, which processes a given number of items. `items` is enough to fill a GPU."""
     items = items if device.type == "cuda" and not stand_ins.small else 8
     run(min(items, 64))
     started = _clock(device)
@@ -149,7 +149,7 @@ def _detecting(study: str, stand_ins: StandIns, device: torch.device) -> Speed:
 
 
 def _search(study: str, name: str, lists: bool, stand_ins: StandIns, device: torch.device) -> Speed:
-    """No caption ends early, so a trained model is faster."""
+    """Time a search in which no caption ends early, so a trained model will be faster."""
     images = 160 if lists else 1300
     task, system = (
         likelihood(study, name, stand_ins, images, device),
@@ -177,7 +177,7 @@ def _embedding(what: str, stand_ins: StandIns, device: torch.device) -> Speed:
 
 
 def work_of(name: str, stand_ins: StandIns) -> Iterator[Work]:
-    """What a study runs on a GPU."""
+    """Yield each kind of work that a study runs on a GPU."""
     (train, val, test), study, systems = (
         STUDIES[name],
         stand_ins.study(name),
@@ -190,7 +190,10 @@ def work_of(name: str, stand_ins: StandIns) -> Iterator[Work]:
     )
     frozen = [study.backbone] if {study.image_vector, *systems.feature_names} & FROZEN else []
     # The detector's baseline reads its frozen backbone. Fine-tuned vectors take one more pass.
-    passes = [study.detector_backbone, *(own for own in frozen if own != study.detector_backbone)]
+    passes = [
+        study.detector_backbone,
+        *(backbone for backbone in frozen if backbone != study.detector_backbone),
+    ]
     passes += [study.detector_backbone] if "fine-tuned" in systems.feature_names else []
     for backbone in dict.fromkeys(passes):
         amount = images * passes.count(backbone)
@@ -201,16 +204,16 @@ def work_of(name: str, stand_ins: StandIns) -> Iterator[Work]:
     if systems.of(DmsmRescorer):
         training = partial(_training, partial(matching, name), study.dmsm.training, "captions")
         yield Work("dmsm, training", study.dmsm.training.epochs * captions, training)
-    for own in systems.of(NeuralSystem).values():
-        recipe, seeds = own.settings.training, len(own.seeds)
-        training = partial(_training, partial(likelihood, name, own.name), recipe, "captions")
-        yield Work(f"{own.name}, training", seeds * recipe.epochs * captions, training)
+    for system in systems.of(NeuralSystem).values():
+        recipe, seeds = system.settings.training, len(system.seeds)
+        training = partial(_training, partial(likelihood, name, system.name), recipe, "captions")
+        yield Work(f"{system.name}, training", seeds * recipe.epochs * captions, training)
         # An ensemble's search costs as much as its single models' together.
-        searches = len(own.beams) * seeds * (2 if seeds > 1 else 1) * (val + test)
-        yield Work(f"{own.name}, search", searches, partial(_search, name, own.name, False))
-        if own.is_reranked:
-            lists = partial(_search, name, own.name, True)
-            yield Work(f"{own.name}, n-best lists", seeds * (val + test), lists)
+        searches = len(system.beams) * seeds * (2 if seeds > 1 else 1) * (val + test)
+        yield Work(f"{system.name}, search", searches, partial(_search, name, system.name, False))
+        if system.is_reranked:
+            lists = partial(_search, name, system.name, True)
+            yield Work(f"{system.name}, n-best lists", seeds * (val + test), lists)
     if "siglip" in study.model_roles:
         yield Work("siglip, images", test, partial(_embedding, "images"))
         yield Work("siglip, texts", test * len(systems.rows), partial(_embedding, "texts"))

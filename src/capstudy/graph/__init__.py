@@ -1,1 +1,1 @@
-"""The Snakemake graph, as the keys see it. No other package knows anything of Snakemake."""
+"""The Snakemake graph and its jobs' keys. No other package knows anything of Snakemake."""

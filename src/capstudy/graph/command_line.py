@@ -1,4 +1,7 @@
-"""What a `snakemake` command asks for. A Snakefile is read before Snakemake would say so itself."""
+"""What a `snakemake` command asks for, parsed from its arguments.
+
+Snakemake reads the Snakefile before it makes this known.
+"""
 
 import sys
 from typing import NamedTuple, Self

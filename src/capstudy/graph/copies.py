@@ -1,4 +1,4 @@
-"""A costly job is not run twice. Where another has the same key, its outputs are copied."""
+"""Finds the costly jobs that can copy their outputs from another job with the same key."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,10 +10,10 @@ from capstudy.store.paths import StudyPaths, stored_studies
 
 
 def find_copies(jobs: Iterable[tuple[Keys, Job]]) -> dict[str, list[Path]]:
-    """For each of these jobs that need not run, by its first output: the files to copy.
+    """Map the first output of each job that need not run to the files that it can copy.
 
-    Of equal jobs, the original is one that is done, here or in any other stored study. If there is
-    none, it is the one that lies least deep in a study.
+    Among equal jobs, the original is one that has finished, in this or any other stored study. If
+    none has, the original is the job whose folder is least deeply nested in its study.
     """
     equal: dict[tuple[str, ...], list[tuple[Keys, Job]]] = defaultdict(list)
     planned = set()
@@ -34,7 +34,7 @@ def find_copies(jobs: Iterable[tuple[Keys, Job]]) -> dict[str, list[Path]]:
 
 
 def _finished(jobs: Sequence[tuple[Keys, Job]]) -> Iterator[tuple[Keys, Job]]:
-    """The jobs whose outputs are all there, with their key and their checksums."""
+    """Yield the jobs whose outputs all exist, with the right key and the recorded checksums."""
     for keys, job in jobs:
         is_there = all(keys.file(name).exists() for name in job.outputs)
         is_current = is_there and keys.record(job).get("key") == job.key

@@ -2,9 +2,9 @@
 
 Snakemake judges a job by its files' dates and by the metadata in .snakemake/. Both are lost or
 wrong in a copy of a study, and no option turns the dates off. So before Snakemake decides, this
-tells it which jobs are stale by their keys, and which it need not look at. The rest is its own:
-the order, what a missing file needs, and the jobs that have no key. docs/development.md says why
-the public ways fall short.
+module tells it which jobs are stale by their keys, and which jobs are "at rest": current, and not
+to be looked at. Snakemake still decides the order, what a missing file needs, and whether to run
+the jobs that have no key. docs/development.md says why its public interfaces fall short.
 """
 
 from collections.abc import Collection
@@ -17,10 +17,10 @@ from snakemake.dag import DAG
 
 class Judge(Protocol):
     def staleness(self, job: Any) -> str | None:
-        """Why a job's outputs are stale. It is empty if they are not, and None without a key."""
+        """Return why a job's outputs are stale: "" if they are not, None if it has no key."""
 
     def decided(self, dag: Any) -> None:
-        """This is called whenever the jobs to run have been chosen."""
+        """React to Snakemake's choice of the jobs to run, each time that it has chosen."""
 
 
 class KeyedDAG(DAG):  # type: ignore[misc]
@@ -34,7 +34,7 @@ class KeyedDAG(DAG):  # type: ignore[misc]
         cls.judge, snakemake.workflow.DAG = judge, cls
 
     def finished(self, job: Any) -> bool:
-        """Snakemake's decision passes over a finished job, and so over one that is at rest."""
+        """Report a job at rest as finished, so that Snakemake's decision passes over it."""
         return job in self._at_rest or super().finished(job)
 
     def bfs(self, direction: Any, *jobs: Any, **options: Any) -> Any:
@@ -65,20 +65,26 @@ class KeyedDAG(DAG):  # type: ignore[misc]
         self.judge.decided(self)
 
     def chosen_jobs(self) -> list[Any]:
-        """The jobs that will run. Snakemake applies --until and --omit-from only after deciding."""
+        """Return the jobs that will run, after applying --until and --omit-from.
+
+        Snakemake itself applies those options only after it has decided.
+        """
         last = list(self.until_jobs()) or self.targetjobs
         wanted = set(self.bfs(self.dependencies, *last)) - set(self.downstream_of_omitfrom())
         return [job for job in self.needrun_jobs() if job in wanted]
 
     def _is_forced(self, job: Any) -> bool:
-        """Whether the user forces it. Snakemake also forces any job that was once killed."""
+        """Return whether the user forces the job.
+
+        The settings are read directly, because Snakemake also forces any job that was once killed.
+        """
         settings = self.workflow.dag_settings
         named = {job.rule.name, *map(str, job.output)} & set(map(str, settings.forcerun))
         is_forced_target = settings.forcetargets and job in self.targetjobs
         return bool(settings.forceall or named or is_forced_target)
 
     def _resting(self, jobs: list[Any], current: set[Any]) -> set[Any]:
-        """The current jobs that have every output which a target or another job may need."""
+        """Return the current jobs that have every output which a target or another job may need."""
         at_rest, targets = set[Any](), set(map(str, self.targetfiles))
         for job in (job for job in reversed(jobs) if job in current):
             readers = [reader for reader in self.depending[job] if reader not in at_rest]
@@ -99,7 +105,7 @@ class KeyedDAG(DAG):  # type: ignore[misc]
         )
 
     def _check(self, at_rest: Collection[Any], stale: list[Any]) -> None:
-        """Stop if this release of Snakemake has not taken what it was told."""
+        """Stop if this release of Snakemake ignored which jobs are stale and which are at rest."""
         allowed = self.rules_allowed_for_needrun
         stale = [job for job in stale if not allowed or job.rule.name in allowed]
         if any(map(self.needrun, at_rest)) or not all(map(self.needrun, stale)):

@@ -30,24 +30,31 @@ _LIBRARIES = [
     "capstudy.metrics.scoring", "capstudy.report.catalogue", "pyarrow.parquet", "scipy.linalg",
     "matplotlib.backends.backend_agg", "matplotlib.backends.backend_pdf",
 ]  # fmt: skip
-# Making an optimiser imports the second.
+# Making an optimiser imports torch._dynamo, so that is preloaded too.
 _TORCH = ["torch", "torch._dynamo"]
-# The libraries size their pools of threads when they are imported, so only such jobs are forked.
-_ONE_THREAD = {f"{own}_NUM_THREADS": "1" for own in ("OMP", "GOTO", "OPENBLAS", "MKL", "NUMEXPR")}
-# For fewer jobs, importing everything once would take longer than each importing what it needs.
+# The libraries size their thread pools when they are imported, so only jobs of one thread are
+# forked.
+_ONE_THREAD = {
+    f"{library}_NUM_THREADS": "1" for library in ("OMP", "GOTO", "OPENBLAS", "MKL", "NUMEXPR")
+}
+# With fewer jobs, importing everything once takes longer than each job importing what it needs.
 _FEWEST_JOBS, _FEWEST_COSTLY_JOBS = 6, 3
 # Starting one process polls all the others, and an exit code can be read only once.
 _POLLING = Lock()
 
 
 def fork_scripts(jobs: int, costly_jobs: int) -> None:
-    """From now on, in a run that starts so many jobs of one thread on this machine."""
+    """Start our scripts by forking from now on, if the run has enough jobs to gain by it.
+
+    `jobs` counts the one-thread jobs on this machine, and `costly_jobs` the costly ones among them.
+    """
     if sys.platform != "linux" or jobs < _FEWEST_JOBS or os.environ.get("CAPSTUDY_NO_FORK"):
         return
     # A process that has so much as asked torch for a GPU cannot give one to its forks.
     with_torch = costly_jobs >= _FEWEST_COSTLY_JOBS and not has_gpu()
     forkserver.set_forkserver_preload(_LIBRARIES + _TORCH * with_torch)
-    # Its socket cannot be made where the temporary folder's path is long.
+    # The fork server's socket cannot be made if the temporary folder's path is too long. Scripts
+    # then start in the usual way.
     with suppress(OSError), environment(_ONE_THREAD | {"PYTHONSAFEPATH": "1"}):
         forkserver.ensure_running()
         in_a_new_python = PythonScript.execute_script
@@ -59,12 +66,12 @@ def fork_scripts(jobs: int, costly_jobs: int) -> None:
 
 
 def has_gpu() -> bool:
-    """Whether this machine seems to have one, which is found out without torch."""
+    """Return whether this machine seems to have a GPU, without importing torch."""
     return any(map(shutil.which, ["nvidia-smi", "rocm-smi"])) or any(Path("/dev").glob("nvidia*"))
 
 
 def _fork(script: Any, file: str) -> None:
-    temporary = {"TMPDIR": own} if (own := script.resources.get("tmpdir")) else {}
+    temporary = {"TMPDIR": folder} if (folder := script.resources.get("tmpdir")) else {}
     process = ForkServerProcess(target=_run, args=(file, os.environ | _ONE_THREAD | temporary))
     with _POLLING:
         process.start()
@@ -78,7 +85,7 @@ def _fork(script: Any, file: str) -> None:
 
 
 def _can_fork(script: Any) -> bool:
-    """A user's own script, or one that has an environment of its own, starts as it always does."""
+    """Return whether a script is ours, runs on one thread and needs no separate environment."""
     elsewhere = script.conda_env or script.container_img or script.env_modules or script.shadow_dir
     is_ours = script.is_local and Path(script.local_path).resolve().is_relative_to(
         (workflow_folder() / "workflow/scripts").resolve()

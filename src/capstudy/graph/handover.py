@@ -24,13 +24,13 @@ class PlannedJob:
     owner: str
     # The job that makes each input. Only its outputs are known here.
     sources: dict[str, Job]
-    # The inputs that this run makes, and those of them whose rules record no key themselves.
+    # The inputs that this run makes, and the subset made by users' rules, which record no key.
     made_in_run: set[str]
     made_by_users_rules: set[str]
 
 
 def describe(study: str, job: Job, sources: Mapping[str, Job], is_ours: bool) -> dict[str, Any]:
-    """A job's entry. `is_ours` says that its script records its key."""
+    """Return a job's entry for `hand_over`. `is_ours` says that its script records its key."""
     first_outputs = {name: source.outputs[0] for name, source in sources.items()}
     return {"study": study, "job": asdict(job), "sources": first_outputs, "is_ours": is_ours}
 
@@ -40,7 +40,10 @@ def hand_over(entries: Mapping[str, Mapping[str, Any]], owner: str) -> None:
 
 
 def planned_job(first_output: str) -> PlannedJob | None:
-    """None for a job outside the studies' folders, which has no key."""
+    """Return the job as the run planned it, or None if it is outside the studies' folders.
+
+    Such a job has no key.
+    """
     if is_shared(first_output) or not first_output.startswith(f"{RESULTS}/"):
         return None
     record = read_record(_file(), PLANNED_JOBS)

@@ -31,7 +31,8 @@ def job(snakemake: Any) -> Iterator[None]:
     log.handlers = [to_file, to_terminal]
     log.setLevel(logging.INFO)
     log.propagate = False
-    # The collector would walk all that torch's import made, again and again, and once more at exit.
+    # Without this, the garbage collector would walk every object that importing torch made, at each
+    # collection and once more at exit.
     gc.freeze()
     started = time.monotonic()
     try:
@@ -49,7 +50,11 @@ def job(snakemake: Any) -> Iterator[None]:
 
 @contextmanager
 def _keyed(planned: PlannedJob | None, started: float) -> Iterator[None]:
-    """A file that studies share has no key, because its name says what it was made from."""
+    """Check a job's inputs before the block, and record its key or its failure afterwards.
+
+    `planned` is None for a file that studies share. Such a file needs no key, because its name says
+    what it was made from.
+    """
     if not planned:
         yield
         return
@@ -65,7 +70,7 @@ def _keyed(planned: PlannedJob | None, started: float) -> Iterator[None]:
 
 
 def with_stored_inputs(planned: PlannedJob, keys: Keys) -> Job:
-    """The job with the keys that its inputs really have, once each input has been checked.
+    """Check each input, and return the job with the keys that its inputs really have.
 
     Those are the planned keys, unless a rule without a key has changed a file during this run.
     """

@@ -17,10 +17,11 @@ from capstudy.store.format import Format
 from capstudy.store.paths import StudyPaths
 from capstudy.store.records import read_record, write_record
 
-# Of a job that has finished: job (the fields of `Job`), key, seconds, and for each output that is a
-# file, its digest under `files` and its bytes under `sizes`.
+# The record of a finished job: job (the fields of `Job`), key, seconds, and for each output that is
+# a file, its digest under `files` and its bytes under `sizes`.
 KEY = Format("key", 2, earliest=2)
-# Of a job that has begun and not finished: key, state (started or failed), and its run's owner.
+# The record of a job that began and has not finished: key, state (started or failed), and the owner
+# of its run.
 ATTEMPT = Format("attempt", 1)
 
 # Planning checks a larger file by its size alone. Whatever loads the file checks its contents.
@@ -41,12 +42,12 @@ class Job:
     # The inputs that must be there, but that do not decide the result.
     waits_for: list[str]
     log: str
-    # If it is a job of a substudy: that folder, with its last slash.
+    # For a job of a substudy, the substudy's folder with a trailing slash.
     folder: str = ""
 
     @cached_property
     def key(self) -> str:
-        """The hash of its params and inputs. Equal work has an equal key in every substudy."""
+        """The hash of the job's params and inputs. Equal work has one key in every substudy."""
         inputs = {name.removeprefix(self.folder): key for name, key in self.inputs.items()}
         return fingerprint(self.params, inputs)
 
@@ -60,7 +61,7 @@ class Job:
 
 class State(NamedTuple):
     kind: Literal["done", "missing", "stale", "started", "failed", "damaged"]
-    # Why it is stale, or which file is damaged.
+    # Why the result is stale, or which file is damaged.
     reason: str = ""
 
     @property
@@ -87,7 +88,7 @@ class Keys:
         return Path(self.paths.folder, name)
 
     def upstream(self, files: Iterable[str]) -> list[Job]:
-        """The jobs that make these files and all that they need, each after its inputs' jobs."""
+        """Return the jobs that make these files and all that they need, in dependency order."""
         found: dict[str, Job] = {}
 
         def visit(file: str) -> None:
@@ -101,17 +102,20 @@ class Keys:
         return list(found.values())
 
     def record(self, job: Job) -> dict[str, Any]:
-        """What the last job that finished these outputs recorded. It is empty if none did."""
+        """Return the record of the last job that finished these outputs, or {} if none did."""
         if (name := job.outputs[0]) not in self._records:
             self._records[name] = _read(self.paths.key(name), KEY)
         return self._records[name]
 
     def attempt(self, job: Job) -> dict[str, Any]:
-        """What a job that began these outputs and did not finish recorded, if there was one."""
+        """Return the record of a job that began these outputs and did not finish, or {}."""
         return _read(self.paths.attempt(job.outputs[0]), ATTEMPT)
 
     def state(self, job: Job) -> State:
-        """An attempt that left the earlier outputs alone does not make those any less current."""
+        """Return the state of a job's outputs, by comparing their records with the job's key.
+
+        An unfinished attempt that left the earlier outputs alone does not make them stale.
+        """
         record, attempt = self.record(job), self.attempt(job)
         present = [name for name in job.outputs if self.file(name).exists()]
         changed = [name for name in present if self.has_changed(job, name, quickly=not attempt)]
@@ -130,7 +134,7 @@ class Keys:
         return State("damaged", changed[0])
 
     def has_changed(self, job: Job, output: str, quickly: bool = False) -> bool:
-        """Whether an output differs from what its job wrote."""
+        """Return whether an output differs from what its job wrote."""
         record, file = self.record(job), self.file(output)
         if output not in record.get("files", ()) or not file.is_file():
             return False
@@ -157,7 +161,7 @@ class Keys:
         Path(self.paths.attempt(job.outputs[0])).unlink(missing_ok=True)
 
     def _difference(self, job: Job, made: Job) -> str:
-        """The first cause: a setting of this job, or else whatever made one of its inputs stale."""
+        """Say why a job is stale: a changed setting, or else whatever made an input stale."""
         if changes := list(_changes(made.params, job.params)):
             return "; ".join(changes[:3])
         changed = [name for name in job.inputs if job.inputs[name] != made.inputs.get(name)]
@@ -171,7 +175,7 @@ class Keys:
 
 
 def _read(path: str, kind: Format) -> dict[str, Any]:
-    """A record that cannot be read says nothing, so its result counts as stale."""
+    """Read a record, or return {} if it cannot be read, so that its result counts as stale."""
     with suppress(InputError):
         return read_record(path, kind) if Path(path).exists() else {}
     return {}
@@ -189,6 +193,6 @@ def _changes(before: Mapping[str, Any], now: Mapping[str, Any], path: str = "") 
 
 
 def contents_key(path: Path) -> str:
-    """The key of an input that no rule of the study makes."""
+    """Return the key of an input that no rule of the study makes: the digests of its files."""
     files = sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
     return ",".join(file_digest(file) for file in files if file.exists())

@@ -17,7 +17,7 @@ DESCRIBED: ContextVar[Run | None] = ContextVar("described", default=None)
 
 @contextmanager
 def rules_of(run: Run, snakefile: Path) -> Iterator[Any]:
-    """Snakemake's workflow, with the rules that the Snakefile has for this run."""
+    """Yield Snakemake's workflow, with the rules that the Snakefile has for this run."""
     token = DESCRIBED.set(run)
     try:
         with SnakemakeApi(OutputSettings(dryrun=True)) as api:

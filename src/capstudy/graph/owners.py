@@ -20,7 +20,7 @@ from capstudy.store.atomic import write_text
 from capstudy.store.paths import RUN_STATE
 
 _LOCKS = Path(".snakemake/locks")
-# Jobs inherit it, so those that outlive a killed run can be found.
+# Jobs inherit this environment variable, so that the jobs that outlive a killed run can be found.
 _VARIABLE = "CAPSTUDY_OWNER"
 
 
@@ -31,7 +31,7 @@ class Owner(NamedTuple):
     pid: int
     started: float
     folder: str
-    # If the run is itself a Slurm job.
+    # The id of the Slurm job, if the run is itself one.
     slurm_job: str | None
 
     @classmethod
@@ -50,7 +50,7 @@ class Owner(NamedTuple):
 
     @property
     def state(self) -> Path:
-        """The folder of what its run hands to the jobs."""
+        """The folder of the files that the owner's run hands to its jobs."""
         return RUN_STATE / self.token
 
     def leave(self) -> None:
@@ -58,7 +58,7 @@ class Owner(NamedTuple):
         self.file.unlink(missing_ok=True)
 
     def processes(self) -> list[int]:
-        """Its own process and those of its jobs, on this host."""
+        """Return the ids of the owner's process and of its jobs' processes on this host."""
         found = []
         for process in psutil.process_iter():
             with suppress(psutil.Error):
@@ -69,7 +69,11 @@ class Owner(NamedTuple):
         return found
 
     def may_live(self) -> bool:
-        """False only where that is certain, or if the record was copied from another folder."""
+        """Return whether the owner may still be running. False means that it certainly is not.
+
+        On this host, an owner's record that was copied from another folder is ignored: it gives
+        False.
+        """
         if self.host == socket.gethostname():
             return self.folder == str(Path.cwd().resolve()) and bool(self.processes())
         with suppress(OSError, subprocess.SubprocessError):
@@ -114,6 +118,6 @@ def clear_dead_lock() -> None:
 
 
 def forget_owners() -> None:
-    """For `snakemake --unlock`, by which the user says that no run is left."""
+    """Remove every owner's record, for `snakemake --unlock`, which says that no run is left."""
     for owner in _owners():
         owner.leave()

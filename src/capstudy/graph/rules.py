@@ -14,7 +14,7 @@ from capstudy.graph.keys import Job, Keys, contents_key
 from capstudy.store.paths import RESULTS, StudyPaths, is_shared
 from capstudy.study.plan import Plan
 
-# Before a rule's name, this names the rule that copies its outputs from an equal job.
+# This prefix on a rule's name gives the name of its twin, which copies outputs from an equal job.
 COPY = "copy_"
 _FIRST_RULE = "draw_scenes"
 
@@ -31,7 +31,7 @@ class StudyJobs:
         self._jobs: dict[str, Job | None] = {}
 
     def within(self, files: Iterable[Any]) -> list[str]:
-        """Those of the files that are in the study's folder, as paths from there."""
+        """Return the files that are in the study's folder, as paths relative to that folder."""
         folder = f"{self.paths.folder}/"
         return [str(file).removeprefix(folder) for file in files if str(file).startswith(folder)]
 
@@ -39,7 +39,7 @@ class StudyJobs:
         return self.within(self.workflow.get_rule("all".join(_affixes(self.workflow))).input)
 
     def all_jobs(self) -> list[Job]:
-        """The jobs of a whole run, and those whose results caption new images."""
+        """Return the jobs of a whole run, and the jobs that captioning new images depends on."""
         systems = map(self.plan.systems.__getitem__, self.plan.systems.for_new_images)
         models = (file for system in systems for file in system.dependencies())
         return self.keys.upstream([*self.targets(), *self.within(models)])
@@ -49,7 +49,8 @@ class StudyJobs:
             file, self._jobs[name] = f"{self.paths.folder}/{name}", None
             rules = (rule for rule in self.workflow.rules if rule.is_producer(file))
             for rule in sorted((rule for rule in rules if not _copies(rule)), reverse=True):
-                # A rule for another family, or for a system that this plan lacks, raises.
+                # A rule raises if it is for another family of systems, or for a system that this
+                # plan lacks.
                 with suppress(InputFunctionException, LookupError):
                     job = self._describe(rule, rule.get_wildcards(file))
                     self._jobs |= dict.fromkeys(job.outputs, job)
@@ -57,7 +58,7 @@ class StudyJobs:
         return self._jobs[name]
 
     def costly_jobs(self) -> list[Job]:
-        """The jobs of the rules that have a benchmark."""
+        """Return the jobs of the rules that have a benchmark."""
         rules = (rule for rule in self.workflow.rules if rule.benchmark)
         names = {plain_name(self.workflow, rule) for rule in rules}
         return [job for job in self.all_jobs() if job.rule in names]
@@ -82,7 +83,7 @@ class StudyJobs:
         )
 
     def params(self, rule: Any, wildcards: Wildcards) -> dict[str, Any]:
-        """A job's params, each under its name or else its position."""
+        """Return a job's params, each under its name or else its position."""
         named = dict(rule.params.items())
         unnamed = {str(at): rule.params[at] for at in range(len(rule.params) - len(named))}
         return {
@@ -93,13 +94,13 @@ class StudyJobs:
 
 
 def plain_name(workflow: Any, rule: Any) -> str:
-    """A rule's name as our files give it."""
+    """Return a rule's name without the prefix or suffix that a user's Snakefile gave it."""
     prefix, suffix = _affixes(workflow)
     return str(rule.name).removeprefix(prefix).removesuffix(suffix)
 
 
 def _affixes(workflow: Any) -> tuple[str, str]:
-    """What a Snakefile that uses ours as a module has put around each rule's name."""
+    """Return the prefix and suffix that a Snakefile using ours as a module adds to rule names."""
     name = next(rule.name for rule in workflow.rules if _FIRST_RULE in rule.name)
     prefix, _, suffix = name.partition(_FIRST_RULE)
     return prefix, suffix
@@ -110,5 +111,5 @@ def _copies(rule: Any) -> bool:
 
 
 def _is_derived(param: Callable[..., Any] | object) -> bool:
-    """A param that is worked out from the job's files or resources is no setting."""
+    """Return whether a param is computed from the job's files or resources, so is no setting."""
     return callable(param) and len(inspect.signature(param).parameters) > 1

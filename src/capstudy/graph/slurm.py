@@ -1,7 +1,8 @@
 """What a run asks of Slurm itself, and the corrections to Snakemake's plugins for it.
 
 The corrections replace four names in the executor 2.8 and its job-step plugin 0.6, which have no
-public way to do the same. Each job reads the Snakefile but not the profile, so it calls for them.
+public way to do the same. The Snakefile applies them, because each job reads the Snakefile but not
+the profile.
 """
 
 import os
@@ -43,7 +44,10 @@ def _ask(*command: str) -> str:
 
 
 def refuse_while_jobs_remain(folder: Path) -> None:
-    """Jobs outlive a controlling process that is killed, and a new one would start them again."""
+    """Raise if Slurm still has jobs from an earlier run in this folder.
+
+    Jobs outlive a controlling process that is killed, and a new run would start them again.
+    """
     command = ["squeue", "--me", "--noheader", "--format=%i %Z %k"]
     try:
         listed = subprocess.run(command, capture_output=True, text=True, timeout=60).stdout
@@ -78,10 +82,10 @@ def correct_slurm_plugins() -> None:
 
 
 async def _job_states(command: str, logger: Any) -> tuple[dict[str, str] | None, Any]:
-    """Each job's state, in the words that the executor understands.
+    """Return each job's state, in the words that the executor understands.
 
-    It waits for ever on `CANCELLED by UID` and `PREEMPTED`, and submits a job again on `NODE_FAIL`
-    even if Slurm has requeued it.
+    Left alone, the executor waits for ever on `CANCELLED by UID` and `PREEMPTED`, and submits a job
+    again on `NODE_FAIL` even if Slurm has requeued it.
     """
     from snakemake_executor_plugin_slurm import job_status_query
 
@@ -101,7 +105,10 @@ async def _job_states(command: str, logger: Any) -> tuple[dict[str, str] | None,
 
 
 def _gpu_options(job: Any) -> str:
-    """The executor refuses GPU names with a hyphen, such as a100-80gb. Here sbatch judges them."""
+    """Return sbatch's options for a job's GPUs, and leave it to sbatch to check them.
+
+    The executor's version refuses GPU names with a hyphen, such as a100-80gb.
+    """
     gres, model, count = map(job.resources.get, ("gres", "gpu_model", "gpu"))
     options = {"gres": gres, "gpus": f"{model}:{count or 1}" if model else count}
     return "".join(f" --{key}={shlex.quote(str(value))}" for key, value in options.items() if value)

@@ -24,7 +24,7 @@ from capstudy.study.home import workflow_folder
 if TYPE_CHECKING:
     from capstudy.graph.rules import StudyJobs
 
-# capstudy, jobs, targets and systems.
+# The record's fields are capstudy (the version), jobs, targets and systems.
 GRAPH = Format("graph", 1)
 # graph (the digest of graph.json), and sources: when each file that planning read last changed.
 _SOURCES = Format("sources", 1)
@@ -40,10 +40,10 @@ class Snapshot(NamedTuple):
     def of(cls, study: "StudyJobs") -> "Snapshot":
         paths = study.paths
         files = {
-            own.name: study.within(
-                [paths.captions(own.name, "test"), paths.scores(own.name, "test")]
+            system.name: study.within(
+                [paths.captions(system.name, "test"), paths.scores(system.name, "test")]
             )
-            for own in study.plan.rows
+            for system in study.plan.rows
         }
         return cls(study.keys, study.targets(), files)
 
@@ -52,7 +52,7 @@ def save_snapshot(study: "StudyJobs") -> None:
     """Store the plan and the jobs that it asks for."""
     from capstudy.study.run import save_plan
 
-    # A plan must never be found beside the graph of an older one.
+    # Remove the old graph first, so that a new plan is never found beside an older plan's graph.
     Path(study.paths.graph()).unlink(missing_ok=True)
     save_plan(study.plan)
     save_graph(study)
@@ -75,7 +75,7 @@ def read_snapshot(paths: StudyPaths) -> Snapshot:
 
 
 def is_untouched(paths: StudyPaths) -> bool:
-    """Whether it is known here that planning the study again would give the stored jobs."""
+    """Return whether planning the study again is known to give the stored jobs."""
     with suppress(InputError, OSError):
         record = read_record(_sources_file(paths), _SOURCES)
         unchanged = (_last_change(source) == time for source, time in record["sources"].items())
@@ -88,7 +88,7 @@ def _sources_file(paths: StudyPaths) -> Path:
 
 
 def _sources(study: "StudyJobs") -> Iterator[str]:
-    """The files and folders that the plan was made from."""
+    """Yield the files and folders that the plan was made from."""
     plan, settings = study.plan, study.plan.study
     data, split, root = settings.data, settings.split, plan.manifest.root
     yield from (
@@ -99,12 +99,12 @@ def _sources(study: "StudyJobs") -> Iterator[str]:
         capstudy.__file__,
     )
     yield from (str(folder / plan.name) for folder in (JUDGMENTS, SUBMISSIONS))
-    backbones = (key for own in plan.with_substudies() for key in own.backbone_keys)
-    yield from (own.folder for own in backbones if own.folder)
-    yield from (os.path.expanduser(own.results) for own in settings.outside)  # noqa: PTH111
-    tables = (own.file for claim in plan.claims.values() for own in claim.subsets)
+    backbones = (key for substudy in plan.with_substudies() for key in substudy.backbone_keys)
+    yield from (backbone.folder for backbone in backbones if backbone.folder)
+    yield from (os.path.expanduser(outside.results) for outside in settings.outside)  # noqa: PTH111
+    tables = (subset.file for claim in plan.claims.values() for subset in claim.subsets)
     yield from (str(Path(file).expanduser()) for file in tables if file)
-    yield from (own.folder for own in plan.submission.values())
+    yield from (image_set.folder for image_set in plan.submission.values())
     if not data.scenes:
         captions = [data.captions] if isinstance(data.captions, str) else data.captions or ()
         for name in filter(
@@ -116,9 +116,10 @@ def _sources(study: "StudyJobs") -> Iterator[str]:
     yield from (str(file) for plugin in plugins for file in plugin.watched_files())
     for metric in plan.metric_plugins:
         yield from map(str, watched_files(METRICS.load(metric.name), Metric))
-    # These are the modules of users' classes, and of whatever else they import from here.
-    targets = [own.target for own in plan.plugins.values()] + [
-        own.name for own in plan.metric_plugins
+    # Add the modules that define users' classes, and any other module that was imported from the
+    # working folder.
+    targets = [plugin.target for plugin in plan.plugins.values()] + [
+        metric.name for metric in plan.metric_plugins
     ]
     named = {target.partition(":")[0] for target in targets}
     for name, module in list(sys.modules.items()):
@@ -128,7 +129,7 @@ def _sources(study: "StudyJobs") -> Iterator[str]:
 
 
 def _last_change(source: str) -> int:
-    """The latest time at which anything below was written, renamed or removed."""
+    """Return when anything at or below a path was last written, renamed or removed."""
     latest = 0
     below = (
         Path(top, name)

@@ -26,7 +26,7 @@ from capstudy.systems.external.results import check_results
 
 
 def _whole(plan: Plan) -> Plan:
-    """A substudy's keys are kept by its study."""
+    """Return the plan of the whole study, whose folder keeps its substudies' keys too."""
     return plan if plan.name == plan.study_name else saved_plan(plan.study_name, plan.results)
 
 
@@ -35,7 +35,7 @@ def _names(plan: Plan, files: Collection[str]) -> list[str]:
 
 
 def _states(keys: Keys, jobs: Iterable[Job], loaded: Collection[str]) -> list[State]:
-    """The jobs' states. It is an error if a file that is about to be loaded is damaged."""
+    """Return the jobs' distinct states. Raise if a file that is about to be loaded is damaged."""
     for name in loaded:
         job = keys.producer(name)
         if job and keys.state(job).kind in ("done", "damaged") and keys.has_changed(job, name):
@@ -44,7 +44,7 @@ def _states(keys: Keys, jobs: Iterable[Job], loaded: Collection[str]) -> list[St
 
 
 def stale_models(plan: Plan, files: Collection[str]) -> list[str]:
-    """Why any of these files was not made as the plan says."""
+    """Return the reasons why any of these files was not made as the plan says."""
     keys, names = read_snapshot((plan := _whole(plan)).paths).keys, _names(plan, files)
     states = _states(keys, filter(None, map(keys.producer, names)), names)
     return [state.explanation for state in states if state.kind != "done"]
@@ -56,10 +56,14 @@ def keep_edited(plan: Plan, files: Collection[str]) -> None:
 
 
 def staleness_warnings(results: Results, files: Collection[str]) -> Iterator[str]:
-    """`files` are those that a table, a figure or the report is about to be drawn from."""
+    """Yield a warning for each way in which `files` may be out of date.
+
+    `files` are the stored results that a table, a figure or the report is about to be drawn from.
+    """
     plan, name = _whole(results.plan), results.plan.study_name
     keys, names = read_snapshot(plan.paths).keys, _names(plan, files)
-    # A table that an earlier `redraw` or a spreadsheet wrote says nothing against the results.
+    # Skip tables and figures that have the right key. An earlier `redraw` or a spreadsheet may have
+    # rewritten them, which does not make the results stale.
     sources = [
         job
         for job in keys.upstream(names)
@@ -78,21 +82,27 @@ def staleness_warnings(results: Results, files: Collection[str]) -> Iterator[str
             yield f"The settings of {first_few(changed)} have changed since the study last ran."
     if _data_has_changed(plan):
         yield "The data or an outside system's results have changed since the study last ran."
-    for own in results.plan.folds or [results.plan]:
-        counted = {own.paths.judgments(), own.paths.verdicts(), results.paths.verdicts()} & {*files}
-        at_hand = (JUDGMENTS / own.name).is_dir() and Path(own.paths.judgments()).exists()
-        stored = read_summary(results.of(own)).fingerprint if counted and at_hand else None
-        if stored is not None and stored != judgments_fingerprint(own.name):
+    for fold in results.plan.folds or [results.plan]:
+        counted = {fold.paths.judgments(), fold.paths.verdicts(), results.paths.verdicts()} & {
+            *files
+        }
+        at_hand = (JUDGMENTS / fold.name).is_dir() and Path(fold.paths.judgments()).exists()
+        stored = read_summary(results.of(fold)).fingerprint if counted and at_hand else None
+        if stored is not None and stored != judgments_fingerprint(fold.name):
             yield "The judgments have changed since they were counted."
 
 
 def _data_has_changed(plan: Plan) -> bool:
-    """This can be told only if the data is at hand, and needs no reader of the user's."""
+    """Return whether the data differs from what the plan recorded.
+
+    The answer is False if that cannot be checked: the data is not at hand, or needs a user's
+    reader.
+    """
     study, data = plan.study, plan.study.data
     files = [
         *([] if data.scenes else [plan.manifest.root]),
-        *(own.results for own in study.outside),
-        *(own.file for claim in plan.claims.values() for own in claim.subsets if own.file),
+        *(outside.results for outside in study.outside),
+        *(subset.file for claim in plan.claims.values() for subset in claim.subsets if subset.file),
     ]
     if not files or not all(Path(file).expanduser().exists() for file in files) or data.reader:
         return False

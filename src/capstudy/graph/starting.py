@@ -17,7 +17,7 @@ from capstudy.study.run import Run
 
 
 def plan_run(config: Mapping[str, Any]) -> Run:
-    """A command that runs no job starts no download."""
+    """Plan the run, first downloading any missing data unless the command runs no job."""
     log = logging.getLogger("capstudy")
     log.handlers, log.propagate = [logging.StreamHandler()], False
     log.setLevel(logging.INFO)

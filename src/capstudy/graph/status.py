@@ -16,7 +16,7 @@ _REST = "tables and report"
 
 
 def status_lines(name: str, study: Snapshot, living: Collection[str]) -> Iterator[str]:
-    """`living` are the tokens of the runs that may still be going."""
+    """Yield the lines of a study's status. `living` has the tokens of runs that may be going."""
     keys = study.keys
     states = {job.outputs[0]: keys.state(job) for job in keys.upstream(study.targets)}
 
@@ -31,7 +31,7 @@ def status_lines(name: str, study: Snapshot, living: Collection[str]) -> Iterato
         jobs = _pending(keys, states, files)
         kinds = {kind(job) for job in jobs}
         order = ("failed", "damaged", "running", "stopped", "stale")
-        worst = next((own for own in order if own in kinds), "to do" if jobs else "done")
+        worst = next((state for state in order if state in kinds), "to do" if jobs else "done")
         causes = (
             states[job.outputs[0]].reason or _label(job) for job in jobs if kind(job) == worst
         )
@@ -49,7 +49,7 @@ def status_lines(name: str, study: Snapshot, living: Collection[str]) -> Iterato
 
 
 def _pending(keys: Keys, states: dict[str, State], files: Sequence[str]) -> list[Job]:
-    """The jobs that a run for these files would start."""
+    """Return the jobs that a run for these files would start."""
     wanted, jobs = set(files), []
     for job in reversed(keys.upstream(files)):
         exists = {name: keys.file(name).exists() for name in job.outputs}
@@ -72,7 +72,10 @@ def _log_tail(keys: Keys, job: Job, count: int) -> list[str]:
 
 
 def _cost(keys: Keys, pending: Sequence[Job], jobs: Sequence[Job]) -> str:
-    """Each job is taken to last as long as it last did, or else as the others of its rule did."""
+    """Describe how many jobs a run would start, and how long they would take.
+
+    A job is assumed to take as long as it did last time, or else the mean of its rule's other jobs.
+    """
     if not pending:
         return "A run would do nothing."
     times = defaultdict(list)

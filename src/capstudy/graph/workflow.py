@@ -1,4 +1,4 @@
-"""A run as the Snakefile has it: from planning, over Snakemake's decision, to its end."""
+"""A run as the Snakefile sees it: from planning, through Snakemake's decision, to its end."""
 
 import atexit
 import logging
@@ -36,7 +36,11 @@ _NO_EQUAL_JOB = ".snakemake/no-equal-job"
 
 
 class KeyedWorkflow:
-    """It uses no handler such as `onstart`, which a module lacks and a user's own replaces."""
+    """Makes Snakemake choose its jobs by their keys, and starts and ends the run.
+
+    It uses no handler such as `onstart`, because a module has none and a user's handler would
+    replace ours.
+    """
 
     def __init__(self, workflow: Any, run: Run) -> None:
         self.workflow, self.run, self._folder = workflow, run, Path.cwd()
@@ -53,7 +57,7 @@ class KeyedWorkflow:
         snakemake_log.addFilter(_is_no_advice_on_metadata)
 
     def staleness(self, job: Any) -> str | None:
-        """Why a job's outputs are stale. It is empty if they are not, and None without a key."""
+        """Return why a job's outputs are stale: "" if they are not, None if it has no key."""
         if job.output and all(map(is_shared, job.output)):
             return ""
         if not job.output or not all(map(self._is_in_a_study, job.output)):
@@ -80,7 +84,10 @@ class KeyedWorkflow:
                 self._start(dag, self.owner)
 
     def _may_lock(self) -> bool:
-        """Whether no other run holds these files. Of a lock with no owner, Snakemake tells."""
+        """Return whether the folder is free to lock. Raise if a living run holds the lock.
+
+        A lock that has no recorded owner is left for Snakemake to report.
+        """
         if not (self.workflow.execution_settings.lock and self.workflow.persistence.locked):
             return True
         for other in (owner for owner in living_owners() if owner != self.owner):
@@ -88,7 +95,11 @@ class KeyedWorkflow:
         return False
 
     def _start(self, dag: Any, owner: Owner) -> None:
-        """Each plan becomes the one by which its study is read, also if no job has to run."""
+        """Store the plans, and hand the jobs their keys.
+
+        The plans are stored even if no job has to run, because later commands read a study by its
+        plan.
+        """
         self._has_started = True
         self.run.pending.write_all()
         for study in self.studies:
@@ -106,7 +117,7 @@ class KeyedWorkflow:
         fork_scripts(len(forked), sum(bool(job.rule.benchmark) for job in forked))
 
     def _end(self) -> None:
-        """Record what jobs cannot: that a user's has finished, or that one of ours was killed."""
+        """Record what jobs cannot: that a user's job has finished, or that ours was killed."""
         assert self.owner
         dag = self.workflow.dag
         with chdir(self._folder):
@@ -125,9 +136,10 @@ class KeyedWorkflow:
             self.owner.leave()
 
     def originals(self, costly: Any, wildcards: Any) -> dict[str, list[str]]:
-        """The inputs of the job that copies a costly job's outputs from an equal one.
+        """Return the inputs of the job that copies a costly job's outputs from an equal job.
 
-        It waits for the costly job's inputs too, so that the study's folder is whole.
+        The copying job waits for the costly job's inputs too, so that the study's folder is
+        complete.
         """
         outputs = costly.expand_output(dict(wildcards.items()))[0]
         if not (originals := self._copies.get(str(outputs[0]))):
@@ -158,7 +170,7 @@ class KeyedWorkflow:
         )
 
     def _with_keys(self, jobs: Iterable[Any]) -> list[tuple[Any, StudyJobs, Job]]:
-        """Those of Snakemake's jobs that have keys, each with its study and its description."""
+        """Return Snakemake's jobs that have keys, each with its study and its description."""
         keyed = (job for job in jobs if job.output and all(map(self._is_in_a_study, job.output)))
         return [(job, *self._keyed(job.output)) for job in keyed]
 
@@ -174,16 +186,18 @@ class KeyedWorkflow:
     def _check_size(self, jobs: int) -> None:
         if jobs > self.run.site.max_jobs:
             message = too_many_jobs(f"This run would start {jobs:,} jobs", self.run.site.max_jobs)
-            # A study without substudies has as many jobs as its data needs, so it only warns.
+            # A study without substudies has only the jobs that its data needs, so it gets a warning
+            # and not an error.
             if self.owner and any(plan.substudies for plan in self.run.plans.values()):
                 raise InputError(message)
             log.warning("Warning: %s", message)
 
     def _drop_default_rate_limit(self) -> None:
-        """No study starts 100 jobs a second, and watching for that would take ever more of a core.
+        """Remove Snakemake's default limit of 100 jobs a second, which no study reaches.
 
-        Under a limit, each job that ends adds a timer that makes Snakemake work out every waiting
-        job's resources again, once a second, for as long as any job waits.
+        Enforcing the limit takes more and more of a core: each job that ends adds a timer that
+        makes Snakemake work out every waiting job's resources again, once a second, for as long as
+        any job waits.
         """
         settings = self.workflow.scheduling_settings
         limit = settings.max_jobs_per_timespan
@@ -197,7 +211,10 @@ def _is_no_advice_on_metadata(record: logging.LogRecord) -> bool:
 
 
 def _refuse_idle_sweeps(study: StudyJobs) -> None:
-    """Two points whose captions have one key are the same system: the setting has no effect."""
+    """Refuse a sweep over a setting that has no effect on the system.
+
+    Two points whose captions have the same key are the same system.
+    """
     plan = next(iter(study.plan.folds), study.plan)
     for sweep in plan.study.sweeps:
         seen: dict[tuple[str, str], str] = {}

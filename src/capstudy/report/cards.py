@@ -13,13 +13,13 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-# Inches, but for the points of the font.
+# These sizes are in inches, except for the font's size, which is in points.
 _PICTURE, _GAP, _LINE, _ASCENT, _POINTS = 1.25, 0.14, 0.13, 0.08, 7.0
 _MOST_LINES = 4
 
 
 class Line(NamedTuple):
-    """With a `system`, its marker stands before the label."""
+    """A labelled line of text. If it has a `system`, that system's marker precedes the label."""
 
     label: str
     text: str
@@ -27,7 +27,7 @@ class Line(NamedTuple):
 
 
 class Block(NamedTuple):
-    """A column of a card. Its `share` is of the width beside the photograph."""
+    """A column of a card. `share` is its fraction of the width beside the photograph."""
 
     lines: Sequence[Line]
     share: float = 1.0
@@ -45,14 +45,15 @@ def show_picture(axes: "Axes", picture: Image) -> None:
 def draw_cards(cards: Sequence[tuple[Image, Sequence[Block]]]) -> "Figure":
     laid_out = [[_lay_out(block) for block in blocks] for _, blocks in cards]
     heights = [
-        _GAP + max(_PICTURE, *(_LINE * sum(t.count("\n") + 1 for t in texts) for _, texts in own))
-        for own in laid_out
+        _GAP
+        + max(_PICTURE, *(_LINE * sum(t.count("\n") + 1 for t in texts) for _, texts in layouts))
+        for layouts in laid_out
     ]
     drawing, top = canvas(sum(heights)), sum(heights)
     drawing.set_layout_engine("none")
     page = drawing.add_axes((0, 0, 1, 1), xlim=(0, WIDTH), ylim=(0, top))
     page.set_axis_off()
-    for (picture, blocks), own, height in zip(cards, laid_out, heights, strict=True):
+    for (picture, blocks), layouts, height in zip(cards, laid_out, heights, strict=True):
         page.axhline(top, color=FAINT, linewidth=0.6)
         start = top - _GAP / 2
         frame = page.inset_axes(
@@ -61,7 +62,7 @@ def draw_cards(cards: Sequence[tuple[Image, Sequence[Block]]]) -> "Figure":
         frame.set_anchor("N")
         show_picture(frame, picture)
         left = _PICTURE + _GAP
-        for block, (indent, texts) in zip(blocks, own, strict=True):
+        for block, (indent, texts) in zip(blocks, layouts, strict=True):
             y = start
             for line, text in zip(block.lines, texts, strict=True):
                 _draw_line(page, line, text, (left, y), indent)
@@ -76,7 +77,7 @@ def _width(block: Block) -> float:
 
 
 def _lay_out(block: Block) -> tuple[float, list[str]]:
-    """How far the texts are set in from the labels, and the texts broken into lines."""
+    """Return how far the texts are indented from the labels, and the texts broken into lines."""
     longest = max((len(line.label) for line in block.lines), default=0)
     indent = min(0.25 + 0.07 * longest, _width(block) * 0.7)
     return indent, [
@@ -89,8 +90,8 @@ def _draw_line(
 ) -> None:
     x, y = corner
     if line.system:
-        own = line.system.description
-        page.plot(x + 0.04, y - 0.045, own.marker, color=own.colour, markersize=3.5)
+        style = line.system.description
+        page.plot(x + 0.04, y - 0.045, style.marker, color=style.colour, markersize=3.5)
     label = wrapped(line.label, indent * 1.1, _POINTS, 1) if len(line.label) > 24 else line.label
     page.text(x + 0.13, y - _ASCENT, label, size=_POINTS, color=MUTED)
     for number, part in enumerate(text.split("\n")):

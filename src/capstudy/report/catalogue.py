@@ -17,7 +17,7 @@ from capstudy.study.plan import Plan
 
 
 def _targets_in(package: str) -> Iterator[Target]:
-    """The targets of a package's modules: a paper's tables, then its figures, then any others."""
+    """Return the targets of a package's modules: tables first, then figures, then any others."""
     names = [module.name for module in pkgutil.iter_modules(import_module(package).__path__)]
     names.sort(key=lambda name: (not name.startswith("table_"), not name.startswith("figure_")))
     modules = (import_module(f"{package}.{name}") for name in names)
@@ -34,12 +34,15 @@ FIGURES = {name: target.figure for name, target in TARGETS.items() if target.fig
 
 
 def targets_of(plan: Plan) -> list[str]:
-    """A cross-validated study has only the targets that pool its folds. Each fold has them all."""
+    """Return the names of a study's targets.
+
+    A cross-validated study has only the targets that pool its folds. Each fold has them all.
+    """
     return [name for name, target in TARGETS.items() if target.pools_folds or not plan.folds]
 
 
 def files_of(name: str, plan: Plan) -> list[str]:
-    """What a target writes."""
+    """Return the files that a target writes."""
     return [
         *(plan.paths.table(name, suffix) for suffix in TABLE_FORMS if name in TABLES),
         *(plan.paths.figure(name, suffix) for suffix in ("pdf", "png", "csv") if name in FIGURES),
@@ -51,7 +54,7 @@ def reads(name: str, plan: Plan) -> list[str]:
 
 
 def shown(name: str, plan: Plan) -> dict[str, Any]:
-    """What a target takes from the plan. A change here redraws it."""
+    """Return what a target takes from the plan. A change in any of it redraws the target."""
     settings, systems = plan.study.plain(), [*plan.rows, *map(plan.systems.get, plan.partial)]
     hidden = [row.name for row in plan.rows if row.name not in plan.plain_names]
     return {

@@ -38,7 +38,7 @@ def reads(plan: Plan) -> list[str]:
 
 
 class Compared:
-    """One study. Its test images are known by their contents, whatever their ids and order."""
+    """One study in a comparison. Test images are matched by contents, not by id or order."""
 
     def __init__(self, results: Results) -> None:
         self.results, self.plan, self.name = results, results.plan, results.plan.name
@@ -50,9 +50,10 @@ class Compared:
         }
 
     def is_scored_like(self, other: "Compared") -> bool:
-        """Whether the signatures agree on the references, and on any scorer that both use."""
+        """Return whether the signatures agree on the references, and on any scorer both use."""
         ours, theirs = (
-            signature_fields(next(iter(own.statistics.values())).signature) for own in (self, other)
+            signature_fields(next(iter(study.statistics.values())).signature)
+            for study in (self, other)
         )
         shared = ours.keys() & theirs.keys() - {"capstudy", "metrics", "cleaned"}
         return all(ours[field] == theirs[field] for field in shared)
@@ -64,10 +65,10 @@ class Compared:
         return score_numbers(statistics.scores(), statistics.intervals(), notes)
 
     def less(self, other: "Compared", system: str) -> dict[str, Number]:
-        """The paired differences of a system's scores, on the same test images."""
+        """Return a system's scores here minus its scores in `other`, paired by test image."""
         if not (system in self.statistics and system in other.statistics):
             return {}
-        ours, theirs = (own.statistics[system].subset(own.order) for own in (self, other))
+        ours, theirs = (study.statistics[system].subset(study.order) for study in (self, other))
         return difference_numbers(ours.compare(theirs))
 
 
@@ -81,10 +82,10 @@ class Pair(NamedTuple):
 
 
 def paired(studies: Sequence[Compared]) -> tuple[list[Pair], list[str]]:
-    """Each study with the first that has its test images, and what a reader must know of that."""
+    """Pair each study with the first that has the same test images, and return notes on that."""
     pairs, notes = [], []
     for study in studies[1:]:
-        first = next(own for own in studies if own.digests == study.digests)
+        first = next(other for other in studies if other.digests == study.digests)
         if first is not study:
             pairs.append(Pair(study, first))
             notes.append(
@@ -107,23 +108,25 @@ def paired(studies: Sequence[Compared]) -> tuple[list[Pair], list[str]]:
 
 def score_table(studies: Sequence[Compared]) -> Table:
     pairs, notes = paired(studies)
-    titles = {key: own.plan.measures.titles[key] for own in studies for key in main_keys(own.plan)}
-    systems = {system.name: system for own in studies for system in own.plan.rows}
+    titles = {
+        key: study.plan.measures.titles[key] for study in studies for key in main_keys(study.plan)
+    }
+    systems = {system.name: system for study in studies for system in study.plan.rows}
     rows = []
     for name, system in systems.items():
-        found = {f"score_{own.name}": own.scores(name) for own in studies}
+        found = {f"score_{study.name}": study.scores(name) for study in studies}
         found |= {pair.key: pair.later.less(pair.earlier, name) for pair in pairs}
         for key, title in titles.items():
             cells: dict[str, Cell] = {
                 "system": Name(name, system.title),
                 "metric": Name(key, title),
             }
-            cells |= {column: own.get(key) for column, own in found.items()}
+            cells |= {column: numbers.get(key) for column, numbers in found.items()}
             rows.append(Row(cells, system.remarks, group=name))
     columns = [
         SYSTEM,
         Column("metric", "Metric"),
-        *(Column(f"score_{own.name}", own.name) for own in studies),
+        *(Column(f"score_{study.name}", study.name) for study in studies),
         *(Column(pair.key, f"{pair.later.name} \u2013 {pair.earlier.name}") for pair in pairs),
     ]
     method = "They are about each study's own captions, and do not allow for seeds."
@@ -131,14 +134,14 @@ def score_table(studies: Sequence[Compared]) -> Table:
 
 
 def score_figure(studies: Sequence[Compared], table: Table) -> Chart:
-    """`table` is the studies' `score_table`."""
+    """Draw the scores in `table`, which is the studies' `score_table`."""
     records = [
-        (system.key, system.title, metric.key, metric.title, own.name, score.value, *ends)
+        (system.key, system.title, metric.key, metric.title, study.name, score.value, *ends)
         for row in table.rows
-        for own in studies
+        for study in studies
         if isinstance(system := row.cells["system"], Name)
         and isinstance(metric := row.cells["metric"], Name)
-        and isinstance(score := row.cells[f"score_{own.name}"], Number)
+        and isinstance(score := row.cells[f"score_{study.name}"], Number)
         and (ends := score.interval)
     ]
     keys = ["system", "system_title", "metric", "metric_title", "of_study", "score", "low", "high"]
@@ -152,11 +155,11 @@ def score_figure(studies: Sequence[Compared], table: Table) -> Chart:
     panels = drawing.subplots(1, len(metrics), squeeze=False, sharey=True)
     for axes, (title, scores) in zip(panels.flat, metrics, strict=True):
         for at, study in enumerate(studies):
-            own = scores[scores["of_study"] == study.name]
-            heights = titles.index.get_indexer(own["system"]) + _offset(at, len(studies))
+            of_study = scores[scores["of_study"] == study.name]
+            heights = titles.index.get_indexer(of_study["system"]) + _offset(at, len(studies))
             colour, marker = _COLOURS[at % len(_COLOURS)], _MARKERS[at % len(_MARKERS)]
-            axes.hlines(heights, own["low"], own["high"], color=colour)
-            axes.plot(own["score"], heights, marker, color=colour, label=study.name)
+            axes.hlines(heights, of_study["low"], of_study["high"], color=colour)
+            axes.plot(of_study["score"], heights, marker, color=colour, label=study.name)
         axes.set_yticks(range(len(titles)), titles)
         axes.set(ylim=(len(titles) - 0.5, -0.5), xlabel=title)
         axes.grid(axis="x")
@@ -166,26 +169,31 @@ def score_figure(studies: Sequence[Compared], table: Table) -> Chart:
 
 
 def _offset(at: int, count: int) -> float:
-    """Where one of several studies stands within a row of height 1."""
+    """Return the vertical offset of study number `at` of `count`, within a row of height 1."""
     return (at + 1) / (count + 1) - 0.5
 
 
 def _by_claim(studies: Sequence[Compared]) -> dict[tuple[str, str], dict[str, Finding]]:
-    """The claims that some study tested. One that two studies state differently is two claims."""
+    """Return each study's finding on every claim that some study tested.
+
+    A claim that two studies state differently counts as two claims.
+    """
     found: dict[tuple[str, str], dict[str, Finding]] = {}
     for study in studies:
-        for own in claims.tested(study.results):
-            found.setdefault((own.name, claims.comparison(study.plan, own.claim)), {})[
+        for finding in claims.tested(study.results):
+            found.setdefault((finding.name, claims.comparison(study.plan, finding.claim)), {})[
                 study.name
-            ] = own
-    return {key: row for key, row in found.items() if any(own.estimate for own in row.values())}
+            ] = finding
+    return {
+        key: row for key, row in found.items() if any(finding.estimate for finding in row.values())
+    }
 
 
 def _claim_notes(studies: Sequence[Compared]) -> list[str]:
     return [
         "Each verdict is that study's own. Two verdicts that differ do not show that the "
         "studies differ.",
-        *(f"{own.name}: {claims.confidence(claims.tested(own.results))}" for own in studies),
+        *(f"{study.name}: {claims.confidence(claims.tested(study.results))}" for study in studies),
     ]
 
 
@@ -194,21 +202,21 @@ def claim_table(studies: Sequence[Compared]) -> Table:
     for (name, comparison), found in _by_claim(studies).items():
         claim = next(iter(found.values())).claim
         cells: dict[str, Cell] = {"claim": Name(name, claim.says), "comparison": comparison}
-        for study in (own.name for own in studies):
+        for study in (compared.name for compared in studies):
             cells[f"difference_{study}"] = Blank("The study does not state this claim.")
-            if own := found.get(study):
-                notes = [own.remark] if own.remark else []
+            if finding := found.get(study):
+                notes = [finding.remark] if finding.remark else []
                 cells[f"difference_{study}"] = (
-                    Number(own.estimate.difference, own.estimate[1:], notes=notes)
-                    if own.estimate
-                    else Blank(own.remark)
+                    Number(finding.estimate.difference, finding.estimate[1:], notes=notes)
+                    if finding.estimate
+                    else Blank(finding.remark)
                 )
-                cells[f"verdict_{study}"] = own.verdict
+                cells[f"verdict_{study}"] = finding.verdict
         rows.append(Row(cells, group=claim.source or ""))
     if not rows:
         return Table.empty(CLAIMS, "No claim could be tested in these studies.")
     columns = [Column("claim", "Finding", wraps=True), Column("comparison", "Claim", wraps=True)]
-    for study in (own.name for own in studies):
+    for study in (compared.name for compared in studies):
         columns += [Column(f"difference_{study}", study), Column(f"verdict_{study}", "Verdict")]
     return Table(CLAIMS, columns, rows, _claim_notes(studies))
 
@@ -216,26 +224,26 @@ def claim_table(studies: Sequence[Compared]) -> Table:
 def claim_figure(studies: Sequence[Compared]) -> Chart:
     groups: dict[str, list[dict[str, Finding]]] = {}
     for row in _by_claim(studies).values():
-        tested = {study: own for study, own in row.items() if own.estimate}
+        tested = {study: finding for study, finding in row.items() if finding.estimate}
         groups.setdefault(next(iter(tested.values())).claim.metric, []).append(tested)
     if not groups:
         return Chart.empty(CLAIMS, "No claim could be tested in these studies.")
-    titles = {key: title for own in studies for key, title in own.plan.measures.titles.items()}
-    sizes, names = list(map(len, groups.values())), [own.name for own in studies]
+    titles = {key: title for study in studies for key, title in study.plan.measures.titles.items()}
+    sizes, names = list(map(len, groups.values())), [study.name for study in studies]
     drawing, records = canvas(0.115 * (len(names) + 1) * sum(sizes) + 0.45 * len(sizes) + 0.2), []
     panels = drawing.subplots(len(sizes), squeeze=False, height_ratios=sizes)
     for axes, (metric, rows) in zip(panels.flat, groups.items(), strict=True):
         lines = [
-            claims.Line(own, y + _offset(names.index(study), len(names)), f"{study}: ")
+            claims.Line(finding, y + _offset(names.index(study), len(names)), f"{study}: ")
             for y, row in enumerate(rows)
-            for study, own in row.items()
+            for study, finding in row.items()
         ]
         says = [next(iter(row.values())).claim.says for row in rows]
         claims.draw_panel(axes, lines, says, titles[metric])
         records += [
-            (own.name, metric, study, *(own.estimate or ()), own.verdict)
+            (finding.name, metric, study, *(finding.estimate or ()), finding.verdict)
             for row in rows
-            for study, own in row.items()
+            for study, finding in row.items()
         ]
     keys = ["claim", "metric", "of_study", "difference", "low", "high", "verdict"]
     notes = [claims.LEGEND, *_claim_notes(studies)]

@@ -24,7 +24,7 @@ def example_chart(
     references: int,
     attributes: int = 0,
 ) -> Chart:
-    """Each image's captions, then a few seeded references, beside its likeliest attributes."""
+    """Draw each image with its captions, a few seeded references and its likeliest attributes."""
     captions = {system: results.captions(system) for system in systems}
     test, image_ids = results.human_captions("test"), [results.test_ids[row] for row in rows]
     pictures, texts = results.pictures(image_ids), test.by_image(test.texts)
@@ -33,7 +33,7 @@ def example_chart(
     for row, image_id in zip(rows, image_ids, strict=True):
         chosen = shuffled(len(texts[row]), results.study.seed, "shown", image_id)[:references]
         lines = [
-            *(Line(system.title, own[row], system) for system, own in captions.items()),
+            *(Line(system.title, written[row], system) for system, written in captions.items()),
             *(Line("Reference", texts[row][n]) for n in chosen),
         ]
         records += [

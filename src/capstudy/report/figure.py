@@ -92,7 +92,7 @@ class Chart:
 
 @contextmanager
 def style(width: float = WIDTH) -> Iterator[None]:
-    """Draw and save inside this. The user's own matplotlibrc has no say."""
+    """Apply our style to the figures drawn and saved in the block, ignoring any matplotlibrc."""
     import matplotlib.style
     from matplotlib.font_manager import fontManager
 
@@ -125,7 +125,7 @@ def canvas(height: float) -> "Figure":
 def panel_grid(
     count: int, height: float, across: int = 2, **options: Any
 ) -> tuple["Figure", list["Axes"]]:
-    """Panels of that height, row by row. In a column each has a row of its own."""
+    """Make a figure of `count` panels, row by row. At a column's width, each has its own row."""
     across = 1 if in_a_column() else min(across, count)
     rows = math.ceil(count / across)
     drawing = canvas(rows * height)
@@ -136,7 +136,7 @@ def panel_grid(
 
 
 def legend_below(figure: "Figure", columns: int = 5) -> None:
-    """One legend for all the panels, with each label once. The figure grows to hold it."""
+    """Add one legend for all the panels, with each label once, and grow the figure to hold it."""
     entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
@@ -153,17 +153,18 @@ def legend_below(figure: "Figure", columns: int = 5) -> None:
 
 
 def wrapped(text: str, inches: float, points: float, lines: int | None = None) -> str:
-    """Broken into lines about that wide, at that font size."""
+    """Break text into lines about `inches` wide at a font size of `points`."""
     width = max(10, int(inches * 72 / (points * _CHARACTER_WIDTH)))
     # A Chinese character is as wide as two letters, so a filler follows it while lines are cut.
     filled = "".join(
-        own + "\0" * (unicodedata.east_asian_width(own) in "WF") for own in plain(text)
+        character + "\0" * (unicodedata.east_asian_width(character) in "WF")
+        for character in plain(text)
     )
     return textwrap.fill(filled, width, max_lines=lines, placeholder=" \u2026").replace("\0", "")
 
 
 def _add_fonts(figure: "Figure", language: str) -> list[str]:
-    """Give each text the fonts of its scripts. Returns those that are needed and not installed."""
+    """Give each text the fonts of its scripts, and return the needed fonts that are missing."""
     from matplotlib import rcParams
     from matplotlib.font_manager import FontProperties, findfont, get_font
     from matplotlib.text import Text
@@ -179,7 +180,7 @@ def _add_fonts(figure: "Figure", language: str) -> list[str]:
             if script and script.font not in fonts and lacks(fonts[0], run):
                 if _is_installed(script.font):
                     fonts.insert(1, script.font)
-                    if script.is_cjk:  # It has no TrueType outlines, and the PDF would be invalid.
+                    if script.is_cjk:  # CJK fonts lack the TrueType outlines that type 42 needs.
                         rcParams["pdf.fonttype"] = 3
                 elif all(lacks(font, run) for font in fonts):
                     lacking.add(script.font)
@@ -189,7 +190,10 @@ def _add_fonts(figure: "Figure", language: str) -> list[str]:
 
 @cache
 def _is_installed(font: str) -> bool:
-    """matplotlib lists the fonts once and for all, so one that came later is looked for here."""
+    """Return whether a font is installed, adding it to matplotlib's list if need be.
+
+    matplotlib lists the fonts only once, so it misses a font that was installed later.
+    """
     from matplotlib.font_manager import findSystemFonts, fontManager
 
     if font not in fontManager.get_font_names():
@@ -202,7 +206,7 @@ def _is_installed(font: str) -> bool:
 
 
 def save_bare(chart: Chart, language: str, file: Path) -> None:
-    """A PDF of exactly the figure's width, without the title and notes that a caption will hold."""
+    """Save a PDF of exactly the figure's width, leaving the title and notes to a caption."""
     from matplotlib.transforms import Bbox
 
     figure = chart.canvas
@@ -214,12 +218,12 @@ def save_bare(chart: Chart, language: str, file: Path) -> None:
 
 
 def save(chart: Chart, origin: Origin, data_file: str) -> None:
-    """The PDF and the PNG go beside the CSV file."""
+    """Save a chart's data as `data_file`, and its drawing as a PDF and a PNG beside that file."""
     from matplotlib.transforms import Affine2D
 
     figure, width = chart.canvas, chart.canvas.get_figwidth()
     top = figure.get_figheight()
-    # Through the figure's own transform, which moves when the page is cut to fit.
+    # Place the texts through the figure's transform, which moves when the page is cut to fit.
     inches = Affine2D().scale(1 / width, 1 / top) + figure.transFigure
     source = wrapped(str(origin), width, 7.5)
     above = top + 0.08 + 0.13 * len(source.splitlines())

@@ -18,26 +18,28 @@ _EARLIER = (
 )
 
 
-def row(plan: Plan, own: RoundSummary, author: str, cells: Mapping[str, Cell]) -> Row:
-    cells = {"round": own.name, **cells}
+def row(plan: Plan, summary: RoundSummary, author: str, cells: Mapping[str, Cell]) -> Row:
+    cells = {"round": summary.name, **cells}
     if author == HUMAN:
-        return Row({"system": name(plan, own, author), **cells}, competes=False, group=own.name)
-    if author in own.current:
-        return replace(system_row(plan.systems[author], cells), group=own.name)
-    cells = {"system": name(plan, own, author), **cells}
-    return Row(cells, [_EARLIER], competes=False, group=own.name)
+        return Row(
+            {"system": name(plan, summary, author), **cells}, competes=False, group=summary.name
+        )
+    if author in summary.current:
+        return replace(system_row(plan.systems[author], cells), group=summary.name)
+    cells = {"system": name(plan, summary, author), **cells}
+    return Row(cells, [_EARLIER], competes=False, group=summary.name)
 
 
-def name(plan: Plan, own: RoundSummary, author: str) -> Name:
+def name(plan: Plan, summary: RoundSummary, author: str) -> Name:
     if author == HUMAN:
         return Name(HUMAN, "Human")
-    if author in own.current:
+    if author in summary.current:
         return Name(author, plan.systems[author].title)
-    return Name(f"{author}@{own.name}", f"An earlier {describe(author).title}")
+    return Name(f"{author}@{summary.name}", f"An earlier {describe(author).title}")
 
 
 def notes(rounds: Sequence[RoundSummary]) -> list[str]:
-    tallies = [counts for own in rounds for counts in own.tallies.values()]
+    tallies = [counts for summary in rounds for counts in summary.tallies.values()]
     return [
         "In brackets: 95% intervals, which allow for the sample of images and for that of judges.",
         *(
@@ -51,7 +53,9 @@ def notes(rounds: Sequence[RoundSummary]) -> list[str]:
 
 
 def awaiting(plan: Plan, protocols: Sequence[ProtocolName]) -> str:
-    rounds = [name for name, own in plan.rounds.items() if set(own.protocols) & set(protocols)]
+    rounds = [
+        name for name, settings in plan.rounds.items() if set(settings.protocols) & set(protocols)
+    ]
     if not rounds:
         return (
             "None of the systems that the paper judged is in this study. Name others under "
@@ -64,7 +68,7 @@ def awaiting(plan: Plan, protocols: Sequence[ProtocolName]) -> str:
 
 
 def percentage(tally: Tally, author: str, figure: str) -> Cell:
-    """One of `SCORES`, over the author's judged images."""
+    """Return one of `SCORES` as a percentage of the author's judged images, with its interval."""
     from capstudy.human.intervals import judged_percentage
 
     if not tally.votes.get(author):

@@ -28,12 +28,16 @@ _DEFINITIONS = r"""\ifdefined\XeTeXversion
 
 
 def latex_text(text: str, language: str = "") -> str:
-    """It may use the commands that `font_commands` defines."""
+    """Return text as LaTeX, which may use the commands that `font_commands` defines."""
     text = unicodedata.normalize("NFC", plain(text))
-    places = [at for at, own in enumerate(text) if unicodedata.bidirectional(own) in ("R", "AL")]
+    places = [
+        at
+        for at, character in enumerate(text)
+        if unicodedata.bidirectional(character) in ("R", "AL")
+    ]
     if not places:
         return "".join(_in_fonts(text, language))
-    # A caption that opens in such a script runs from right to left as a whole.
+    # A caption that opens in a right-to-left script runs from right to left as a whole.
     is_whole = not any(character.isalpha() for character in text[: places[0]])
     start, end = (0, len(text)) if is_whole else (places[0], places[-1] + 1)
     while end < len(text) and unicodedata.combining(text[end]):
@@ -47,7 +51,10 @@ def latex_text(text: str, language: str = "") -> str:
 
 
 def font_commands(source: str) -> tuple[list[str], list[str]]:
-    """The lines that must come before this source, and the note for other engines; or nothing."""
+    """Return the definitions that must precede `source`, and a note for other engines.
+
+    Both lists are empty if the source needs no other font.
+    """
     if not (fonts := sorted(set(_FONT.findall(source)))):
         return [], []
     note = f"To set every script properly, use XeLaTeX with {', '.join(fonts)}."

@@ -13,7 +13,7 @@ from capstudy.text.escaping import csv_text, plain
 
 
 def _columns(comparison: Comparison) -> list[Column]:
-    """A column for each score that some system has."""
+    """Return a column for each score that some system has."""
     systems = list(comparison.systems.values())
     return [
         metric_column(key, title, key in metric.lower_is_better)
@@ -47,7 +47,7 @@ _SHARES = {"unique": "Unique, %", "seen_in_training": "Seen in training, %"}
 
 
 def as_text(comparison: Comparison) -> str:
-    """A block for each system, so that a terminal of any width holds it."""
+    """Format the comparison as a block for each system, which fits a terminal of any width."""
     titles = {column.key: plain(str(column.title)) for column in _columns(comparison)} | _SHARES
     digits = {column.key: column.digits for column in _columns(comparison)}
     lines, width = [], 1 + max(map(len, titles.values()))
@@ -77,7 +77,7 @@ def as_json(comparison: Comparison) -> str:
             "scores": system.scores,
             "intervals": system.intervals,
             "against_baseline": {
-                key: own._asdict() for key, own in system.against_baseline.items()
+                key: difference._asdict() for key, difference in system.against_baseline.items()
             },
             **_shares(system),
             **({"notes": system.notes} if system.notes else {}),
@@ -113,8 +113,8 @@ def as_csv(comparison: Comparison) -> str:
     rows: list[list[object]] = [[*keys, "images", "signature", "notes", "inputs"]]
     inputs = ". ".join(map(str, comparison.sources))
     for record, system in zip(records, comparison.systems.values(), strict=True):
-        own = (f"{key}: {' '.join(notes)}" for key, notes in system.notes.items())
-        notes = [*reasons, *own, *system.remarks]
+        on_scores = (f"{key}: {' '.join(notes)}" for key, notes in system.notes.items())
+        notes = [*reasons, *on_scores, *system.remarks]
         about = len(comparison.image_ids), comparison.signature, "; ".join(notes)
         rows.append([*map(record.get, keys), *about, inputs])
     return csv_text(rows)
@@ -127,7 +127,9 @@ def as_table(comparison: Comparison) -> Table:
         tests = system.against_baseline
         details = [
             Detail("delta", f"less {comparison.baseline}", difference_numbers(tests)),
-            Detail("p", "p", {key: f"{own.p_value:.3f}" for key, own in tests.items()}),
+            Detail(
+                "p", "p", {key: f"{difference.p_value:.3f}" for key, difference in tests.items()}
+            ),
         ]
         cells |= {"system": system.name, **_shares(system)}
         rows.append(Row(cells, system.remarks, details=details if tests else ()))
@@ -151,7 +153,9 @@ def per_image_csv(comparison: Comparison) -> str:
         scores = system.statistics.per_image()
         columns = {key: scores[key].tolist() for key in keys}
         if invented := system.statistics.invented:
-            columns["invented"] = ["; ".join(name for *_, name in own) for own in invented]
+            columns["invented"] = [
+                "; ".join(name for *_, name in mentions) for mentions in invented
+            ]
         values = zip(comparison.image_ids, *columns.values(), strict=True)
         rows += [[system.name, *row] for row in values]
     return csv_text([["system", "image_id", *columns], *rows])

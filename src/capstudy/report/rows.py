@@ -34,7 +34,7 @@ def system_row(
     details: Sequence[Detail] = (),
     results: Results | None = None,
 ) -> Row:
-    """A row of scores gives its `results`, and so gets the remarks on faulty answers too."""
+    """Build a system's row. With `results`, it also gets the remarks on faulty answers."""
     remarks = _remarks(results, system) if results else system.remarks
     named = {"system": Name(system.name, system.title), **cells}
     return Row(named, remarks, not system.is_oracle, details, paper_of(system) or "outside")
@@ -53,20 +53,20 @@ def _remarks(results: Results, system: StudySystem) -> Sequence[str]:
 
 
 def share(hits: int, count: int) -> Number:
-    """A percentage, with Wilson's 95% interval."""
+    """Return `hits` as a percentage of `count`, with Wilson's 95% interval."""
     centre = (hits + _Z**2 / 2) / (count + _Z**2)
     reach = _Z * math.sqrt(hits * (count - hits) / count + _Z**2 / 4) / (count + _Z**2)
     return Number(100 * hits / count, (100 * max(0, centre - reach), 100 * min(1, centre + reach)))
 
 
 def main_keys(plan: Plan) -> list[str]:
-    """For tables with room for few scores: BLEU-4 and CIDEr-D, and those beyond the toolkit's."""
+    """Return the scores for narrow tables: BLEU-4, CIDEr-D, and any beyond the COCO toolkit's."""
     usual = [key for key in ("bleu_4", "cider_d") if key in plan.measures.computed_keys]
     return [*usual, *plan.measures.further_keys] or plan.measures.computed_keys[:1]
 
 
 def score_column(plan: Plan, key: str, part: str = "", title: str = "") -> Column:
-    """`part` and `title` extend the key and the title, for a score on some of the images."""
+    """Return a score's column. `part` and `title` are suffixes, for a score on some images."""
     metrics = (*BUILT_IN.values(), *plan.metric_plugins)
     lower = [key for metric in metrics for key in metric.lower_is_better]
     return metric_column(
@@ -77,7 +77,7 @@ def score_column(plan: Plan, key: str, part: str = "", title: str = "") -> Colum
 def score_cells(
     results: Results, file: str, keys: Iterable[str], system: StudySystem | None = None
 ) -> dict[str, Cell]:
-    """From a file of statistics. A score that was not computed is blank, with the reason."""
+    """Read cells from a file of statistics. A score that is missing is blank, with the reason."""
     statistics = results.statistics(file)
     notes = statistics.notes(tuned_with(results.plan, system) if system else ())
     if system and system.has_unknown_training:
@@ -85,7 +85,7 @@ def score_cells(
     numbers = score_numbers(statistics.scores(), statistics.intervals(), notes)
 
     def reason(key: str) -> str:
-        metric = next(name for name, own in BUILT_IN.items() if key in own.titles)
+        metric = next(name for name, built_in in BUILT_IN.items() if key in built_in.titles)
         if metric in results.plan.study.blank_metrics:
             return f"Not computed: {results.plan.study.blank_metrics[metric]}."
         if key in UNRANKED:
@@ -101,7 +101,10 @@ def score_cells(
 
 
 def score_columns(plan: Plan, keys: Sequence[str] = STANDARD_KEYS) -> list[Column]:
-    """These scores, the further ones, and any of diversity. SPICE's categories are for the CSV."""
+    """Return the system's column, then those of `keys` and of the study's further scores.
+
+    Scores of diversity come last. SPICE's categories appear only in the CSV.
+    """
     spice = plan.study.evaluation.spice
     columns = [
         Column(key, None) if key == "spice" and not spice else score_column(plan, key)
@@ -112,7 +115,7 @@ def score_columns(plan: Plan, keys: Sequence[str] = STANDARD_KEYS) -> list[Colum
 
 
 def score_files(plan: Plan, systems: Iterable[StudySystem]) -> list[str]:
-    """What `score_row` reads."""
+    """Return the files that `score_row` reads."""
     paths, files = plan.paths, []
     for system in systems:
         if plan.folds:
@@ -131,7 +134,7 @@ def score_files(plan: Plan, systems: Iterable[StudySystem]) -> list[str]:
 
 def score_row(results: Results, system: StudySystem, columns: Sequence[Column]) -> Row:
     paths, titles, details = results.paths, results.plan.measures.titles, []
-    keys = [own.key for own in columns if own.key in titles and own.key != "perplexity"]
+    keys = [column.key for column in columns if column.key in titles and column.key != "perplexity"]
     cells = score_cells(results, paths.scores(system.name, "test"), keys, system)
     if folds := results.plan.folds:
         return system_row(system, cells, [_over_folds(results, folds, system)], results)
@@ -143,11 +146,15 @@ def score_row(results: Results, system: StudySystem, columns: Sequence[Column]) 
         details.append(Detail("all_references", "all references", on_all))
     if len(system.seeds) > 1:
         scores = results.table(paths.decode_scores(system.name), DECODE_SCORES)
-        own = scores.query(f"split == 'test' and beam == {system.beam} and member != 'ensemble'")
+        singles = scores.query(
+            f"split == 'test' and beam == {system.beam} and member != 'ensemble'"
+        )
         means = {
-            key: Number(own[key].mean(), spread=own[key].std()) for key in titles if key in own
+            key: Number(singles[key].mean(), spread=singles[key].std())
+            for key in titles
+            if key in singles
         }
-        details.append(Detail("single", f"its {len(own)} models, mean \u00b1 s.d.", means))
+        details.append(Detail("single", f"its {len(singles)} models, mean \u00b1 s.d.", means))
     if seeds := (model or system).seeds:
         cells["models"] = len(seeds)
     return system_row(system, cells, details, results)
@@ -190,11 +197,14 @@ def score_notes(results: Results) -> list[str]:
 
 
 def rows_of_paper(plan: Plan, paper: str) -> list[StudySystem]:
-    """The study's systems of one paper, and then, if there are any, its systems of no paper."""
+    """Return the study's systems of one paper, followed by its systems of no paper.
+
+    The list is empty if the study has no system of that paper.
+    """
     found = [system for system in plan.rows if paper_of(system) == paper]
     return [*found, *(system for system in plan.rows if not paper_of(system))] if found else []
 
 
 def built_in_rows(plan: Plan, *names: str) -> list[StudySystem]:
-    """The study's rows of these names, unless it has given a name to another system."""
+    """Return the rows of these built-in systems, except any name that the study has reused."""
     return plan.rows_named(*(name for name in names if name in plan.plain_names))

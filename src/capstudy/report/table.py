@@ -10,7 +10,7 @@ from capstudy.metrics.catalogue import UNRANKED
 
 @dataclass(frozen=True)
 class Number:
-    """A value with its 95% interval, or with the standard deviation of what it is the mean of."""
+    """A value with its 95% interval, or a mean with its standard deviation."""
 
     value: float
     interval: tuple[float, float] | None = None
@@ -43,12 +43,12 @@ class Column:
     title: str | None
     digits: int = 1
     best: Literal["highest", "lowest"] | None = None
-    # For sentences: LaTeX breaks them into lines.
+    # Whether the column holds sentences, which LaTeX must break into lines.
     wraps: bool = False
 
 
 def metric_column(key: str, title: str, lower_is_better: bool, part: str = "") -> Column:
-    """`part` extends the key, for a score on some of the images."""
+    """Return a metric's column. `part` extends the key, for a score on some of the images."""
     if key in UNRANKED:
         return Column(key + part, title, digits=0 if key == "word_types" else 1)
     return Column(key + part, title, best="lowest" if lower_is_better else "highest")
@@ -84,7 +84,7 @@ class Table:
     columns: Sequence[Column]
     rows: Sequence[Row]
     notes: Sequence[str] = field(default=())
-    # The marks of those notes on cells that are not to have a letter.
+    # Maps a note to the symbol that marks it, for the notes that are not marked with a letter.
     symbols: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
@@ -92,7 +92,7 @@ class Table:
         return cls(title, (), (), [reason])
 
     def best(self, column: Column) -> float | None:
-        """The column's best value as it is printed, so that equal figures are bold alike."""
+        """Return the column's best value, rounded as printed so that equal figures are all bold."""
         values = [
             round(number.value, column.digits)
             for row in self.rows
@@ -110,5 +110,8 @@ def as_number(cell: Cell) -> Number | None:
 
 
 def has_width(interval: tuple[float, float] | None) -> bool:
-    """Where all the resamples give one value, they say nothing of how far it could be off."""
+    """Return whether an interval exists and its ends differ.
+
+    If all the resamples give one value, they say nothing of how far off that value could be.
+    """
     return interval is not None and not math.isclose(*interval)

@@ -23,7 +23,7 @@ from capstudy.text.escaping import csv_text, markdown
 
 @dataclass(frozen=True)
 class Origin:
-    """The study that a table or figure comes from, and what must be said of it.
+    """The study that a table or figure comes from, and the labels that must go with it.
 
     Results files that were scored by themselves have no study.
     """
@@ -42,7 +42,7 @@ class Origin:
 
 
 def as_csv(table: Table, origin: Origin) -> str:
-    """The table's columns, unrounded; then intervals and details; then the study and notes."""
+    """Format a table as CSV: its columns unrounded, intervals and details, the study and notes."""
     records = [_record(table, row) for row in table.rows]
     notes = [_row_notes(table, row) for row in table.rows]
     if not records:
@@ -51,7 +51,10 @@ def as_csv(table: Table, origin: Origin) -> str:
         Origin(row.published_by, ["published figures, on COCO"]) if row.published_by else origin
         for row in table.rows
     ]
-    keys = [*(column.key for column in table.columns), *(key for own in records for key in own)]
+    keys = [
+        *(column.key for column in table.columns),
+        *(key for record in records for key in record),
+    ]
     keys = list(dict.fromkeys(keys))
     lines = (
         [*map(record.get, keys), *whose.columns.values(), " ".join(remarks)]
@@ -156,8 +159,8 @@ def as_markdown(table: Table, origin: Origin) -> str:
         [markdown(column.title or "") for column in page.columns],
         ["---:" if numeric else ":---" for numeric in page.numeric],
     ]
-    for own, *details in page.rows:
-        lines.append(list(map(cell, own)))
+    for main_line, *details in page.rows:
+        lines.append(list(map(cell, main_line)))
         lines.extend([f"&emsp;*{cell(first)}*", *map(cell, rest)] for first, *rest in details)
     notes = [
         *map(markdown, table.notes),
@@ -181,7 +184,7 @@ _SHRINK = r"""\ifdefined\resizebox
 
 
 def as_latex(table: Table, origin: Origin | None) -> str:
-    r"""A float to \input. It needs booktabs, and uses graphicx if that is loaded."""
+    r"""Format a table as a float to \input. It needs booktabs, and uses graphicx if loaded."""
     page, latex = Page(table), partial(latex_text, language=origin.language if origin else "")
     notes = [
         *map(latex, table.notes),

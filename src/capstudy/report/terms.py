@@ -28,7 +28,7 @@ _MEASURES = {
 
 
 def measure_terms(key: str, title: str) -> list[Term]:
-    """Nothing is known of a user's metric, so that has no term."""
+    """Return the glossary's terms for a measure. A user's metric has none."""
     if key in _MEASURES:
         return [Term(title.removesuffix(", %"), _MEASURES[key])]
     metrics = (metric for metric in BUILT_IN.values() if key in metric.titles)
@@ -37,7 +37,7 @@ def measure_terms(key: str, title: str) -> list[Term]:
 
 
 def system_terms(system: "StudySystem") -> list[Term]:
-    """A term for each model of which the system is made."""
+    """Return a term for each model of which the system is made."""
     terms = [Term(part.title, part.explanation()[0]) for part in system.parts or [system]]
     if system.name.endswith("+length"):
         terms.append(Term("+length", "adds a bonus for longer captions, tuned on validation"))

@@ -27,7 +27,7 @@ _LOOSE_END = re.compile(r"(?<!\S)(?:a|an|the|and|of|with|to|at|is|are|his|their|
 
 
 def dangling_pronoun(caption: str) -> bool:
-    """`a bird perched on top of it`: nothing but the subject has been named for `it` to mean."""
+    """Match `a bird perched on top of it`, where `it` has only the subject to refer to."""
     if not (found := _PLACE_OF_IT.search(caption)):
         return False
     before = caption[: found.start()]
@@ -39,7 +39,7 @@ def repeated_attribute(caption: str) -> bool:
 
 
 def wrong_gender(caption: str) -> bool:
-    """A pronoun of one gender, where everyone named is of the other."""
+    """Match a pronoun of one gender in a caption where everyone named is of the other."""
     words, male, female = set(caption.split()), _MALE.search(caption), _FEMALE.search(caption)
     return bool(
         ("her" in words and male and not female) or (words & {"his", "him"} and female and not male)

@@ -34,10 +34,10 @@ def figure(results: Results) -> Chart:
     show_picture(panels["P"], results.pictures([image_id])[image_id])
     plane = panels["M"]
     for role, (colour, marker, size, label) in _ROLES.items():
-        own, edge = pool[pool["role"] == role], INK if role == "consensus" else "none"
+        points, edge = pool[pool["role"] == role], INK if role == "consensus" else "none"
         plane.scatter(
-            own["x"],
-            own["y"],
+            points["x"],
+            points["y"],
             size,
             colour,
             marker=marker,

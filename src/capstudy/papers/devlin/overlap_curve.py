@@ -26,20 +26,20 @@ def figure(results: Results) -> Chart:
         row = grid[number :: len(groups)] if turned else grid[number * len(keys) :][: len(keys)]
         systems = [system for system in plan.rows if paper_of(system) == paper]
         authors = papers()[paper].authors if paper else "other systems"
-        # Side by side within a bin, so that the intervals can be told apart.
+        # Shift the systems sideways within a bin, so that their intervals can be told apart.
         shifts = (np.arange(len(systems)) - (len(systems) - 1) / 2) * min(0.1, 0.5 / len(systems))
         for axes, key in zip(row, keys, strict=True):
             for system, shift in zip(systems, shifts, strict=True):
-                own = data[(data["system"] == system.name) & (data["metric"] == key)]
+                curve = data[(data["system"] == system.name) & (data["metric"] == key)]
                 x, line, style = (
-                    own["bin"] + shift,
+                    curve["bin"] + shift,
                     "--" if system.is_oracle else "-",
                     system.description,
                 )
-                axes.vlines(x, own["low"], own["high"], style.colour, linewidth=0.7, alpha=0.5)
+                axes.vlines(x, curve["low"], curve["high"], style.colour, linewidth=0.7, alpha=0.5)
                 axes.plot(
                     x,
-                    own["score"],
+                    curve["score"],
                     line,
                     marker=style.marker,
                     color=style.colour,

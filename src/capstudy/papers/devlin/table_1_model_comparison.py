@@ -12,7 +12,7 @@ TITLE = "Model comparison"
 
 
 def _systems(plan: Plan) -> list[StudySystem]:
-    combined = [own for own in plan.systems.of(RerankedSystem).values() if own.rescorers]
+    combined = [system for system in plan.systems.of(RerankedSystem).values() if system.rescorers]
     return [system for system in rows_of_paper(plan, "devlin") if system not in combined]
 
 

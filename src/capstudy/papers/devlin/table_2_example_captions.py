@@ -29,12 +29,12 @@ def table(results: Results) -> Table:
             {
                 "image_id": results.test_ids[row],
                 "system": Name(system.name, system.title),
-                "caption": own[row],
+                "caption": texts[row],
             },
             group=str(row),
         )
         for row in results.examples(_IMAGES, TITLE)
-        for system, own in captions.items()
+        for system, texts in captions.items()
     ]
     columns = [
         Column("image_id", "Image"),

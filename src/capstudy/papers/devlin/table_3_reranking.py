@@ -21,10 +21,10 @@ _ORACLE = (
 
 
 def _by_lists(plan: Plan) -> dict[LanguageModel, list[StudySystem]]:
-    """The rows that share a model's lists. If the model is a row of its own, it comes first."""
+    """Group the rows by the model whose lists they use. The model's row, if any, comes first."""
     groups: dict[LanguageModel, list[StudySystem]] = {}
-    for system in (own for own in plan.rows if isinstance(own, RerankedSystem)):
-        untuned = [own for own in plan.rows if own.language_model is system.model and own.seeds]
+    for system in (row for row in plan.rows if isinstance(row, RerankedSystem)):
+        untuned = [row for row in plan.rows if row.language_model is system.model and row.seeds]
         groups.setdefault(system.model, untuned).append(system)
     return groups
 
@@ -34,7 +34,9 @@ def reads(plan: Plan) -> list[str]:
     for model, systems in _by_lists(plan).items():
         files += [*score_files(plan, systems), paths.oracle_scores(model.name)]
         files += [
-            paths.mert_weights(own.name) for own in systems if isinstance(own, RerankedSystem)
+            paths.mert_weights(system.name)
+            for system in systems
+            if isinstance(system, RerankedSystem)
         ]
     return files
 

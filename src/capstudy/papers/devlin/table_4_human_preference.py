@@ -20,31 +20,33 @@ _FIGURES = {
 
 def reads(plan: Plan) -> list[str]:
     shown = plan.rows_named(*sorted(judged_systems(plan.name)))
-    return [plan.paths.judgments(), *(plan.paths.scores(own.name, "test") for own in shown)]
+    return [plan.paths.judgments(), *(plan.paths.scores(system.name, "test") for system in shown)]
 
 
 def table(results: Results) -> Table:
     if not (rounds := read_summary(results).judged_rounds(["pairwise"])):
         return Table.empty(TITLE, judged.awaiting(results.plan, ["pairwise"]))
     rows = []
-    for own in rounds:
-        tally = own.tallies["pairwise"]
-        for system in (name for name in own.systems if name != own.against):
+    for summary in rounds:
+        tally = summary.tallies["pairwise"]
+        for system in (name for name in summary.systems if name != summary.against):
             votes = tally.votes.get(system, {})
             cells: dict[str, Cell] = {
-                "against": judged.name(results.plan, own, own.against),
+                "against": judged.name(results.plan, summary, summary.against),
                 **{figure: judged.percentage(tally, system, figure) for figure in _FIGURES},
                 "images": len(votes),
                 "judgments": sum(map(len, votes.values())),
                 "agreement": judged.agreement(votes),
             }
-            if system in own.current:
+            if system in summary.current:
                 cells |= score_cells(results, results.paths.scores(system, "test"), ["bleu_4"])
-            rows.append(judged.row(results.plan, own, system, cells))
+            rows.append(judged.row(results.plan, summary, system, cells))
     columns = [
         SYSTEM,
         Column("round", "Round"),
-        Column("against", "Against" if any(own.against != HUMAN for own in rounds) else None),
+        Column(
+            "against", "Against" if any(summary.against != HUMAN for summary in rounds) else None
+        ),
         *(Column(figure, title, best="highest") for figure, title in _FIGURES.items()),
         Column("bleu_4", "BLEU-4", best="highest"),
         Column("images", "Images"),

@@ -34,8 +34,8 @@ def table(results: Results) -> Table:
     ]
     for system in results.plan.rows:
         tokens = results.study.language.tokenize_all(results.captions(system))
-        own = cells(tokens, [OWN_TRAINING_ONLY] if system.has_unknown_training else [])
-        rows.append(system_row(system, own, results=results))
+        shares = cells(tokens, [OWN_TRAINING_ONLY] if system.has_unknown_training else [])
+        rows.append(system_row(system, shares, results=results))
     columns = [
         SYSTEM,
         Column("unique", "Unique captions, %"),

@@ -12,7 +12,9 @@ from capstudy.study.scoring import tuned_with
 
 
 def state(plan: Plan) -> dict[str, list[str]] | None:
-    return {own.name: roles for own in plan.rows if (roles := tuned_with(plan, own))} or None
+    return {
+        system.name: roles for system in plan.rows if (roles := tuned_with(plan, system))
+    } or None
 
 
 def reads(plan: Plan) -> list[str]:
@@ -34,10 +36,14 @@ def table(results: Results) -> Table:
     rows = []
     for system in plan.rows:
         tuned = metrics_using(tuned_with(plan, system))
-        cells: dict[str, Cell] = {own.key: Blank("Not defined on these images.") for own in columns}
-        for own in scores[scores["system"] == system.name].itertuples():
-            notes = [TUNED_WITH] if own.metric in tuned else []
-            cells[f"{own.metric}_{own.bin}"] = Number(own.score, (own.low, own.high), notes=notes)
+        cells: dict[str, Cell] = {
+            column.key: Blank("Not defined on these images.") for column in columns
+        }
+        for binned in scores[scores["system"] == system.name].itertuples():
+            notes = [TUNED_WITH] if binned.metric in tuned else []
+            cells[f"{binned.metric}_{binned.bin}"] = Number(
+                binned.score, (binned.low, binned.high), notes=notes
+            )
         rows.append(system_row(system, cells, results=results))
     size = scores.loc[scores["bin"] == "least", "images"].max()
     note = (

@@ -17,7 +17,9 @@ _FEWEST_COLUMNS = 8
 
 
 def _systems(plan: Plan) -> list[NeuralSystem]:
-    neural = (own for own in plan.rows if isinstance(own, NeuralSystem) and own.architecture)
+    neural = (
+        system for system in plan.rows if isinstance(system, NeuralSystem) and system.architecture
+    )
     return [system for system in neural if [*system.inputs] == ["regions"]]
 
 

@@ -24,7 +24,10 @@ def attention_maps(
     backbone: Backbone,
     seed: int,
 ) -> pd.DataFrame:
-    """For a seeded sample of the images. An ensemble's weights are the mean of its members'."""
+    """Return the regions' weights before each word, for a seeded sample of the images.
+
+    An ensemble's weights are the mean of its members'.
+    """
     members, records = [system.load([file]) for file in system.model_files()], []
     for row in sample_images(images.ids, _EXAMPLES, seed, "glances"):
         inputs = as_inputs(system.read_inputs(images), slice(row, row + 1), "cpu")
@@ -33,8 +36,8 @@ def attention_maps(
         for model, vocabulary in members:
             assert isinstance(model, RegionAttention)
             caption = torch.tensor([vocabulary.encode(tokens)])
-            own = model.unroll(model.encode(inputs), caption).weights[0, :-1]
-            weights.append(own / own.sum(1, keepdim=True))
+            attention = model.unroll(model.encode(inputs), caption).weights[0, :-1]
+            weights.append(attention / attention.sum(1, keepdim=True))
         picture = backbone.as_picture(backbone.preprocess(load_image(images.files[row])))
         mean = torch.stack(weights).mean(0).tolist()
         records.append((image_id, tokens, mean, picture))

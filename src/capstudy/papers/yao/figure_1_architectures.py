@@ -26,7 +26,9 @@ def reads(plan: Plan) -> list[str]:
 def figure(results: Results) -> Chart:
     used = {model.base for model in results.plan.systems.of(NeuralSystem).values()}
     wirings = {
-        name: own.wiring for name, own in ARCHITECTURES.items() if own.wiring and name in used
+        name: architecture.wiring
+        for name, architecture in ARCHITECTURES.items()
+        if architecture.wiring and name in used
     }
     if not wirings:
         return Chart.empty(TITLE, "No member of the LSTM-A family is in this study.")

@@ -62,7 +62,9 @@ def figure(results: Results) -> Chart:
                 word,
             )
         records += [
-            (image_id, prefix, source, *bar) for source, own in bars.items() for bar in own.items()
+            (image_id, prefix, source, *bar)
+            for source, chances in bars.items()
+            for bar in chances.items()
         ]
     note = (
         f"A seeded random sample (seed {results.study.seed}) of the test images whose two captions "

@@ -53,13 +53,13 @@ def figure(results: Results) -> Chart:
         ):
             relative = scores[key] / scores[key].max()
             axes.plot(scores["beam"], relative, marker=marker, color=colour, label=titles[key])
-            own = {
+            curve = {
                 "beam": scores["beam"],
                 "metric": key,
                 "score": scores[key],
                 "relative": relative,
             }
-            parts.append(pd.DataFrame({"system": system.name, **own}))
+            parts.append(pd.DataFrame({"system": system.name, **curve}))
         size = f", ensemble of {len(system.seeds)}" if len(system.seeds) > 1 else ""
         axes.set(title=system.title + size, xlabel="Beam size", xticks=scores["beam"])
         axes.set_ylabel("Score / best score")

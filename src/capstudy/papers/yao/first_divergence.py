@@ -24,7 +24,10 @@ class Compared(NamedTuple):
 
     @torch.inference_mode()
     def next_words(self, row: int, prefix: str, caption: str) -> dict[str, float]:
-        """The likeliest, and last the caption's own next word if it is not among them."""
+        """Return the likeliest next words after `prefix`, with their probabilities.
+
+        If the caption's next word is not among them, it takes the last place.
+        """
         context = self.decoder.encode(
             as_inputs(self.features, slice(row, row + 1), torch.device("cpu"))
         )
@@ -40,19 +43,19 @@ class Compared(NamedTuple):
 
 
 def first_divergence(compared: Mapping[str, Compared], seed: int) -> list[dict[str, Any]]:
-    """For a seeded sample of the images on which the two differ."""
-    one, other = (own.captions for own in compared.values())
+    """Return both models' next words, for a seeded sample of images whose captions differ."""
+    one, other = (model.captions for model in compared.values())
     rows = {image_id: row for row, image_id in enumerate(one)}
     differing = [image_id for image_id in one if one[image_id] != other[image_id]]
     examples = []
     for place in sample_images(differing, _EXAMPLES, seed, "partings"):
         image_id = differing[place]
-        captions = {name: own.captions[image_id] for name, own in compared.items()}
+        captions = {name: model.captions[image_id] for name, model in compared.items()}
         pairs = zip(one[image_id].split(), other[image_id].split(), strict=False)
         prefix = " ".join(word for word, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
         following = {
-            name: own.next_words(rows[image_id], prefix, captions[name])
-            for name, own in compared.items()
+            name: model.next_words(rows[image_id], prefix, captions[name])
+            for name, model in compared.items()
         }
         examples.append(
             {

@@ -31,10 +31,10 @@ def table(results: Results) -> Table:
         return Table.empty(TITLE, f"{entry} This table awaits the server's figures. {how}")
     figures = returned["figures"]
     rows = [
-        system_row(plan.systems[settings.system], {"references": name, **own})
-        for name, own in figures.items()
+        system_row(plan.systems[settings.system], {"references": name, **scores})
+        for name, scores in figures.items()
     ]
-    keys = [key for key in STANDARD_KEYS if any(key in own for own in figures.values())]
+    keys = [key for key in STANDARD_KEYS if any(key in scores for scores in figures.values())]
     columns = [
         SYSTEM,
         Column("references", "References"),

@@ -21,16 +21,16 @@ def table(results: Results) -> Table:
     if not (rounds := read_summary(results).judged_rounds(_PROTOCOLS)):
         return Table.empty(TITLE, judged.awaiting(results.plan, _PROTOCOLS))
     rows = []
-    for own in rounds:
-        for author in [HUMAN, *own.systems]:
+    for summary in rounds:
+        for author in [HUMAN, *summary.systems]:
             cells: dict[str, Cell] = {}
-            for protocol in (name for name in own.tallies if (name, author) != ("m1", HUMAN)):
-                votes = own.tallies[protocol].votes.get(author, {})
-                cells[protocol] = judged.percentage(own.tallies[protocol], author, protocol)
+            for protocol in (name for name in summary.tallies if (name, author) != ("m1", HUMAN)):
+                votes = summary.tallies[protocol].votes.get(author, {})
+                cells[protocol] = judged.percentage(summary.tallies[protocol], author, protocol)
                 cells[f"{protocol}_images"] = len(votes)
                 cells[f"{protocol}_judgments"] = sum(map(len, votes.values()))
                 cells[f"{protocol}_agreement"] = judged.agreement(votes)
-            rows += [judged.row(results.plan, own, author, cells)] if cells else []
+            rows += [judged.row(results.plan, summary, author, cells)] if cells else []
     columns = [SYSTEM, Column("round", "Round")]
     for protocol in _PROTOCOLS:
         columns += [

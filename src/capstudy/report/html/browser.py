@@ -29,14 +29,14 @@ def reads(plan: Plan) -> list[str]:
 
 
 def browser_data(results: Results) -> dict[str, Any]:
-    """It adds each image's overlap, neighbours and detected words to its captions."""
+    """Return the browser's data: each image's captions, overlap, neighbours and detected words."""
     plan, texts, test = results.plan, Texts(), results.human_captions("test")
     systems = [
         Shown(
-            *(own.name, own.title, own.description.colour, results.captions(own)),
-            results.statistics(plan.paths.scores(own.name, "test")),
+            *(system.name, system.title, system.description.colour, results.captions(system)),
+            results.statistics(plan.paths.scores(system.name, "test")),
         )
-        for own in plan.rows
+        for system in plan.rows
     ]
     bins, near = np.zeros(len(results.test_ids), int), results.neighbours()
     for number, rows in enumerate(equal_bins(results.overlap(), plan.study.overlap.curve_bins)):
@@ -46,7 +46,9 @@ def browser_data(results: Results) -> dict[str, Any]:
         **caption_data(results.test_ids, systems, test.by_image(test.texts), texts),
         "pictures": True,
         "bins": bins.tolist(),
-        "words": [[[*texts([word]), round(p, 2)] for word, p in own.items()] for own in words],
+        "words": [
+            [[*texts([word]), round(p, 2)] for word, p in chances.items()] for chances in words
+        ],
         "neighbours": near.rows[:, :NEIGHBOURS_SHOWN].tolist(),
         "cosines": near.cosines[:, :NEIGHBOURS_SHOWN].astype(float).round(2).tolist(),
         "texts": list(texts.numbers),
@@ -54,7 +56,7 @@ def browser_data(results: Results) -> dict[str, Any]:
 
 
 def write_pictures(results: Results, folder: Path) -> None:
-    """Each is named for its row in its split, so no user's text becomes a path."""
+    """Write the thumbnails, named by their rows in the split so that no user's text is a path."""
     paths = results.paths
     for split, file in [("test", paths.thumbnails()), ("train", paths.neighbour_thumbnails())]:
         ids = read_images(results.path(paths.images()), split)["image_id"]

@@ -12,7 +12,7 @@ from capstudy.metrics.catalogue import UNRANKED
 if TYPE_CHECKING:
     from capstudy.metrics.statistics import Statistics
 
-# Of the toolkit's scores, CIDEr-D says most about a single image.
+# The browser hides these of the COCO toolkit's scores, because CIDEr-D says more about one image.
 _TOOLKITS = ("bleu_1", "bleu_2", "bleu_3", "bleu_4", "meteor", "rouge_l")
 
 
@@ -25,7 +25,7 @@ class Shown(NamedTuple):
 
 
 class Texts:
-    """Captions repeat so much that each is sent once, and then named by its number."""
+    """Numbers the distinct texts. Captions repeat so often that the page gets each only once."""
 
     def __init__(self) -> None:
         self.numbers = defaultdict[str, int](count().__next__)
@@ -37,17 +37,20 @@ class Texts:
 def caption_data(
     ids: Sequence[str], systems: Sequence[Shown], references: Sequence[Sequence[str]], texts: Texts
 ) -> dict[str, Any]:
-    """Its lists have an entry for each image. The caller adds `texts`, once it has numbered all."""
-    scores = [own.statistics.per_image() for own in systems]
+    """Return the browser's captions, scores and references, in lists with an entry per image.
+
+    The caller adds the key `texts`, once it has numbered every text.
+    """
+    scores = [system.statistics.per_image() for system in systems]
     metrics = [
         {"key": key, "title": title, "sign": -1 if key in metric.lower_is_better else 1}
         for metric in systems[0].statistics.metrics
         for key, title in metric.titles.items()
-        if all(key in own for own in scores)
+        if all(key in per_image for per_image in scores)
         and key not in UNRANKED
         and not key.startswith("spice_")
     ]
-    metrics = [own for own in metrics if own["key"] not in _TOOLKITS] or metrics[-1:]
+    metrics = [metric for metric in metrics if metric["key"] not in _TOOLKITS] or metrics[-1:]
     return {
         "ids": list(ids),
         "metrics": metrics,
@@ -58,9 +61,12 @@ def caption_data(
                 "name": system.title,
                 "colour": system.colour,
                 "captions": texts(system.captions),
-                "scores": [np.nan_to_num(own[str(it["key"])]).round(2).tolist() for it in metrics],
+                "scores": [
+                    np.nan_to_num(per_image[str(metric["key"])]).round(2).tolist()
+                    for metric in metrics
+                ],
                 "invented": system.statistics.invented,
             }
-            for system, own in zip(systems, scores, strict=True)
+            for system, per_image in zip(systems, scores, strict=True)
         ],
     }

@@ -26,17 +26,21 @@ _TEMPLATES = Environment(
 
 
 def refuse_to_overwrite(folder: Path) -> None:
-    """Only an earlier report may be replaced."""
-    if any(own.is_file() for own in (folder, *folder.parents)):
+    """Raise if writing a report to the folder would replace anything but an earlier report."""
+    if any(path.is_file() for path in (folder, *folder.parents)):
         raise InputError(f"{folder} cannot be a folder: a file has its name, or its parent's.")
-    taken = [own for own in (folder / "index.html", folder / "files") if own.exists()]
+    taken = [path for path in (folder / "index.html", folder / "files") if path.exists()]
     if taken and not (folder / "files" / _ASSETS[0]).exists():
         raise InputError(f"{taken[0]} is not part of a report, so choose another folder.")
     refuse_edited(folder, ["index.html"])
 
 
 class PageFolder:
-    """Making one removes the earlier page. The new one is written last, so it is always whole."""
+    """Writes a page and its files.
+
+    The constructor removes the earlier page. The new page is written last, so a page that exists
+    has all its files.
+    """
 
     def __init__(self, folder: Path, origin: Origin) -> None:
         self.page, self.files, self.origin = folder / "index.html", folder / "files", origin
@@ -47,14 +51,14 @@ class PageFolder:
             (self.files / asset).write_bytes((files(__package__) / "assets" / asset).read_bytes())
 
     def table(self, name: str, table: Table) -> dict[str, Any]:
-        """What a template shows of a table. Its downloads are written from the same table."""
+        """Write a table's downloads, and return what a template needs to show the table."""
         links = [f"tables/{name}.{suffix}" for suffix in TABLE_FORMS]
         for link, render in zip(links, TABLE_FORMS.values(), strict=True):
             write_text(self.files / link, render(table, self.origin))
         return {"name": name, "title": table.title, "page": Page(table), "links": links}
 
     def figure(self, png: Path) -> dict[str, Any]:
-        """The same of a figure, whose PDF and data lie beside `png`."""
+        """Copy a figure's PNG, PDF and CSV, and return what a template needs to show it."""
         from PIL import Image
 
         links = [f"figures/{png.stem}.{suffix}" for suffix in ("pdf", "png", "csv")]
@@ -66,7 +70,7 @@ class PageFolder:
         return {"name": png.stem, "links": links, **about}
 
     def browser(self, data: dict[str, Any]) -> None:
-        """A page that is opened as a file may load scripts, but may not fetch JSON."""
+        """Write the browser's data as a script. A page opened as a file cannot fetch JSON."""
         text = json.dumps(data, separators=(",", ":"), allow_nan=False)
         write_text(self.files / "images.js", f"browse(JSON.parse({json.dumps(text)}));\n")
 

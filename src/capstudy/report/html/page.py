@@ -33,7 +33,7 @@ class Article(NamedTuple):
 
 
 def _drawn(plan: Plan) -> list[str]:
-    """The tables and figures of the study's folder, which the report is made after."""
+    """Return the study's tables and figures, which must be written before the report."""
     partial = (plan.paths.table(f"scores-on-{name}", "md") for name in plan.partial)
     return [*(file for name in targets_of(plan) for file in files_of(name, plan)), *partial]
 
@@ -41,13 +41,13 @@ def _drawn(plan: Plan) -> list[str]:
 def reads(plan: Plan) -> list[str]:
     names = (name for name in targets_of(plan) if name in TABLES)
     tables = (file for name in names for file in catalogue.reads(name, plan))
-    # A cross-validated study's report leads to its folds', which have the browser of images.
+    # A cross-validated study's report links to its folds' reports, which have the image browser.
     images = [fold.paths.report() for fold in plan.folds] or browser.reads(plan)
     return list(dict.fromkeys([*_drawn(plan), *tables, *images]))
 
 
 def shown(plan: Plan) -> list[object]:
-    """What the report takes from the plan, besides what its tables do."""
+    """Return what the report takes from the plan, besides what its tables take."""
     settings = plan.study.overlap.plain(), published().plain()
     return [[dict(row.cells) for row in differences(plan).rows], *settings]
 
@@ -84,7 +84,10 @@ def write_report(results: Results) -> None:
 
 
 def _sections(articles: dict[str, Article]) -> dict[str, list[Article]]:
-    """The scores come first, then the papers, and then the rest. The claims open the page."""
+    """Group the articles by heading: the scores first, then the papers, and then the rest.
+
+    The claims are left out, because they open the page.
+    """
     headings = ["Scores", *(paper.authors for paper in papers().values())]
     sections: dict[str, list[Article]] = {heading: [] for heading in headings}
     for name in dict.fromkeys(["scores", *articles]):
@@ -107,7 +110,7 @@ def _table(results: Results, name: str) -> Table:
 
 
 def _published_rows(plan: Plan, targets: dict[str, Article]) -> dict[str, str]:
-    """For each system, the first table that has its published scores."""
+    """Map each system to the first table that has its published scores."""
     tables = reversed(published().tables.items())
     found = {row: name for name, table in tables if name in targets for row in table.rows}
     return {row: name for row, name in found.items() if not is_hidden(row, plan.study)}
@@ -118,7 +121,7 @@ def _article(results: Results, page: PageFolder, name: str, table: Table | None)
     if name in FIGURES:
         png = results.path(results.paths.figure(name, "png"))
         shown, data = page.figure(png), pd.read_csv(png.with_suffix(".csv"), nrows=1)
-        # The data of an empty figure is the reason for that.
+        # An empty figure's CSV file holds only the reason why the figure is empty.
         if data.columns[0] == "notes":
             shown, absent = None, absent or ("" if table else data["notes"][0])
     return Article(name, page.table(name, table) if table else None, shown, absent)

@@ -13,7 +13,10 @@ from capstudy.systems.neural.system import NeuralSystem
 
 
 def with_published(plan: Plan, table: Table, theirs: PublishedTable) -> Table:
-    """Each published row goes beneath ours, or stands alone if this study lacks the system."""
+    """Add a paper's published rows to our table.
+
+    Each published row goes beneath our row, or stands alone if this study lacks the system.
+    """
     if not theirs.rows:
         return table
     rows, lacking, titles = [], dict.fromkeys(theirs.rows), {"human": "Human"}
@@ -54,7 +57,7 @@ def differences(plan: Plan) -> Table:
         backbone += f" for the image, and {detector} for the attributes"
     kept, sizes = (
         study.evaluation.references,
-        {len(own.seeds) for own in plan.systems.of(NeuralSystem).values()},
+        {len(system.seeds) for system in plan.systems.of(NeuralSystem).values()},
     )
     ours = {
         "data": f"{study.data.name}, with {counts['train']:,} training and {counts['test']:,} "

@@ -20,7 +20,7 @@ _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9")
 def write_results_page(
     comparison: Comparison, folder: Path, images: Path | None, language: str | None
 ) -> Path:
-    """An earlier report in the folder stays until this one is whole."""
+    """Write the report and return its page. An earlier report stays until this one is complete."""
     with sparing_edits(folder, replaces_all=True) as scratch:
         _write(comparison, scratch, images, language)
     return folder / "index.html"
@@ -30,8 +30,8 @@ def _write(comparison: Comparison, folder: Path, images: Path | None, language: 
     ids, texts, table = comparison.image_ids, Texts(), as_table(comparison)
     files = image_files(images, ids) if images else []
     systems = [
-        Shown(name, name, colour, own.captions, own.statistics)
-        for (name, own), colour in zip(comparison.systems.items(), cycle(_COLOURS), strict=False)
+        Shown(name, name, colour, system.captions, system.statistics)
+        for (name, system), colour in zip(comparison.systems.items(), cycle(_COLOURS), strict=False)
     ]
     data = caption_data(ids, systems, comparison.references or [[]] * len(ids), texts)
     page = PageFolder(folder, Origin("", language=language_of(language).code))
@@ -42,7 +42,9 @@ def _write(comparison: Comparison, folder: Path, images: Path | None, language: 
         for row, file in enumerate(progress(files, len(files), "Pictures")):
             (page.files / f"test/{row}.jpg").write_bytes(as_jpeg(file, SIDE))
     page.browser(data | {"pictures": bool(files), "texts": list(texts.numbers)})
-    terms = (term for own in table.columns for term in measure_terms(own.key, str(own.title)))
+    terms = (
+        term for column in table.columns for term in measure_terms(column.key, str(column.title))
+    )
     page.write(
         "results.html",
         scores=page.table("scores", table),

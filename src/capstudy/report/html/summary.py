@@ -30,9 +30,9 @@ _GROUPS: dict[Verdict, tuple[str, str]] = {
 class Entry(NamedTuple):
     finding: Finding
     measured: str
-    # With the id of the table that has the published figures.
+    # The text that cites the published figures, and the id of the table that has them.
     published: tuple[str, str] | None
-    # What would decide it, and a remark that few other findings share.
+    # What would decide the claim, and the finding's remark unless that is the common one.
     further: str
     terms: list[Term]
 
@@ -45,7 +45,7 @@ class Group(NamedTuple):
 
 
 class Glossary:
-    """It gives each term once, so that a page explains it where it first appears."""
+    """Hands out each term only once, so that a page explains a term where it first appears."""
 
     def __init__(self, plan: Plan) -> None:
         self.plan, self.seen = plan, set[Term]()
@@ -61,7 +61,7 @@ class Glossary:
 
 
 def opening(plan: Plan, found: Sequence[Finding]) -> list[str]:
-    """Paragraphs on the data, the papers and the count of each verdict."""
+    """Return the opening paragraphs: on the data, on the papers, and on what a finding is."""
     counts, rows = plan.manifest.counts, len(plan.rows)
     if plan.folds:
         tested = sum(fold.manifest.counts["test"] for fold in plan.folds)
@@ -79,9 +79,9 @@ def opening(plan: Plan, found: Sequence[Finding]) -> list[str]:
         f"This study tests {systems} captions for images, on the data set {plan.study.data.name}."
     )
     paragraphs = [f"{data} {split}"]
-    if any(own.claim.family == PAPERS for own in found):
-        own = sum(finding.claim.family != PAPERS for finding in found)
-        paragraphs.append(_sources() + f" The study adds {own} of its own." * bool(own))
+    if any(finding.claim.family == PAPERS for finding in found):
+        added = sum(finding.claim.family != PAPERS for finding in found)
+        paragraphs.append(_sources() + f" The study adds {added} of its own." * bool(added))
     if found:
         paragraphs.append(
             "Each finding claims a difference in a score. The study measures that difference, and "
@@ -100,24 +100,24 @@ def _sources() -> str:
 
 
 def common_remark(found: Sequence[Finding]) -> str:
-    """The caveat of most tested findings, which the report states once."""
-    remarks = Counter(own.remark for own in found if own.estimate)
+    """Return the commonest remark, if over two tested findings share it, to be stated once."""
+    remarks = Counter(finding.remark for finding in found if finding.estimate)
     return next((text for text, count in remarks.most_common(1) if count > 2), "")
 
 
 def groups(plan: Plan, found: Sequence[Finding], glossary: Glossary) -> list[Group]:
-    def entry(own: Finding) -> Entry:
-        claim = own.claim
-        remark = own.remark if own.remark != common_remark(found) else ""
+    def entry(finding: Finding) -> Entry:
+        claim = finding.claim
+        remark = finding.remark if finding.remark != common_remark(found) else ""
         systems = (plan.systems[name] for name in claim.systems if name in plan.systems)
-        terms = glossary.new(systems, [claim.metric]) if own.estimate else []
-        further = f"{claims.shows(own)} {remark}".strip()
-        return Entry(own, _measured(plan, own), _published(claim), further, terms)
+        terms = glossary.new(systems, [claim.metric]) if finding.estimate else []
+        further = f"{claims.shows(finding)} {remark}".strip()
+        return Entry(finding, _measured(plan, finding), _published(claim), further, terms)
 
     return [
         Group(verdict, heading, meaning, list(map(entry, members)))
         for verdict, (heading, meaning) in _GROUPS.items()
-        if (members := [own for own in found if own.verdict == verdict])
+        if (members := [finding for finding in found if finding.verdict == verdict])
     ]
 
 

@@ -13,7 +13,7 @@ from capstudy.store.edits import sparing_edits
 
 
 def write_figure(results: Results, name: str, in_a_column: bool) -> tuple[Path, Path]:
-    """The PDF, and the float that includes it."""
+    """Write a figure as a PDF and a LaTeX float that includes it, and return both paths."""
     narrow = sorted(target.name for target in TARGETS.values() if target.fits_a_column)
     if in_a_column and name not in narrow:
         raise InputError(f"{name} needs the page's width. These fit a column: {', '.join(narrow)}.")

@@ -39,7 +39,7 @@ class _Bibliography(dict[str, Work]):
         return latex + (rf"~\cite{{{','.join(cited)}}}" if cited else "")
 
     def named(self, name: str) -> str:
-        """A data set's or a backbone's name, with any works that the name points to."""
+        """Return a data set's or a backbone's name, citing any works that the name points to."""
         found = (work for pattern, work in works.BY_NAME.items() if re.search(pattern, name))
         return self.cite(latex_text(name), *found)
 
@@ -88,13 +88,13 @@ def _systems(plan: Plan, cited: _Bibliography) -> Iterator[str]:
     named = (cited.cite(_listed(names), *sources) for names, sources in groups.values())
     yield f"We compared {'; '.join(named)}."
     by_seeds: dict[int, list[str]] = {}
-    for own in (own for own in plan.rows if len(own.seeds) > 1):
-        by_seeds.setdefault(len(own.seeds), []).append(latex_text(own.title))
+    for system in (system for system in plan.rows if len(system.seeds) > 1):
+        by_seeds.setdefault(len(system.seeds), []).append(latex_text(system.title))
     for seeds, titles in by_seeds.items():
         yield f"{_listed(titles)} {'were' if titles[1:] else 'was'} trained from {seeds} seeds."
     if plan.study.replicates > 1:
         yield f"All training was replicated {plan.study.replicates} times, from different seeds."
-    elif any(own.is_trained and len(own.seeds) < 2 for own in plan.rows):
+    elif any(system.is_trained and len(system.seeds) < 2 for system in plan.rows):
         yield f"Each {'other ' * bool(by_seeds)}model was trained once."
 
 
@@ -115,7 +115,9 @@ def _evaluation(results: Results, cited: _Bibliography) -> Iterator[str]:
         "are from 1,000 bootstrap resamples of the images."
     )
     yield rf"The scorer's signature is \texttt{{{signature}}}."
-    if families := Counter(own.claim.family for own in claims.tested(results) if own.estimate):
+    if families := Counter(
+        finding.claim.family for finding in claims.tested(results) if finding.estimate
+    ):
         sizes = _listed(map(str, families.values()))
         yield (
             f"We tested {families.total()} claims about differences of scores"
@@ -131,7 +133,7 @@ def _evaluation(results: Results, cited: _Bibliography) -> Iterator[str]:
 
 
 def methods(results: Results) -> tuple[str, str]:
-    """The paragraph, and the BibTeX entries that it cites."""
+    """Return the paragraph of methods, and the BibTeX entries that it cites."""
     plan, cited = results.plan, _Bibliography()
     software = cited.cite(f"capstudy {__version__} on Snakemake", works.SNAKEMAKE)
     sentences = [*_data(plan, cited), *_systems(plan, cited), *_evaluation(results, cited)]

@@ -22,7 +22,7 @@ def reads(plan: Plan, systems: Sequence[StudySystem]) -> list[str]:
 
 
 def significant(p_values: Mapping[tuple[str, str], float]) -> set[tuple[str, str]]:
-    """Those that pass Holm's correction."""
+    """Return the cells whose p-values are significant after Holm's correction."""
     passed = set()
     for rank, cell in enumerate(sorted(p_values, key=p_values.__getitem__)):
         if p_values[cell] > LEVEL / (len(p_values) - rank):
@@ -34,7 +34,10 @@ def significant(p_values: Mapping[tuple[str, str], float]) -> set[tuple[str, str
 def chosen_table(
     results: Results, titles: Mapping[str, str], keys: Sequence[str], baseline: str, intervals: bool
 ) -> Table:
-    """`titles` has each row's name by its system. Each other row is tested against `baseline`."""
+    """Build a table of the chosen systems, each tested against `baseline`.
+
+    `titles` maps each system's name to the title of its row.
+    """
     plan = results.plan
     files = {name: plan.paths.scores(name, "test") for name in titles}
     against = results.statistics(files[baseline])
@@ -46,7 +49,7 @@ def chosen_table(
         .items()
         if key in keys
     }
-    marked = significant({cell: own.p_value for cell, own in tests.items()})
+    marked = significant({cell: difference.p_value for cell, difference in tests.items()})
     above, below = (
         f"Significantly {side} than {titles[baseline]}." for side in ("higher", "lower")
     )

@@ -28,7 +28,7 @@ SNAKEMAKE = article(
     "Sustainable Data Analysis with {Snakemake}",
     "F1000Research",
 )
-# By a pattern in the name of a data set or of a backbone.
+# The works to cite for a data set or a backbone, keyed by a pattern that its name matches.
 BY_NAME = {
     "^flickr8k": article(
         "hodosh2013framing",

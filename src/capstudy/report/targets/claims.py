@@ -62,14 +62,14 @@ def side_names(plan: Plan, claim: Claim) -> list[str]:
 
 
 def measure_name(plan: Plan, claim: Claim) -> str:
-    """With the images, if both sides have the same part of them."""
+    """Return the metric's title, naming the subset of images if both sides use the same one."""
     images, *others = dict.fromkeys(claim.side_images)
     part = "" if others or images == "all" else f", {_described(images)}"
     return plan.measures.titles[claim.metric] + part
 
 
 def comparison(plan: Plan, claim: Claim) -> str:
-    """Such as `BLEU-4: k-NN - MRNN > -1`."""
+    """Return the claim as an inequality, such as `BLEU-4: k-NN - MRNN > -1`."""
     (side, bound), difference = claim.bound, " \u2013 ".join(side_names(plan, claim))
     return f"{measure_name(plan, claim)}: {difference} {'><'[side < 0]} {bound + claim.number:zg}"
 
@@ -81,7 +81,7 @@ def _described(images: Images) -> str:
 
 
 def source(claim: Claim) -> str:
-    """The paper's table, and its two cells."""
+    """Cite the paper's table that a claim comes from, with the two cells that it compares."""
     if claim.source is None:
         return ""
     cells = ": {:.1f} \u2013 {:.1f}".format(*claim.published_cells) if claim.published_cells else ""
@@ -93,7 +93,10 @@ def published_difference(claim: Claim) -> float | None:
 
 
 def published_size(found: Finding) -> str | None:
-    """Whether the interval rules out a difference as far from zero, on the same side."""
+    """Say whether the interval rules out a difference as large as the published one.
+
+    Only a difference on the same side of zero counts.
+    """
     theirs = published_difference(found.claim)
     if not (theirs and found.estimate) or (found.images or 0) < FEWEST_IMAGES:
         return None
@@ -102,7 +105,7 @@ def published_size(found: Finding) -> str | None:
 
 
 def shows(found: Finding) -> str:
-    """What the interval says besides the verdict, and what would decide an undecided claim."""
+    """Say what the interval shows besides the verdict, and what would decide an open claim."""
     said = []
     if found.equivalent:
         said.append(f"Equivalent within {found.claim.equivalence_margin:g}.")
@@ -126,7 +129,9 @@ def shows(found: Finding) -> str:
 
 
 def confidence(found: Sequence[Finding]) -> str:
-    families = Counter((own.claim.family, own.level) for own in found if own.estimate)
+    families = Counter(
+        (finding.claim.family, finding.level) for finding in found if finding.estimate
+    )
     if any(level is None for _, level in families):
         return (
             "These intervals were stored by an earlier version, and are too narrow where there "
@@ -158,29 +163,30 @@ def table(results: Results) -> Table:
     if not (found := tested(results)):
         return Table.empty(TITLE, "The study states no claims.")
     rows = []
-    for own in found:
+    for finding in found:
         cells: dict[str, Cell] = {
-            "claim": Name(own.name, own.claim.says),
-            "comparison": comparison(results.plan, own.claim),
-            "published": published_difference(own.claim),
-            "difference": own.estimate and Number(own.estimate.difference, own.estimate[1:]),
-            "verdict": own.verdict,
-            "metric": own.claim.metric,
-            "margin": own.claim.margin,
-            "images": own.images,
-            "source": source(own.claim),
-            "shows": shows(own),
-            "family": own.claim.family,
-            "level": own.level,
-            "verdict_for_these_models": own.for_these_models,
-            "equivalence": own.claim.equivalence_margin,
-            "equivalent": {True: "equivalent", False: "not shown", None: None}[own.equivalent],
-            "published_size": published_size(own),
-            "images_needed": own.images_needed,
-            "seeds_needed": own.seeds_needed,
+            "claim": Name(finding.name, finding.claim.says),
+            "comparison": comparison(results.plan, finding.claim),
+            "published": published_difference(finding.claim),
+            "difference": finding.estimate
+            and Number(finding.estimate.difference, finding.estimate[1:]),
+            "verdict": finding.verdict,
+            "metric": finding.claim.metric,
+            "margin": finding.claim.margin,
+            "images": finding.images,
+            "source": source(finding.claim),
+            "shows": shows(finding),
+            "family": finding.claim.family,
+            "level": finding.level,
+            "verdict_for_these_models": finding.for_these_models,
+            "equivalence": finding.claim.equivalence_margin,
+            "equivalent": {True: "equivalent", False: "not shown", None: None}[finding.equivalent],
+            "published_size": published_size(finding),
+            "images_needed": finding.images_needed,
+            "seeds_needed": finding.seeds_needed,
         }
-        group = f"{own.claim.family}: {own.claim.source}"
-        rows.append(Row(cells, [own.remark] if own.remark else [], group=group))
+        group = f"{finding.claim.family}: {finding.claim.source}"
+        rows.append(Row(cells, [finding.remark] if finding.remark else [], group=group))
     titles = {"claim": "Finding", "comparison": "Claim", "published": "Published"}
     titles |= {"difference": "Here", "verdict": "Verdict", "shows": "Also", "family": "Family"}
     sentences = ("claim", "comparison", "shows")
@@ -191,40 +197,48 @@ def table(results: Results) -> Table:
 class Line(NamedTuple):
     finding: Finding
     height: float
-    # It goes before the verdict.
+    # The text that is printed before the verdict.
     label: str = ""
 
 
 def draw_panel(axes: "Axes", lines: Sequence[Line], says: Sequence[str], metric: str) -> None:
-    """Tested findings on one metric, with their bounds and published differences.
+    """Draw tested findings on one metric, with their bounds and published differences.
 
     `says` labels the heights 0, 1, 2...
     """
     found = [line.finding for line in lines]
-    estimates = [own.estimate for own in found if own.estimate]
-    marked = [0, *(own.difference for own in estimates), *(own.claim.bound[1] for own in found)]
-    marked += filter(None, (published_difference(own.claim) for own in found))
+    estimates = [finding.estimate for finding in found if finding.estimate]
+    marked = [
+        0,
+        *(estimate.difference for estimate in estimates),
+        *(finding.claim.bound[1] for finding in found),
+    ]
+    marked += filter(None, (published_difference(finding.claim) for finding in found))
     # An interval from two seeds can be so wide that it would flatten the others.
-    room = max(max(marked) - min(marked), 2 * min(own.high - own.low for own in estimates))
+    room = max(
+        max(marked) - min(marked), 2 * min(estimate.high - estimate.low for estimate in estimates)
+    )
     left, right = min(marked) - room, max(marked) + room
     axes.axvline(0, color=FAINT, linewidth=1)
-    for (own, y, label), (difference, low, high) in zip(lines, estimates, strict=True):
-        colour, marker = _MARKS[own.verdict]
+    for (finding, y, label), (difference, low, high) in zip(lines, estimates, strict=True):
+        colour, marker = _MARKS[finding.verdict]
         axes.plot([max(low, left), min(high, right)], [y, y], color=colour)
         for end, arrow in [(left, "<")] * (low < left) + [(right, ">")] * (high > right):
             axes.plot(end, y, arrow, color=colour)
         axes.plot(difference, y, marker, color=colour)
-        axes.plot(own.claim.bound[1], y, "|", color=INK, markersize=9, markeredgewidth=0.7)
-        if (theirs := published_difference(own.claim)) is not None:
+        axes.plot(finding.claim.bound[1], y, "|", color=INK, markersize=9, markeredgewidth=0.7)
+        if (theirs := published_difference(finding.claim)) is not None:
             axes.plot(theirs, y, "x", color=INK, markeredgewidth=0.8)
         words = (
             label
-            + own.verdict
-            + (",\nequivalent" if in_a_column() else ", equivalent") * bool(own.equivalent)
+            + finding.verdict
+            + (",\nequivalent" if in_a_column() else ", equivalent") * bool(finding.equivalent)
         )
         beside = axes.get_yaxis_transform()
         axes.text(1.02, y, words, transform=beside, color=colour, size=7, va="center")
-    labels = [wrapped(own, 1.6, 6, 3) if in_a_column() else wrapped(own, 3.4, 7, 2) for own in says]
+    labels = [
+        wrapped(text, 1.6, 6, 3) if in_a_column() else wrapped(text, 3.4, 7, 2) for text in says
+    ]
     axes.set_yticks(range(len(says)), labels, size=6 if in_a_column() else 7)
     axes.set(
         ylim=(len(says) - 0.5, -0.5), xlabel=metric if in_a_column() else f"Difference: {metric}"
@@ -234,23 +248,28 @@ def draw_panel(axes: "Axes", lines: Sequence[Line], says: Sequence[str], metric:
 
 
 def figure(results: Results) -> Chart:
-    if not (found := [own for own in tested(results) if own.estimate]):
+    if not (found := [finding for finding in tested(results) if finding.estimate]):
         return Chart.empty(TITLE, "No claim could be tested in this study.")
-    metrics = list(dict.fromkeys(own.claim.metric for own in found))
-    groups = [[own for own in found if own.claim.metric == metric] for metric in metrics]
+    metrics = list(dict.fromkeys(finding.claim.metric for finding in found))
+    groups = [
+        [finding for finding in found if finding.claim.metric == metric] for metric in metrics
+    ]
     drawing, records = (
         canvas((0.29 if in_a_column() else 0.24) * len(found) + 0.45 * len(groups) + 0.2),
         [],
     )
     panels = drawing.subplots(len(groups), squeeze=False, height_ratios=list(map(len, groups)))
     for axes, metric, group in zip(panels.flat, metrics, groups, strict=True):
-        lines = [Line(own, y) for y, own in enumerate(group)]
+        lines = [Line(finding, y) for y, finding in enumerate(group)]
         draw_panel(
-            axes, lines, [own.claim.says for own in group], results.plan.measures.titles[metric]
+            axes,
+            lines,
+            [finding.claim.says for finding in group],
+            results.plan.measures.titles[metric],
         )
-        for own in group:
-            numbers = *(own.estimate or ()), published_difference(own.claim)
-            records.append((own.name, metric, *numbers, own.verdict, own.claim.family))
+        for finding in group:
+            numbers = *(finding.estimate or ()), published_difference(finding.claim)
+            records.append((finding.name, metric, *numbers, finding.verdict, finding.claim.family))
     keys = ["claim", "metric", "difference", "low", "high", "published", "verdict", "family"]
     notes = [
         LEGEND,

@@ -97,8 +97,8 @@ def figure(results: Results) -> Chart:
 def _heat_maps(drawing: "SubFigure", maps: pd.DataFrame) -> None:
     by_word = maps.groupby("word", sort=False)
     panels = drawing.subplots(by_word.size().max(), by_word.ngroups, squeeze=False)
-    for column, (word, own) in zip(panels.T, by_word, strict=True):
-        for axes, found in zip(column, own.itertuples(), strict=True):
+    for column, (word, examples) in zip(panels.T, by_word, strict=True):
+        for axes, found in zip(column, examples.itertuples(), strict=True):
             show_shaded(axes, found.picture, found.cells)
             mark = "" if found.mentioned else " \u2717"
             axes.set_title(f"{plain(word)[:14]} {found.probability:.2f}{mark}", size=7)

@@ -42,15 +42,15 @@ def table(results: Results) -> Table:
         name: outline(Round.load(results.path(plan.paths.draft_key(name)).parent))
         for name in plan.rounds
     }
-    issued = {own.name: own for own in read_summary(results).rounds}
+    issued = {summary.name: summary for summary in read_summary(results).rounds}
     if not drafts and not issued:
         return Table.empty(TITLE, judged.awaiting(plan, []))
     rows = []
-    for name, own in (drafts | issued).items():
-        notes = [_OUTDATED] if name in drafts and drafts[name].key != own.key else []
-        for protocol, size in own.sizes.items():
+    for name, contents in (drafts | issued).items():
+        notes = [_OUTDATED] if name in drafts and drafts[name].key != contents.key else []
+        for protocol, size in contents.sizes.items():
             status = "issued" if name in issued else "draft"
-            cells = (name, protocol, ", ".join(own.systems), *astuple(size), status)
+            cells = (name, protocol, ", ".join(contents.systems), *astuple(size), status)
             rows.append(Row(dict(zip(_COLUMNS, cells, strict=True)), notes))
     notes = [
         "No judge sees a photograph twice in a round, which sets the fewest judges. Attention "

@@ -16,7 +16,7 @@ TITLE = "Agreement of the metrics with people's ratings"
 
 
 class Source(NamedTuple):
-    """`prefix` begins the key of its column. The experts' has none."""
+    """One set of ratings. `prefix` begins its column's key, and is empty for the experts' set."""
 
     prefix: str
     title: str
@@ -42,9 +42,11 @@ def _sources(results: Results) -> Iterator[Source]:
     for names, file in _files(results.plan).items():
         yield Source(*names, results.record(file, AGREEMENT))
     if results.plan.has_judgments:
-        for own in results.record(results.paths.agreement_with("rounds"), ROUND_AGREEMENT)["all"]:
-            name, protocol = own["round"], own["protocol"]
-            yield Source(f"round_{name}_{protocol}_", f"Round {name}, {protocol}", own)
+        for record in results.record(results.paths.agreement_with("rounds"), ROUND_AGREEMENT)[
+            "all"
+        ]:
+            name, protocol = record["round"], record["protocol"]
+            yield Source(f"round_{name}_{protocol}_", f"Round {name}, {protocol}", record)
 
 
 def table(results: Results) -> Table:
@@ -64,7 +66,7 @@ def table(results: Results) -> Table:
         "is negated first.",
         "In brackets: 95% intervals, from resampling the rated images.",
     ]
-    scored = [key for own in sources for key in own.record[_variant(own)]]
+    scored = [key for source in sources for key in source.record[_variant(source)]]
     keys = [key for key in plan.measures.titles if key in scored]
     lower = [key for key in keys if score_column(plan, key).best == "lowest"]
     for source in sources:
@@ -84,7 +86,7 @@ def table(results: Results) -> Table:
         Row(
             {
                 "metric": Name(key, plan.measures.titles[key]),
-                **{n: own.get(key) for n, own in cells.items()},
+                **{n: column.get(key) for n, column in cells.items()},
             }
         )
         for key in keys

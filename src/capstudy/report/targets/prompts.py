@@ -23,11 +23,13 @@ _COLUMNS = [
 
 
 def _systems(plan: Plan) -> list[PromptedSystem]:
-    return [own for own in plan.rows if isinstance(own, PromptedSystem)]
+    return [system for system in plan.rows if isinstance(system, PromptedSystem)]
 
 
 def reads(plan: Plan) -> list[str]:
-    return [file for own in _systems(plan) for file in (*own.choice_files(), *own.remark_files)]
+    return [
+        file for system in _systems(plan) for file in (*system.choice_files(), *system.remark_files)
+    ]
 
 
 def table(results: Results) -> Table:

@@ -23,16 +23,16 @@ def table(results: Results) -> Table:
 
 
 def partial_table(results: Results, outside: str) -> Table:
-    """For an outside system that lacks some test images: every row, on those that it has."""
+    """Build the table of every system's scores on just the images that an outside system has."""
     plan, columns = results.plan, score_columns(results.plan)
     keys = [column.key for column in columns[1:]]
     files = {
-        own: plan.paths.scores_on(outside, own.name, "test")
-        for own in plan.comparable_systems(outside)
+        system: plan.paths.scores_on(outside, system.name, "test")
+        for system in plan.comparable_systems(outside)
     }
     rows = [
-        system_row(own, score_cells(results, file, keys, own), results=results)
-        for own, file in files.items()
+        system_row(system, score_cells(results, file, keys, system), results=results)
+        for system, file in files.items()
     ]
     note = (
         f"Every row is scored on the {plan.outside[outside].images:,} test images that {outside} "

@@ -25,15 +25,15 @@ _SPLITS = {"val": "Validation", "test": "Test"}
 
 
 def reads(plan: Plan) -> list[str]:
-    points = ((own, name) for own in plan.replicates for name in plan.systems.points)
-    return [file for own, name in points for file in point_files(own, name)]
+    points = ((replicate, name) for replicate in plan.replicates for name in plan.systems.points)
+    return [file for replicate, name in points for file in point_files(replicate, name)]
 
 
 def _points(results: Results, sweep: Sweep) -> Iterator[tuple[Point, pd.DataFrame]]:
-    """Each with the scores of all its replicates' models."""
+    """Yield each point of a sweep, with the scores of its models in all replicates."""
     for name, point in sweep.points.items():
         replicates = map(results.of, results.plan.replicates)
-        yield point, pd.concat(point_scores(own, name) for own in replicates)
+        yield point, pd.concat(point_scores(replicate, name) for replicate in replicates)
 
 
 def _keys(plan: Plan) -> list[str]:
@@ -65,8 +65,8 @@ def table(results: Results) -> Table:
     rows = []
     for number, sweep in enumerate(plan.study.sweeps):
         points = list(_points(results, sweep))
-        on_val = [own[own["split"] == "val"].get(sweep.choose_by) for _, own in points]
-        means = [own.mean() for own in on_val if own is not None]
+        on_val = [scores[scores["split"] == "val"].get(sweep.choose_by) for _, scores in points]
+        means = [values.mean() for values in on_val if values is not None]
         for at, (point, scores) in enumerate(points):
             cells: dict[str, Cell] = {
                 "system": Name(sweep.system, _style(plan, sweep.system).title),
@@ -76,10 +76,10 @@ def table(results: Results) -> Table:
                 "best": "best" if means and at == means.index(max(means)) else None,
                 "name": point.name,
             }
-            for split, own in scores.groupby("split"):
-                for key in (key for key in titles if key in own):
-                    spread = own[key].std() if len(own) > 1 else None
-                    cells[f"{split}_{key}"] = Number(own[key].mean(), spread=spread)
+            for split, of_split in scores.groupby("split"):
+                for key in (key for key in titles if key in of_split):
+                    spread = of_split[key].std() if len(of_split) > 1 else None
+                    cells[f"{split}_{key}"] = Number(of_split[key].mean(), spread=spread)
             notes = [ORACLE] if plan.source(point.name)[1].is_oracle else []
             rows.append(Row(cells, notes, group=str(number)))
     note = "Single models at their own beam size: the mean, and of several the standard deviation."
@@ -89,14 +89,23 @@ def table(results: Results) -> Table:
 
 
 def _records(results: Results, key: str) -> Iterator[dict[str, Any]]:
-    """A grid's first setting runs along the axis, and its others make a line for each value."""
+    """Yield the figure's data: one record for each point and split.
+
+    A grid's first setting runs along the axis. Each combination of the others makes a line.
+    """
     for sweep in results.study.sweeps:
         for point, scores in _points(results, sweep):
             (setting, value), *rest = point.values.items()
             line = {"system": sweep.system, "line": str(Point(sweep.system, dict(rest)))}
-            for split, own in scores.groupby("split")[key]:
+            for split, of_split in scores.groupby("split")[key]:
                 at = {"setting": setting, "value": shown_value(value), "split": split}
-                yield {**line, **at, "score": own.mean(), "low": own.min(), "high": own.max()}
+                yield {
+                    **line,
+                    **at,
+                    "score": of_split.mean(),
+                    "low": of_split.min(),
+                    "high": of_split.max(),
+                }
 
 
 def figure(results: Results) -> Chart:
@@ -115,17 +124,19 @@ def figure(results: Results) -> Chart:
         for axes, (split, title) in zip(row, _SPLITS.items(), strict=True):
             for system, lines in swept[swept["split"] == split].groupby("system", sort=False):
                 style, dashes = _style(plan, str(system)), cycle(["-", "--", ":", "-."])
-                for others, own in lines.groupby("line", sort=False):
-                    own = own.assign(x=values.get_indexer(own["value"])).sort_values("x")
+                for others, curve in lines.groupby("line", sort=False):
+                    curve = curve.assign(x=values.get_indexer(curve["value"])).sort_values("x")
                     name = ", ".join(filter(None, [style.title, str(others)]))
                     look: dict[str, Any] = {
                         "color": style.colour,
                         "marker": style.marker,
                         "label": name,
                     }
-                    axes.plot(own["x"], own["score"], linestyle=next(dashes), **look)
-                    axes.vlines(own["x"], own["low"], own["high"], style.colour, linewidth=0.6)
-            axes.set_xticks(range(len(values)), [own[:24] for own in values])
+                    axes.plot(curve["x"], curve["score"], linestyle=next(dashes), **look)
+                    axes.vlines(
+                        curve["x"], curve["low"], curve["high"], style.colour, linewidth=0.6
+                    )
+            axes.set_xticks(range(len(values)), [value[:24] for value in values])
             axes.set(title=title, xlabel=setting, ylabel=plan.measures.titles[key])
             axes.grid(axis="y")
     legend_below(drawing, 4)

@@ -39,7 +39,7 @@ class _Line(NamedTuple):
 
 
 def _lines(plan: Plan) -> list[_Line]:
-    """The curves in the order of the panels. Each paper's language models share a panel."""
+    """Return the curves in the order of the panels. A paper's language models share a panel."""
     # A re-ranked system may have its model's name, so they are told apart as objects.
     parts = dict.fromkeys(part for system in plan.systems.values() for part in system.with_parts())
     lines = []
@@ -70,14 +70,22 @@ def figure(results: Results) -> Chart:
     panels = [panel for panel in _PANELS if panel in set(data["panel"])]
     drawing, grid = panel_grid(len(panels), 2.1)
     for axes, panel in zip(grid, panels, strict=True):
-        for (name, _), own in data[data["panel"] == panel].groupby(["model", "seed"], sort=False):
+        for (name, _), history in data[data["panel"] == panel].groupby(
+            ["model", "seed"], sort=False
+        ):
             if panel in ("detector", "dmsm"):
-                axes.plot(own["epoch"], own["train_loss"], ":", color=MUTED, label="Training")
-                _curve(axes, own, own["val_loss"], INK, "o", "Validation")
+                axes.plot(
+                    history["epoch"], history["train_loss"], ":", color=MUTED, label="Training"
+                )
+                _curve(axes, history, history["val_loss"], INK, "o", "Validation")
             else:
-                values = -own["val_loss"] if panel == "self-critical" else np.exp(own["val_loss"])
+                values = (
+                    -history["val_loss"]
+                    if panel == "self-critical"
+                    else np.exp(history["val_loss"])
+                )
                 style = descriptions[name]
-                _curve(axes, own, values, style.colour, style.marker, style.title)
+                _curve(axes, history, values, style.colour, style.marker, style.title)
         axes.set(title=_PANELS[panel][0], ylabel=_PANELS[panel][1], xlabel="Epoch")
         axes.locator_params(axis="x", integer=True)
         axes.grid(axis="y")
@@ -87,11 +95,11 @@ def figure(results: Results) -> Chart:
 
 
 def _curve(
-    axes: "Axes", own: pd.DataFrame, values: pd.Series, colour: str, marker: str, label: str
+    axes: "Axes", history: pd.DataFrame, values: pd.Series, colour: str, marker: str, label: str
 ) -> None:
-    kept = np.flatnonzero(own["chosen"]).tolist()
+    kept = np.flatnonzero(history["chosen"]).tolist()
     axes.plot(
-        own["epoch"],
+        history["epoch"],
         values,
         color=colour,
         marker=marker,

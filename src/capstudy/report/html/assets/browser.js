@@ -26,7 +26,7 @@ function placesOf(data) {
   for (const { key, name, captions } of data.systems) {
     places.set(`by:${key}`, { label: name, said: `the captions of ${name}`, texts: (row) => [captions[row]] });
   }
-  if (data.references.some((own) => own.length)) {
+  if (data.references.some((references) => references.length)) {
     places.set("references", { label: "References", said: "the references", texts: (row) => data.references[row] });
   }
   if (data.words?.length) {
@@ -117,7 +117,7 @@ function card(data, row, view, binNames) {
   const scored = data.metrics.length ? `, with their ${data.metrics[view.metric].title}` : "";
   const marks = data.systems[0].invented.length ? ". Objects that the image lacks are underlined" : "";
   const text = element("div", { className: "text" }, heading(`Captions${scored}${marks}`), ...captions);
-  const references = data.references[row].map((own) => element("li", {}, ...marked(data.texts[own], phraseIn("references"))));
+  const references = data.references[row].map((number) => element("li", {}, ...marked(data.texts[number], phraseIn("references"))));
   if (references.length) text.append(heading("References, which people wrote"), element("ul", written, ...references));
 
   const about = element("div", { className: "about" });
@@ -151,7 +151,7 @@ function browse(data) {
   const { within, bin, metric, one, other, outcome } = form.elements;
   within.append(...[...places].map(([key, place]) => new Option(place.label, key)));
   bin.append(...binNames.map((name, number) => new Option(name, number)));
-  metric.append(...data.metrics.map((own, number) => new Option(own.title, number ? own.key : "")));
+  metric.append(...data.metrics.map((score, number) => new Option(score.title, number ? score.key : "")));
   for (const select of [one, other]) {
     select.append(...data.systems.map((system) => new Option(system.name, system.key)));
     select.parentElement.hidden = data.systems.length < 2 || !data.metrics.length;

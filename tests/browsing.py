@@ -40,4 +40,7 @@ def axe_core():
 def accessibility_faults(page):
     page.evaluate(axe_core())
     found = page.evaluate("axe.run({preload: false}).then(found => found.violations)")
-    return [(own["id"], [node["html"][:200] for node in own["nodes"][:3]]) for own in found]
+    return [
+        (violation["id"], [node["html"][:200] for node in violation["nodes"][:3]])
+        for violation in found
+    ]

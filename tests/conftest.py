@@ -62,16 +62,16 @@ def spice():
 @pytest.fixture(scope="session")
 def finished_study(tmp_path_factory, worker_id):
     """One run of every system to every target. Tests that change anything take `tiny_study`."""
-    own = tmp_path_factory.mktemp("finished")
+    folder = tmp_path_factory.mktemp("finished")
     if kept := os.environ.get("CAPSTUDY_TEST_STUDY"):
-        return Workspace(Path(kept)).copy(own)
+        return Workspace(Path(kept)).copy(folder)
     # Parallel workers have folders below one that is their run's. The first to come does the work.
-    shared = Workspace(own.parents[worker_id != "master"] / "shared-study")
+    shared = Workspace(folder.parents[worker_id != "master"] / "shared-study")
     with FileLock(shared.folder.with_suffix(".lock")):
         if not (shared.results / "report/index.html").exists():
             shared.write_study(yaml.safe_load(Path(__file__).with_name("tiny.yaml").read_text()))
             shared.snakemake(fork=False)
-    return shared.copy(own)
+    return shared.copy(folder)
 
 
 @pytest.fixture

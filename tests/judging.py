@@ -41,9 +41,11 @@ def small_round(
         system: dict.fromkeys(test, f"dog {n} {MARKUP}") for n, system in enumerate(systems)
     }
     splits = split_of(test), split_of(val)
-    own = RoundSettings(protocols=protocols, systems=tuple(systems), **settings)
+    round_settings = RoundSettings(protocols=protocols, systems=tuple(systems), **settings)
     sampling = Sampling(seed=0, images=images)
-    return issue(draw_up(Path(name), own, sampling, captions, splits, paths), "small", ".")
+    return issue(
+        draw_up(Path(name), round_settings, sampling, captions, splits, paths), "small", "."
+    )
 
 
 def answer_to(issued, item_id, votes=VOTES):

@@ -20,7 +20,7 @@ SIZES = {"image": 5, "attributes": 4, "oracle": 4, "detected": 2, "regions": 5}
 
 def split_of(captions):
     """From {image id: [tokenized captions]}."""
-    rows = [(image, text, text) for image, own in captions.items() for text in own]
+    rows = [(image, text, text) for image, texts in captions.items() for text in texts]
     return SplitCaptions(pd.DataFrame(rows, columns=["image_id", "caption", "tokens"]))
 
 
@@ -45,5 +45,6 @@ def small_inputs(system, images=3):
         for kind in ARCHITECTURES[system].inputs
     }
     return {
-        kind: (own > 0.3).float() if kind == "detected" else own for kind, own in inputs.items()
+        kind: (values > 0.3).float() if kind == "detected" else values
+        for kind, values in inputs.items()
     }

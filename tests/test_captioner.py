@@ -47,7 +47,7 @@ def captioner(study, system=None):
 )  # fmt: skip
 def test_a_test_photograph_gets_the_studys_own_caption(finished_study, photographs, system):
     found = captioner(finished_study, system).caption(reversed(photographs.values()))
-    assert {own.image_id: own.text for own in found} == stored(finished_study, system)
+    assert {caption.image_id: caption.text for caption in found} == stored(finished_study, system)
 
 
 def test_the_command_in_each_format(finished_study, folder):
@@ -60,7 +60,7 @@ def test_the_command_in_each_format(finished_study, folder):
     assert [path for path, _ in lines] == [str(folder / "a.PNG"), str(folder / "trip/b.jpg")]
     assert lines[0][1] == expected
     results = json.loads(said("--format", "coco"))
-    assert [own["image_id"] for own in results] == [image_id, "b.jpg"]
+    assert [entry["image_id"] for entry in results] == [image_id, "b.jpg"]
     first, _ = json.loads(said("--format", "json", "--words"))["captions"]
     chances = list(first["words"].values())
     assert (first["caption"], len(chances), chances) == (expected, 10, sorted(chances)[::-1])
@@ -71,7 +71,7 @@ def test_an_unreadable_photograph_is_named_or_skipped(finished_study, folder):
     with pytest.raises(capstudy.InputError, match=r"Cannot read .*cut\.jpg"):
         captioner(finished_study).caption(folder)
     found = captioner(finished_study).caption(folder, skip_unreadable=True)
-    assert [own.photograph.name for own in found] == ["a.PNG", "b.jpg"]
+    assert [caption.photograph.name for caption in found] == ["a.PNG", "b.jpg"]
 
 
 def test_an_oracle_and_an_untrained_system_are_refused(tiny_study):

@@ -45,7 +45,7 @@ def examine(workspace, monkeypatch):
     monkeypatch.chdir(workspace.folder)
     monkeypatch.setattr(doctor, "_in_child", doctor._attempt)
     probes = dict.fromkeys(["_torch", "_faiss", "_cache"], lambda *_: "fine")
-    probes |= {"_gpu": refuse, "_weights": lambda own: own.is_random or refuse()}
+    probes |= {"_gpu": refuse, "_weights": lambda backbone: backbone.is_random or refuse()}
     for name, probe in probes.items():
         monkeypatch.setattr(doctor, name, probe)
 

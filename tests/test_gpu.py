@@ -23,7 +23,11 @@ def test_the_check_before_a_run_passes():
 @pytest.mark.parametrize("name", CHECKS)
 def test_each_path_agrees_with_the_cpu(name, tmp_path):
     differences = CHECKS[name](StandIns(tmp_path, small=True), torch.device("cuda"))
-    assert {what: own for what, own in differences.items() if not own.found <= own.allowed} == {}
+    assert {
+        what: difference
+        for what, difference in differences.items()
+        if not difference.found <= difference.allowed
+    } == {}
 
 
 @pytest.mark.parametrize("k", [10, 2100])

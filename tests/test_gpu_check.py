@@ -26,7 +26,11 @@ OTHER = torch.device("cpu", 0)
 
 def failed(name, folder):
     differences = CHECKS[name](StandIns(folder, small=True), OTHER)
-    return {what for what, own in differences.items() if not own.found <= own.allowed}
+    return {
+        what
+        for what, difference in differences.items()
+        if not difference.found <= difference.allowed
+    }
 
 
 def test_it_runs_whole_without_the_graphs_packages(tmp_path, monkeypatch):
@@ -64,7 +68,7 @@ def test_a_device_that_reads_the_wrong_image_fails_the_checks_of_search(tmp_path
 
     def shifted(features, images, device):
         inputs = as_inputs(features, images, device)
-        return {kind: own.roll(int(device == OTHER), 0) for kind, own in inputs.items()}
+        return {kind: rows.roll(int(device == OTHER), 0) for kind, rows in inputs.items()}
 
     monkeypatch.setattr(decoding, "as_inputs", shifted)
     assert failed("lrcn", tmp_path) == {"search", "ensemble"}
@@ -85,7 +89,9 @@ def test_a_step_that_raises_crashes_or_hangs_does_not_stop_the_next():
 
 
 def test_the_work_is_that_of_the_studys_settings(tmp_path):
-    work = {own.name: own.amount for own in work_of("coco-devlin", StandIns(tmp_path, small=False))}
+    work = {
+        part.name: part.amount for part in work_of("coco-devlin", StandIns(tmp_path, small=False))
+    }
     # The baseline's frozen vectors and the tuned ones, of all 123,270 images.
     assert work["extraction by vgg16.IMAGENET1K_V1"] == 2 * 123_270
     assert work["detector, training"] == 3 * 82_783

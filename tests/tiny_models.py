@@ -54,7 +54,7 @@ def _siglip(folder):
 def _clip(folder):
     letters = sorted(ByteLevel.alphabet())
     vocabulary = _numbered(
-        [*letters, *(f"{own}</w>" for own in letters), "<|startoftext|>", "<|endoftext|>"]
+        [*letters, *(f"{letter}</w>" for letter in letters), "<|startoftext|>", "<|endoftext|>"]
     )
     tokenizer = transformers.CLIPTokenizer(vocab=vocabulary, merges=[], model_max_length=77)
     ends = {f"{end}_token_id": getattr(tokenizer, f"{end}_token_id") for end in ("bos", "eos")}

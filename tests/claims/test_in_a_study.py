@@ -47,7 +47,7 @@ def test_an_ensemble_counts_as_its_single_models_and_few_seeds_are_owned_to(fini
 
 
 def test_a_study_adds_changes_and_removes_claims_and_nothing_else_runs(tiny_study):
-    ids = [own["image_id"] for own in captions(tiny_study, "knn")]
+    ids = [entry["image_id"] for entry in captions(tiny_study, "knn")]
     labels = (f"{image},{'early' if row < 7 else 'late'}" for row, image in enumerate(ids))
     (tiny_study.folder / "labels.csv").write_text("\n".join(["image_id,time", *labels]))
     early = {"column": "time", "value": "early", "file": "labels.csv"}
@@ -57,14 +57,16 @@ def test_a_study_adds_changes_and_removes_claims_and_nothing_else_runs(tiny_stud
         "bins": {"compare": ["knn", "below", "knn"], "images": ["least", "most"]},
         "early": {"compare": ["knn", "above", 0], "images": early},
     }
-    claims = {name: {"says": "=Mine", "metric": "bleu_4"} | own for name, own in added.items()}
+    claims = {
+        name: {"says": "=Mine", "metric": "bleu_4"} | fields for name, fields in added.items()
+    }
     tiny_study.change_study(claims=claims | {"dmsm-adds": None, "mrnn-adds": {"margin": 200}})
     assert tiny_study.pending("claims") == dict.fromkeys(
         ["verdicts", "write_table", "draw_figure", "claims"], 1
     )
     tiny_study.snakemake("claims")
     rows = {row["claim"]: row for row in tiny_study.table("claims")}
-    least, most = (column(tiny_study, "overlap", f"bleu_4_{own}") for own in ("least", "most"))
+    least, most = (column(tiny_study, "overlap", f"bleu_4_{end}") for end in ("least", "most"))
     knn = Statistics.load(tiny_study.results / "scores/knn.test.parquet")
     assert {name: float(rows[name]["difference"]) for name in added} == pytest.approx(
         {

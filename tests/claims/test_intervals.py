@@ -55,13 +55,16 @@ def test_on_disjoint_images_of_equal_number_it_is_not_paired(random):
 @pytest.mark.parametrize("count", [2, 3, 12])
 def test_where_only_seeds_vary_it_is_their_t_interval(random, count):
     images, seeds = random.normal(50, 30, 100), random.normal(1, 3, count)
-    found = interval(side("a", *(images + own for own in seeds)), side("b", images))
+    found = interval(side("a", *(images + effect for effect in seeds)), side("b", images))
     assert found[1:] == pytest.approx(stats.ttest_1samp(seeds, 0).confidence_interval())
 
 
 def test_two_systems_seeds_have_welchs_degrees_of_freedom_less_one(random):
     seeds = random.normal(0, 3, (2, 5))
-    sides = [side(name, *np.outer(own, np.ones(30))) for name, own in zip("ab", seeds, strict=True)]
+    sides = [
+        side(name, *np.outer(effects, np.ones(30)))
+        for name, effects in zip("ab", seeds, strict=True)
+    ]
     welch = stats.ttest_ind(*seeds, equal_var=False)
     reach = stats.t.isf(0.025, welch.df - 1) * np.hypot(*stats.sem(seeds, axis=1))
     found = interval(*sides)
@@ -79,7 +82,7 @@ def test_a_percentage_with_no_exception_reaches_as_far_as_the_exact_interval():
 
 
 def test_copies_of_a_claim_cost_nothing_and_unrelated_claims_cost_sidaks_correction(random):
-    unrelated = [Contrast([side("a", own)]) for own in random.normal(size=(10, 400))]
+    unrelated = [Contrast([side("a", scores)]) for scores in random.normal(size=(10, 400))]
     assert error_of_each(measure(unrelated[:1] * 10)) == pytest.approx(0.05, rel=0.03)
     assert error_of_each(measure(unrelated)) == pytest.approx(1 - 0.95**0.1, rel=0.05)
 
@@ -87,7 +90,8 @@ def test_copies_of_a_claim_cost_nothing_and_unrelated_claims_cost_sidaks_correct
 def test_claims_that_share_their_images_but_not_their_seeds_are_unrelated(random):
     images = random.normal(size=400)
     family = [
-        Contrast([side("a", *(images + own[:, None]))]) for own in random.normal(size=(10, 3))
+        Contrast([side("a", *(images + effects[:, None]))])
+        for effects in random.normal(size=(10, 3))
     ]
     assert error_of_each(measure(family)) == pytest.approx(1 - 0.95**0.1, rel=0.1)
 
@@ -119,17 +123,24 @@ def test_a_study_with_the_seeds_and_images_needed_decides_four_times_in_five(ran
     for _ in range(1000):
         of_images, of_seeds = random.normal(0, 30, images), random.normal(3, 2, seeds)
         both = of_images, of_seeds
-        found = [Term("", own.var(ddof=1) / len(own), len(own), len(own) - 1) for own in both]
+        found = [
+            Term("", sample.var(ddof=1) / len(sample), len(sample), len(sample) - 1)
+            for sample in both
+        ]
         decided.append(of_images.mean() + of_seeds.mean() > half_width(found, 0.05))
     assert np.mean(decided) == pytest.approx(0.8, abs=0.04)
 
 
 def test_replicates_pair_two_systems_and_count_once_each(random):
-    images, shared, own = random.normal(50, 30, 100), random.normal(0, 9, 3), random.normal(1, 1, 3)
-    two_each = [images + seed + more for seed in shared + own for more in (-4, 4)]
+    images, shared, gains = (
+        random.normal(50, 30, 100),
+        random.normal(0, 9, 3),
+        random.normal(1, 1, 3),
+    )
+    two_each = [images + seed + more for seed in shared + gains for more in (-4, 4)]
     sides = side("a", *two_each), side("b", *(images + seed for seed in shared))
     found = interval(*(replace(each, replicates=3) for each in sides))
-    assert found[1:] == pytest.approx(stats.ttest_1samp(own, 0).confidence_interval())
+    assert found[1:] == pytest.approx(stats.ttest_1samp(gains, 0).confidence_interval())
 
 
 def test_where_only_folds_vary_it_is_nadeau_and_bengios_interval(random):

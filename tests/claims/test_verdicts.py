@@ -24,7 +24,7 @@ def claim(relation="above", margin=0, **more):
 def evidence(mean, spread, seeds=(0,), images=400):
     """Of a difference with just that mean and standard deviation over the images."""
     scores = mean + spread * np.resize([-1, 1], images)
-    return Evidence(Contrast([side("a", *(scores + own for own in seeds))]))
+    return Evidence(Contrast([side("a", *(scores + effect for effect in seeds))]))
 
 
 def finding(claim, evidence):
@@ -53,13 +53,13 @@ def test_verdicts(relation, margin, interval, expected):
 def test_a_handful_of_images_decides_nothing_and_no_evidence_is_not_run():
     given = {str(n): evidence(1, 0, images=n) for n in (19, 20)} | {"": Evidence(None, "Why not.")}
     found = findings(dict.fromkeys(given, claim()), given)
-    assert [own.verdict for own in found] == ["undecided", "holds", "not run"]
-    assert [shows(own) for own in found] == ["", "Equivalent within 3.", ""]
+    assert [finding.verdict for finding in found] == ["undecided", "holds", "not run"]
+    assert [shows(finding) for finding in found] == ["", "Equivalent within 3.", ""]
 
 
 def test_an_added_claim_changes_its_own_family_alone():
     scores = np.random.default_rng(0).normal(size=(3, 100))
-    given = {n: Evidence(Contrast([side("a", own)])) for n, own in zip("abc", scores, strict=True)}
+    given = {n: Evidence(Contrast([side("a", row)])) for n, row in zip("abc", scores, strict=True)}
     papers = {"a": claim(), "b": claim()}
     before = findings(papers, given)
     beside = findings(papers | {"c": claim(family="study")}, given)
@@ -72,17 +72,19 @@ def test_claims_have_the_family_of_their_origin_and_null_drops_a_family(tmp_path
     packaged = "".join(file.read_text() for file in sorted(PAPERS_FOLDER.glob("*/claims.yaml")))
     (tmp_path / "config/claims.yaml").write_text(f"{packaged}\nin-the-file: {json.dumps(MINE)}")
     monkeypatch.chdir(tmp_path)
-    own = {"mine": MINE, "dmsm-adds": {"margin": 1}, "mrnn-adds": {"family": "few"}}
-    families = {name: it.family for name, it in stated_claims(own, list(BUILT_IN)).items()}
+    written = {"mine": MINE, "dmsm-adds": {"margin": 1}, "mrnn-adds": {"family": "few"}}
+    families = {
+        name: stated.family for name, stated in stated_claims(written, list(BUILT_IN)).items()
+    }
     others = {"mrnn-adds": "few", "in-the-file": "study", "mine": "study"}
     assert {name: family for name, family in families.items() if family != "papers"} == others
-    assert list(stated_claims(own | {"papers": None}, list(BUILT_IN))) == list(others)
+    assert list(stated_claims(written | {"papers": None}, list(BUILT_IN))) == list(others)
 
 
 def test_a_number_is_a_system_if_one_has_that_name():
-    own = {"mine": MINE | {"compare": ["lstm", "above", 2015]}}
-    assert stated_claims(own, ["lstm"])["mine"].number == 2015
-    assert stated_claims(own, ["lstm", "2015"])["mine"].systems == ("lstm", "2015")
+    written = {"mine": MINE | {"compare": ["lstm", "above", 2015]}}
+    assert stated_claims(written, ["lstm"])["mine"].number == 2015
+    assert stated_claims(written, ["lstm", "2015"])["mine"].systems == ("lstm", "2015")
 
 
 @pytest.mark.parametrize(
@@ -140,12 +142,12 @@ def test_verdicts_of_the_first_format_open_and_are_not_passed_off_as_new(tmp_pat
 
 def test_the_papers_own_figures_bear_out_each_stated_claim():
     claims = stated_claims({}, list(BUILT_IN))
-    assert {system for own in claims.values() for system in own.systems} <= set(BUILT_IN)
-    for name, own in claims.items():
+    assert {system for stated in claims.values() for system in stated.systems} <= set(BUILT_IN)
+    for name, stated in claims.items():
         # Yao et al. give no CIDEr-D for semantic attention, and their beam sizes only as a plot.
-        if not own.beams and "semantic-attention" not in own.systems:
-            difference = np.subtract(*own.published_cells)
-            assert verdict(own, Estimate(*[difference] * 3)) == "holds", name
+        if not stated.beams and "semantic-attention" not in stated.systems:
+            difference = np.subtract(*stated.published_cells)
+            assert verdict(stated, Estimate(*[difference] * 3)) == "holds", name
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,11 @@ def test_it_has_a_section_for_each_public_name():
 @pytest.mark.parametrize("name", SIGNATURES)
 def test_a_signature_is_that_of_the_code(name):
     parameters = inspect.signature(pkgutil.resolve_name(f"capstudy:{name}")).parameters.values()
-    bare = [own.replace(annotation=own.empty) for own in parameters if own.name != "self"]
+    bare = [
+        parameter.replace(annotation=parameter.empty)
+        for parameter in parameters
+        if parameter.name != "self"
+    ]
     assert SIGNATURES[name] == str(inspect.Signature(bare))
 
 
@@ -35,8 +39,8 @@ def test_every_public_function_and_method_has_its_signature():
     for name in capstudy.__all__:
         public = getattr(capstudy, name)
         members = vars(public) if inspect.isclass(public) else {}
-        methods = [own for own in members if inspect.isroutine(getattr(public, own, None))]
-        wanted |= {f"{name}.{own}" for own in methods if not own.startswith("_")}
+        methods = [member for member in members if inspect.isroutine(getattr(public, member, None))]
+        wanted |= {f"{name}.{method}" for method in methods if not method.startswith("_")}
         wanted |= {name} if inspect.isfunction(public) else set()
     # pydantic calls this one itself.
     assert wanted - SIGNATURES.keys() <= {"Settings.model_post_init"}
@@ -48,4 +52,4 @@ def test_every_field_of_a_comparison_is_described():
     )
     fields = [*dataclasses.fields(comparison), *dataclasses.fields(comparison.systems["a"])]
     table = prose(PAGE).partition("| Field of the result")[2].partition("###")[0]
-    assert [own.name for own in fields if not re.search(rf"[`.\[]{own.name}\b", table)] == []
+    assert [field.name for field in fields if not re.search(rf"[`.\[]{field.name}\b", table)] == []

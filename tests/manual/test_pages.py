@@ -21,13 +21,13 @@ CAPSTUDY = typer.main.get_command(app)
 SNAKEMAKE = set(get_argument_parser()._option_string_actions)
 # Flags of sbatch, pip and make that the pages name by themselves.
 OTHER_FLAGS = {"--gpus", "--no-deps"}
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda own: str(own.relative_to(CHECKOUT)))
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(CHECKOUT)))
 
 
 def anchors(page):
     """As GitHub makes them. MkDocs checks its own when it builds the site."""
     headings = re.findall(r"^#+ (.*)$", prose(page), re.MULTILINE)
-    return {re.sub(r"[^\w\- ]", "", own.lower()).replace(" ", "-") for own in headings}
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def links(page):
@@ -36,7 +36,7 @@ def links(page):
 
 
 def spans(page):
-    return [" ".join(own.split()) for own in re.findall(r"`([^`]+)`", prose(page))]
+    return [" ".join(span.split()) for span in re.findall(r"`([^`]+)`", prose(page))]
 
 
 def commands(page, program):
@@ -48,7 +48,10 @@ def commands(page, program):
 
 
 def flags_of(command):
-    return {"--help", *(flag for own in command.params for flag in own.opts + own.secondary_opts)}
+    return {
+        "--help",
+        *(flag for option in command.params for flag in option.opts + option.secondary_opts),
+    }
 
 
 def all_flags(command):
@@ -59,7 +62,7 @@ def all_flags(command):
 def choices_of(option):
     kind = option.type_descriptor.annotation
     if isinstance(kind, EnumType):
-        return [own.value for own in kind]
+        return [member.value for member in kind]
     return get_args(kind) if get_origin(kind) is Literal else ()
 
 
@@ -96,14 +99,14 @@ def test_the_readme_leads_to_every_page():
 
 @each_page
 def test_each_command_and_flag_exists(page):
-    assert [word for own in commands(page, "capstudy") for word in unknown_words(own)] == []
+    assert [word for command in commands(page, "capstudy") for word in unknown_words(command)] == []
     assert [
-        word for own in commands(page, "snakemake") for word in unknown_words(["run", *own])
+        word for command in commands(page, "snakemake") for word in unknown_words(["run", *command])
     ] == []
-    alone = {re.split("[ =]", own)[0] for own in spans(page) if re.match(r"--\w", own)}
+    alone = {re.split("[ =]", span)[0] for span in spans(page) if re.match(r"--\w", span)}
     assert alone - all_flags(CAPSTUDY) - SNAKEMAKE - OTHER_FLAGS == set()
     targets = re.findall(r"^([\w-]+):", (CHECKOUT / "Makefile").read_text(), re.MULTILINE)
-    assert {own[0] for own in commands(page, "make")} - set(targets) == set()
+    assert {command[0] for command in commands(page, "make")} - set(targets) == set()
 
 
 @pytest.mark.parametrize(

@@ -144,7 +144,7 @@ def test_a_scorer_gives_the_released_statistics(tmp_path):
     scorer = capstudy.Scorer(list(REFERENCES.values()))
     assert fields(SIGNATURE) <= fields(scorer.signature)
     assert scorer.missing == {}
-    first, second = (scorer.statistics(list(own.values())) for own in SYSTEMS.values())
+    first, second = (scorer.statistics(list(captions.values())) for captions in SYSTEMS.values())
     assert released_part(first.scores()) == pytest.approx(SCORES_OF_A)
     assert (first.images, first.missing, first.signature) == (2, {}, scorer.signature)
     assert [len(first.arrays[metric]) for metric in METRICS] == [2] * 4

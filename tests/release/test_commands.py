@@ -82,8 +82,8 @@ def described(help_text):
     for names, kind, rest in re.findall(r"^│[ *]+([^<\n]+?) +<(.+?)>(.*)$", plain, re.MULTILINE):
         default = re.search(r"\[default: (.*?)\]", rest)
         choices = tuple(kind.split("|")) if "|" in kind else ()
-        own = Parameter(default and default[1], choices, "[required]" in rest, kind == "bool")
-        found |= dict.fromkeys(re.findall(r"[\w-]+", names), own)
+        parameter = Parameter(default and default[1], choices, "[required]" in rest, kind == "bool")
+        found |= dict.fromkeys(re.findall(r"[\w-]+", names), parameter)
     return found
 
 
@@ -99,7 +99,9 @@ def test_a_command_keeps_its_arguments_flags_and_defaults(here, monkeypatch, com
         assert set(old.choices) <= set(present[name].choices), name
     for name, new in present.items():
         assert not new.required or released.get(name, OPTIONAL).required, name
-    before, now = ([name for name in own if name[0] != "-"] for own in (released, present))
+    before, now = (
+        [name for name in parameters if name[0] != "-"] for parameters in (released, present)
+    )
     assert now[: len(before)] == before
 
 

@@ -10,8 +10,8 @@ from release.released import printed, read_json, serving
 
 @pytest.fixture
 def client():
-    with httpx.Client(trust_env=False, timeout=60) as own:
-        yield own
+    with httpx.Client(trust_env=False, timeout=60) as http_client:
+        yield http_client
 
 
 def test_serving_keeps_every_link_and_answer(stored, client):
@@ -35,7 +35,7 @@ def test_serving_keeps_every_link_and_answer(stored, client):
                 assert state["answered"] == sum(answer[0] == name for answer in answers)
     after = contents()
     assert before
-    assert [own[1] for own in after.values()] == [own[1] for own in before.values()]
+    assert [record[1] for record in after.values()] == [record[1] for record in before.values()]
 
 
 def test_a_released_round_is_exported_and_takes_a_file_of_answers(small):

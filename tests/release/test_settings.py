@@ -73,19 +73,19 @@ def fresh(tmp_path_factory):
 @pytest.fixture(scope="module")
 def dry_run(fresh, tmp_path_factory):
     """What a dry run of that study prints, with every key of config.yaml set too."""
-    own = fresh.copy(tmp_path_factory.mktemp("site"))
-    (own.folder / "config/config.yaml").write_text(yaml.safe_dump(SITE))
-    return own.call("snakemake", "--dry-run", "--cores", "1").stdout
+    workspace = fresh.copy(tmp_path_factory.mktemp("site"))
+    (workspace.folder / "config/config.yaml").write_text(yaml.safe_dump(SITE))
+    return workspace.call("snakemake", "--dry-run", "--cores", "1").stdout
 
 
 @pytest.fixture(scope="module")
 def plans(fresh, tmp_path_factory):
     """The plan.json of that study, and of one that sets only what it must."""
-    own = fresh.copy(tmp_path_factory.mktemp("plans"))
-    own.write_study(REQUIRED_ONLY, "defaults")
+    workspace = fresh.copy(tmp_path_factory.mktemp("plans"))
+    workspace.write_study(REQUIRED_ONLY, "defaults")
     names = ["every-key", "defaults"]
-    snakemake(Workspace(own.folder, ",".join(names)), "metric_agreement")
-    return {name: read_json(own.folder / "results" / name / "plan.json") for name in names}
+    snakemake(Workspace(workspace.folder, ",".join(names)), "metric_agreement")
+    return {name: read_json(workspace.folder / "results" / name / "plan.json") for name in names}
 
 
 def test_every_key_of_a_study_file_is_taken(plans):
@@ -106,7 +106,7 @@ def test_every_key_of_config_yaml_reaches_the_jobs(dry_run):
 
 def test_the_other_released_values_are_accepted(fresh, tmp_path):
     """Each study extends a packaged one, and takes its data from `--config data=`."""
-    own = fresh.copy(tmp_path)
+    workspace = fresh.copy(tmp_path)
     lists = {part: f"{part}.ids" for part in ("train", "val", "test")}
     studies = {
         "flickr8k": ({"method": "official", "limit": 5}, "train"),
@@ -122,10 +122,10 @@ def test_the_other_released_values_are_accepted(fresh, tmp_path):
     for parent, (split, trained_on) in studies.items():
         outside = [{"name": "theirs", "results": "theirs.json", "trained_on": trained_on}]
         study = {"extends": parent, "data": data, "split": split, "outside": outside}
-        own.write_study(study, f"birds-{parent}")
+        workspace.write_study(study, f"birds-{parent}")
     names = [f"birds-{parent}" for parent in studies]
     config = ["--config", f"studies={','.join(names)}", "data=birds"]
-    printed = own.call("snakemake", "metric_agreement", "--dry-run", *config).stdout
+    printed = workspace.call("snakemake", "metric_agreement", "--dry-run", *config).stdout
     wanted = {f"results/{name}/tables/metric_agreement.csv" for name in names}
     assert wanted <= planned_outputs(printed)
 

@@ -47,17 +47,17 @@ def test_the_same_images_are_paired_in_any_order_and_others_are_not(tiny_study, 
     ends = [float(rows["mrnn"][f"backwards_less_tiny_{end}"]) for end in ("low", "high")]
     assert (ends, "other_less_tiny" in rows["mrnn"]) == (pytest.approx([0, 0]), False)
 
-    own = [row for row in tiny_study.table("claims") if row["verdict"] != "not run"]
+    tested = [row for row in tiny_study.table("claims") if row["verdict"] != "not run"]
     *shared, restated = made.table("claims")
     assert [(row["claim"], row["verdict_tiny"], row["difference_tiny_low"]) for row in shared] == [
-        (row["claim"], row["verdict"], row["difference_low"]) for row in own
+        (row["claim"], row["verdict"], row["difference_low"]) for row in tested
     ]
-    assert (restated["claim"], restated["verdict_tiny"]) == (own[0]["claim"], "")
-    assert len(made.table("claims", "figures")) == 3 * len(own)
+    assert (restated["claim"], restated["verdict_tiny"]) == (tested[0]["claim"], "")
+    assert len(made.table("claims", "figures")) == 3 * len(tested)
 
     page = browser.new_page(offline=True)
     page.goto((made.results / "report/index.html").as_uri())
-    assert page.locator("#claims tbody tr").count() == len(own) + 1
+    assert page.locator("#claims tbody tr").count() == len(tested) + 1
     screenshot(page, "compared")
     assert accessibility_faults(page) == []
     page.get_by_role("link", name="backwards", exact=True).click()

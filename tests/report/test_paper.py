@@ -45,7 +45,7 @@ def test_a_table_has_the_chosen_rows_under_their_names(paper, finished_study, tm
         for name in names
     }
     lines = {
-        name: next(own for own in source.splitlines() if own.startswith(title[:4]))
+        name: next(line for line in source.splitlines() if line.startswith(title[:4]))
         for name, title in names.items()
     }
     assert "Copy & paste" in text
@@ -104,9 +104,9 @@ def test_in_a_column_all_fits_and_lines_differ_in_more_than_colour(finished_stud
     assert -0.02 < drawn.x0 < drawn.x1 < figure.COLUMN + 0.02
     for axes in drawing.axes:
         labels = defaultdict(set)
-        for line in (own for own in axes.lines if not own.get_label().startswith("_")):
+        for line in (line for line in axes.lines if not line.get_label().startswith("_")):
             labels[line.get_marker(), line.get_linestyle()].add(line.get_label())
-        assert [own for own in labels.values() if len(own) > 1] == []
+        assert [names for names in labels.values() if len(names) > 1] == []
 
 
 def test_the_methods_are_the_studys_and_every_citation_is_found(paper, finished_study):

@@ -39,7 +39,7 @@ def test_stale_results_are_drawn_with_a_warning(tiny_study):
     tiny_study.change_study(lstm={"hidden": 9})
     captions = tiny_study.results / "captions/knn.test.json"
     captions.write_text(
-        json.dumps([{**own, "caption": "a"} for own in json.loads(captions.read_text())])
+        json.dumps([{**entry, "caption": "a"} for entry in json.loads(captions.read_text())])
     )
     warnings = redraw(tiny_study, "scores").stderr
     assert "The settings of lstm have changed" in warnings

@@ -84,7 +84,7 @@ def test_findings_are_grouped_explained_and_lead_to_the_published_figures(
     order = page.locator("li[data-claim]").evaluate_all("all => all.map(li => li.dataset.verdict)")
     assert order == sorted(order, key=["holds", "reversed", "undecided", "not run"].index)
     text = page.inner_text("#verdicts")
-    for row in (own for own in rows if own["verdict"] == "undecided"):
+    for row in (row for row in rows if row["verdict"] == "undecided"):
         what_would_decide = "eeds" if int(row["images"]) >= 20 else "Fewer than 20 images"
         assert what_would_decide in page.inner_text(f"[data-claim={row['claim']}]")
     caveat, count = Counter(row["notes"] for row in rows).most_common(1)[0]
@@ -109,7 +109,7 @@ def test_each_download_is_the_table_above_it(browser, folder):
     page, checked = opened(browser, folder), 0
     for article in page.locator("article:has(table)").all():
         link = article.locator(".files a[href$='.md']").get_attribute("href")
-        lines = [own for own in (folder / link).read_text().splitlines() if own.startswith("|")]
+        lines = [line for line in (folder / link).read_text().splitlines() if line.startswith("|")]
         assert len(lines) - 2 == article.locator("tbody tr").count(), link
         checked += any("published" in line for line in lines)
     assert checked >= 7
@@ -129,9 +129,9 @@ def test_every_view_has_an_address(browser, folder):
     page.select_option("[name=outcome]", "all")
     page.click("#next")
 
-    def view(own):
-        expect(own.locator("#count")).to_have_text("11 to 20 of 20 images")
-        return own.input_value("[name=words]"), own.inner_text("#found"), own.inner_text("#cards")
+    def view(tab):
+        expect(tab.locator("#count")).to_have_text("11 to 20 of 20 images")
+        return tab.input_value("[name=words]"), tab.inner_text("#found"), tab.inner_text("#cards")
 
     before, copied = view(page), browser.new_page(offline=True)
     copied.goto(page.url)
@@ -195,7 +195,10 @@ def test_the_browser_searches_filters_and_ranks(browser, folder, finished_study)
     for number in range(5):
         page.select_option("[name=bin]", str(number))
         bins.append(shown(page))
-    assert (list(map(len, bins)), {name for own in bins for name in own}) == ([4] * 5, set(ours))
+    assert (list(map(len, bins)), {name for names in bins for name in names}) == (
+        [4] * 5,
+        set(ours),
+    )
     page.select_option("[name=bin]", "")
 
     page.select_option("[name=one]", label="1-NN")

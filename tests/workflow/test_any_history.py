@@ -91,6 +91,6 @@ def test_the_last_run_gives_the_tables_of_a_fresh_one(first_run, tmp_path, seed)
     fresh.snakemake(*TABLES, fork=False)
     # An image that was extracted in another batch has features that differ in the seventh digit.
     for name in TABLES:
-        used, new = (pd.read_csv(own.folder / name) for own in (study, fresh))
+        used, new = (pd.read_csv(workspace.folder / name) for workspace in (study, fresh))
         pd.testing.assert_frame_equal(used, new, rtol=1e-6)
     assert study.table("scores") != first_run.table("scores")

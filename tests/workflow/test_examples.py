@@ -84,7 +84,7 @@ def test_they_are_rows_of_every_table_and_nothing_else_is_trained(extended, fini
     assert "matcher, gru" in [row["systems"] for row in extended.table("human_sets")]
     assert "gru, self-critical" in (extended.results / "report/index.html").read_text()
     for file in ("models/lstm-a3/seed-1/model.safetensors", "knn/best.json", "detector/words.json"):
-        before, after = ((own.results / file).stat() for own in (finished_study, extended))
+        before, after = ((study.results / file).stat() for study in (finished_study, extended))
         assert after.st_mtime_ns == before.st_mtime_ns
     assert (
         rows(extended, "scores")["knn"]["cider_d"]
@@ -95,8 +95,10 @@ def test_they_are_rows_of_every_table_and_nothing_else_is_trained(extended, fini
 def test_the_metric_has_intervals_bins_and_a_claim_over_the_seeds(extended):
     references = json.loads((extended.results / "references/test.json").read_text())["annotations"]
     wanted = {}
-    for own in references:
-        wanted.setdefault(own["image_id"], set()).update(capstudy.tokenize(own["caption"]).split())
+    for reference in references:
+        wanted.setdefault(reference["image_id"], set()).update(
+            capstudy.tokenize(reference["caption"]).split()
+        )
     by_hand = statistics.mean(
         100 * len(set(text.split()) & wanted[image]) / len(wanted[image])
         for image, text in captions(extended, "matcher").items()
@@ -108,7 +110,7 @@ def test_the_metric_has_intervals_bins_and_a_claim_over_the_seeds(extended):
     assert float(bins["word_recall_whole"]) == pytest.approx(by_hand)
     assert bins["word_recall_least"] != bins["word_recall_most"]
     assert (row["models"], "first of 2 seeds" in row["notes"]) == ("2", True)
-    claim = next(own for own in extended.table("claims") if own["claim"] == "gru-recalls-more")
+    claim = next(row for row in extended.table("claims") if row["claim"] == "gru-recalls-more")
     means = [float(scores[name]["single_word_recall"]) for name in ("gru", "matcher")]
     assert float(claim["difference"]) == pytest.approx(means[0] - means[1])
 
@@ -118,7 +120,7 @@ def test_the_command_gives_the_studys_own_captions(extended, system):
     files = sorted(extended.folder.glob("results/_data/*/scenes/images/scene-test-*"))
     command = "capstudy", "caption", *files, "--study", "tiny", "--system", system
     found = json.loads(extended.call(*command, "--format", "coco", merge=False).stdout)
-    assert {own["image_id"]: own["caption"] for own in found} == captions(extended, system)
+    assert {entry["image_id"]: entry["caption"] for entry in found} == captions(extended, system)
 
 
 def test_an_edit_runs_that_system_again_and_no_other(extended, tmp_path):

@@ -15,8 +15,8 @@ from capstudy.systems.external.settings import Outside
 
 def test_outside_systems_join_the_tables_or_get_their_own(tiny_study):
     results = json.loads((tiny_study.results / "captions/knn.test.json").read_text())
-    for name, own in [("whole", results), ("part", results[:7])]:
-        (tiny_study.folder / f"{name}.json").write_text(json.dumps(own))
+    for name, entries in [("whole", results), ("part", results[:7])]:
+        (tiny_study.folder / f"{name}.json").write_text(json.dumps(entries))
     outside = [
         {"name": name, "results": f"{name}.json", "trained_on": "train"}
         for name in ("whole", "part")

@@ -56,7 +56,7 @@ def test_a_study_trains_scores_and_writes_in_its_language(tmp_path):
     assert {"圆", "形", "红"} <= set(words) <= set("".join(WORDS.values()))
     for system in SYSTEMS:
         file = results / f"captions/{system}.test.json"
-        captions = {own["image_id"]: own["caption"] for own in json.loads(file.read_text())}
+        captions = {entry["image_id"]: entry["caption"] for entry in json.loads(file.read_text())}
         assert not any(" " in caption for caption in captions.values())
         expected = score(captions, tmp_path / "data/captions.csv", language="zh")
         assert expected["bleu_1"] > 10

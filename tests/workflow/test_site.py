@@ -46,7 +46,7 @@ def test_the_manuals_site_settings_reach_the_jobs_that_they_are_for(tmp_path):
     assert asked["consensus_grid"]["slurm_partition"] == "short"
     assert not {"gpu", *site["gpu_resources"]} & asked["consensus_grid"].keys()
     assert ("gpu" in asked["neighbours"]) == has_faiss_gpu()
-    assert {own["slurm_account"] for own in asked.values()} == {"vision-lab"}
+    assert {resources["slurm_account"] for resources in asked.values()} == {"vision-lab"}
 
 
 @pytest.mark.parametrize(

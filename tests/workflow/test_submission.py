@@ -32,8 +32,8 @@ def test_from_photographs_and_its_declared_files_a_system_gives_the_studys_capti
     for file in map(Path, plan.systems[system].dependencies()):
         file.parent.mkdir(parents=True, exist_ok=True)
         source = finished_study.results / file.relative_to(plan.paths.folder)
-        for own in source.parent.glob(f"{source.stem}.*"):
-            shutil.copy(own, file.parent)
+        for stored_file in source.parent.glob(f"{source.stem}.*"):
+            shutil.copy(stored_file, file.parent)
     torch.set_num_threads(1)
     images = NewImages(
         plan.study, plan.paths, photographs_of_test(finished_study), "cpu", plan.backbone_keys
@@ -49,7 +49,7 @@ def test_the_entry_and_the_servers_figures(tiny_study):
         folders[part].mkdir(exist_ok=True)
         shutil.copy(path, folders[part] / f"COCO_{part}_{number:012}.png")
     tiny_study.change_study(
-        submission={"system": "lstm-a3", **{part: str(own) for part, own in folders.items()}}
+        submission={"system": "lstm-a3", **{part: str(folder) for part, folder in folders.items()}}
     )
     assert "wants all 40,504" in tiny_study.snakemake("submission", check=False).stdout
 
@@ -58,7 +58,7 @@ def test_the_entry_and_the_servers_figures(tiny_study):
     assert "stand-in photographs" in tiny_study.table("submission")[0]["notes"]
     with ZipFile(tiny_study.results / "submission/results.zip") as archive:
         files = {name: json.loads(archive.read(name)) for name in archive.namelist()}
-    assert {name: [entry["image_id"] for entry in own] for name, own in files.items()} == {
+    assert {name: [entry["image_id"] for entry in entries] for name, entries in files.items()} == {
         "captions_val2014_capstudy_results.json": list(range(1, 13)),
         "captions_test2014_capstudy_results.json": list(range(13, 21)),
     }

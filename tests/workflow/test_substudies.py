@@ -34,7 +34,7 @@ def claim(first, second):
 
 def captions(folder, system, split="test"):
     found = json.loads((folder / f"captions/{system}.{split}.json").read_text())
-    return {own["image_id"]: own["caption"] for own in found}
+    return {entry["image_id"]: entry["caption"] for entry in found}
 
 
 def cider(folder, system, split="test"):
@@ -42,8 +42,8 @@ def cider(folder, system, split="test"):
     table = pd.read_parquet(folder / f"data/captions.{split}.parquet")
     references = table.groupby("image_id")["tokens"].agg(list).to_dict()
     written = captions(folder, system, split)
-    own = {image: [capstudy.tokenize(written[image])] for image in references}
-    return 100 * Cider().compute_score(references, own)[1]
+    candidates = {image: [capstudy.tokenize(written[image])] for image in references}
+    return 100 * Cider().compute_score(references, candidates)[1]
 
 
 def trained(pending):
@@ -74,15 +74,17 @@ def test_a_sweep_of_the_detector_and_the_training_data(tmp_path):
     assert splits.value_counts().to_dict() == {"train": 6, "val": 20, "test": 20}
 
     rows = study.table("sweeps")
-    points = [(few, "lstm-a3"), (all_words, "lstm-a3"), *((own, "knn") for own in limited)]
-    study.snakemake(*(f"{own.relative_to(tmp_path)}/captions/{s}.val.json" for own, s in points))
+    points = [(few, "lstm-a3"), (all_words, "lstm-a3"), *((folder, "knn") for folder in limited)]
+    study.snakemake(
+        *(f"{folder.relative_to(tmp_path)}/captions/{s}.val.json" for folder, s in points)
+    )
     for split in ("val", "test"):
         expected = [cider(*point, split).mean() for point in points]
         assert [float(row[f"{split}_cider_d"]) for row in rows] == pytest.approx(expected, abs=1e-3)
-    for name, own in {"best": slice(2), "most": slice(2, 4)}.items():
-        best = np.argmax([cider(*point, "val").mean() for point in points[own]])
-        assert [row["best"] for row in rows[own]].index("best") == best
-        assert captions(study.results, name) == captions(*points[own][best])
+    for name, span in {"best": slice(2), "most": slice(2, 4)}.items():
+        best = np.argmax([cider(*point, "val").mean() for point in points[span]])
+        assert [row["best"] for row in rows[span]].index("best") == best
+        assert captions(study.results, name) == captions(*points[span][best])
     assert "the best of 2 points by CIDEr-D on validation" in study.table("scores")[1]["notes"]
     difference = cider(study.results, "best").mean() - cider(few, "lstm-a3").mean()
     assert float(study.table("claims")[0]["difference"]) == pytest.approx(difference, abs=1e-3)
@@ -112,9 +114,9 @@ def test_replicates_train_everything_again_and_claims_allow_for_them(tmp_path):
     study.snakemake("claims")
     folders = study.results, study.results / "replicates/2"
     for model in ("detector/noisy-or", "models/d-me"):
-        assert len({(own / model / "model.safetensors").read_bytes() for own in folders}) == 2
+        assert len({(folder / model / "model.safetensors").read_bytes() for folder in folders}) == 2
     (found,) = study.table("claims")
-    means = np.array([cider(own, "d-me").mean() for own in folders])
+    means = np.array([cider(folder, "d-me").mean() for folder in folders])
     difference = means.mean() - cider(study.results, "1nn").mean()
     assert float(found["difference"]) == pytest.approx(difference, abs=1e-3)
     # The t quantile for one degree of freedom is 12.7.
@@ -134,11 +136,13 @@ def test_cross_validation_tests_every_image_once(tmp_path, browser):
     folds = [study.results / f"folds/{fold}" for fold in (1, 2, 3)]
     tested = [image for fold in folds for image in captions(fold, "knn")]
     assert len(tested) == len(set(tested)) == 80
-    scores = {own: [cider(fold, own) for fold in folds] for own in ("1nn", "knn")}
+    scores = {system: [cider(fold, system) for fold in folds] for system in ("1nn", "knn")}
     for row in study.table("scores"):
-        own = scores[row["system"]]
-        assert float(row["cider_d"]) == pytest.approx(np.concatenate(own).mean(), abs=1e-3)
-        assert float(row["folds_cider_d"]) == pytest.approx(np.mean([*map(np.mean, own)]), abs=1e-3)
+        by_fold = scores[row["system"]]
+        assert float(row["cider_d"]) == pytest.approx(np.concatenate(by_fold).mean(), abs=1e-3)
+        assert float(row["folds_cider_d"]) == pytest.approx(
+            np.mean([*map(np.mean, by_fold)]), abs=1e-3
+        )
     (found,), leads = study.table("claims"), np.concatenate(scores["knn"])
     leads -= np.concatenate(scores["1nn"])
     assert (float(found["difference"]), found["images"]) == (

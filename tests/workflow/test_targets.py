@@ -44,12 +44,12 @@ def test_the_toolkit_reads_our_files_and_gives_our_scores(finished_study):
             str(finished_study.results / f"captions/{row['system']}.test.json")
         )
         truths, captions = (
-            [[tokenize(e["caption"]) for e in own.imgToAnns[i]] for i in references.getImgIds()]
-            for own in (references, results)
+            [[tokenize(e["caption"]) for e in coco.imgToAnns[i]] for i in references.getImgIds()]
+            for coco in (references, results)
         )
         for metric in ("bleu", "rouge_l", "cider_d"):
             for key, (score, _) in official_scores(
-                metric, truths, [own for (own,) in captions]
+                metric, truths, [caption for (caption,) in captions]
             ).items():
                 assert float(row[key]) == pytest.approx(100 * score)
         assert float(row["meteor_low"]) <= float(row["meteor"]) <= float(row["meteor_high"])

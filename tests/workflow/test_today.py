@@ -70,7 +70,7 @@ def test_todays_systems_reach_the_tables(tmp_path, tiny_models, monkeypatch):
 
     def captions(system):
         found = json.loads((study.results / f"captions/{system}.test.json").read_text())
-        return {own["image_id"]: own["caption"] for own in found}
+        return {entry["image_id"]: entry["caption"] for entry in found}
 
     # The endpoint was shown the nearest training image's captions first.
     vectors = {
@@ -133,7 +133,7 @@ def test_todays_systems_reach_the_tables(tmp_path, tiny_models, monkeypatch):
     # The server is gone, so the endpoint's captions can only be the stored answers.
     for system in ("transformer+siglip", "local", "served"):
         found = capstudy.Captioner("tiny", system).caption(paths.values())
-        assert {own.image_id: own.text for own in found} == captions(system)
+        assert {caption.image_id: caption.text for caption in found} == captions(system)
     study.change_study(variants={"local": {"prompt": "a dog"}})
     assert {rule for rule in study.pending(*targets) if "ask" in rule or "train" in rule} == {
         "ask_pretrained"

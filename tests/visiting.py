@@ -123,6 +123,7 @@ class Page:
             assert not self.run(f"return {wide}.filter(e => e.scrollWidth > e.clientWidth)"), name
             faults = self.run(
                 """return axe.run({preload: false}).then((found) =>
-                    found.violations.map((own) => [own.id, own.nodes.map((node) => node.html)]))"""
+                    found.violations.map((rule) =>
+                        [rule.id, rule.nodes.map((node) => node.html)]))"""
             )
             assert faults == [], (name, size)

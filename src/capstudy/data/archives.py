@@ -20,7 +20,7 @@ from capstudy.settings import Settings
 from capstudy.store.progress import progress
 
 _BLOCK = 1 << 20
-# Tries in a row that bring no new bytes, and the seconds after the first of them.
+# How many tries in a row may bring no new bytes, and the seconds to wait after the first such try.
 _TRIES, PAUSE = 5, 2.0
 _REMEDY = "Or point at a copy of your own: --config data=PATH"
 
@@ -29,7 +29,7 @@ class Archive(Settings):
     url: Annotated[str, Field(pattern=r"^(https?|file)://.*/[\w.-]+$")]
     size: PositiveInt
     checksum: Annotated[str, Field(pattern=r"^(md5|sha256):[0-9a-f]+$")]
-    # The members to unpack.
+    # A glob pattern for the members to unpack.
     only: str = "*"
 
     @property
@@ -38,7 +38,10 @@ class Archive(Settings):
 
 
 def download(archive: Archive, path: Path) -> None:
-    """The bytes gather in `<path>.partial`, which a later call goes on with."""
+    """Download an archive to `path`, and verify its checksum.
+
+    The bytes gather in `<path>.partial`, so that a later call can resume the download.
+    """
     partial = path.with_name(f"{path.name}.partial")
     partial.parent.mkdir(parents=True, exist_ok=True)
     partial.touch()
@@ -66,13 +69,13 @@ def download(archive: Archive, path: Path) -> None:
 
 
 def _fetch_rest(archive: Archive, partial: Path) -> str:
-    """Append what one connection gives, and say why it ended."""
+    """Append the bytes that one connection delivers, and return why the connection ended."""
     start = partial.stat().st_size
     try:
         with urlopen(
             Request(archive.url, headers={"Range": f"bytes={start}-"}), timeout=60
         ) as reply:
-            # A server that knows no ranges sends the file from its start.
+            # A server that does not support ranges sends the file from its start.
             start = start if reply.status == HTTPStatus.PARTIAL_CONTENT else 0
             length = reply.headers.get("Content-Length", "")
             if length.isdecimal() and start + int(length) != archive.size:
@@ -94,7 +97,10 @@ def _fetch_rest(archive: Archive, partial: Path) -> str:
 
 
 def unpack(archive: Archive, path: Path, folder: Path) -> None:
-    """No member may lead outside `folder`, and links become plain files."""
+    """Unpack the archive's wanted members into `folder`.
+
+    The archive is refused if a member's path leads outside `folder`. Links become plain files.
+    """
     try:
         with ZipFile(path) as packed:
             for name in packed.namelist():

@@ -20,7 +20,8 @@ log = logging.getLogger(__name__)
 _ARCHIVES = (".tar", ".tar.gz", ".tgz")
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".token", ".parquet", ".xlsx")
 _COCO = re.compile(r"captions_(?:train|val)(\d{4})\.json")
-# These come with other files that also read as captions, such as Flickr8k's lemmas.
+# Caption files that are known by name. They come with other files that also read as captions, such
+# as Flickr8k's lemmas.
 _WELL_KNOWN = [
     re.compile(r"flickr_?8k\.token\.txt|results_20130124\.token", re.IGNORECASE),
     re.compile(r"metadata\.(jsonl|csv|parquet)"),
@@ -40,7 +41,7 @@ def documents_among(files: Sequence[str]) -> list[str]:
 
 
 def well_known(root: Path, documents: Sequence[str], name: str) -> list[str]:
-    """The caption files of a data set that is known by their names."""
+    """Return the caption files of a data set that can be recognised by its files' names."""
     years: dict[str, list[str]] = {}
     for file in documents:
         if match := _COCO.fullmatch(Path(file).name):
@@ -62,7 +63,10 @@ def well_known(root: Path, documents: Sequence[str], name: str) -> list[str]:
 def recognised(
     root: Path, files: Sequence[str], role: Role, chosen: ColumnSettings, reader: str | None
 ) -> dict[str, Reading]:
-    """The one set of files that reads as captions; or `.`, for a text file for each image."""
+    """Read the folder's one set of caption files, and return the reading of each file.
+
+    If each image has its own text file, there is a single reading, under the key `.`.
+    """
     refusals: dict[str, UnrecognisedError] = {}
 
     def readable(candidates: Sequence[str]) -> dict[str, Reading]:
@@ -74,7 +78,7 @@ def recognised(
                 refusals[file] = refusal
         return found
 
-    beside, archives = sidecars(files), [own for own in files if own.endswith(_ARCHIVES)]
+    beside, archives = sidecars(files), [file for file in files if file.endswith(_ARCHIVES)]
     only_text = bool(files) and all(file.endswith(".txt") for file in files)
     candidates = _candidates(files, beside, archives)
     if len(set(map(_family, candidates))) > _MOST_CANDIDATES:
@@ -82,10 +86,12 @@ def recognised(
             raise _which_file(root, candidates)
         candidates = []
     tables = readable(candidates)
-    used = {file: own for file, own in tables.items() if own.source.reader not in _SECONDARY}
+    used = {
+        file: reading for file, reading in tables.items() if reading.source.reader not in _SECONDARY
+    }
     if not used and (beside or (only_text and not tables)):
         used = {".": read_captions(root, role, chosen, reader)}
-    # Archives come last, because a folder often keeps the one that it was unpacked from.
+    # Archives come last, because a folder often keeps the archive that it was unpacked from.
     if used := used or tables or readable(archives):
         _one_set(root, list(used))
         unread = [file for file in tables if file not in used]
@@ -111,20 +117,27 @@ def _candidates(files: Sequence[str], beside: Mapping[str, str], archives: list[
     shards |= {file.rpartition("/")[0] for file in beside}
     numbered = (shard for shard in shards if shard.rpartition("/")[2].isdecimal())
     skipped = {shard + end for shard in numbered for end in (".parquet", "_stats.json")}
-    # A text file with no image is a stray sidecar if there are many. One of a few may be a table.
+    # Text files with no image are stray sidecars if there are many of them. If there are only a
+    # few, any of them may be a table of captions.
     strays = {file for file, image in beside.items() if not is_image(image)}
     skipped |= beside.keys() - (strays if len(strays) < _MOST_CANDIDATES // 2 else set())
-    return [own for own in documents_among(files) if own not in skipped and not is_note(own)]
+    return [file for file in documents_among(files) if file not in skipped and not is_note(file)]
 
 
 def _family(file: str) -> str:
-    """Shards of one table differ only in their numbers, and in a hash that Hugging Face may add."""
+    """Return a name that all the shards of one table share.
+
+    Shards' names differ only in their numbers, and in a hash that Hugging Face may add.
+    """
     is_shard = file.endswith((".parquet", *_ARCHIVES))
     return re.sub(r"-[0-9a-f]{16}\b|\d+", "", file) if is_shard else file
 
 
 def _one_set(root: Path, files: list[str]) -> list[str]:
-    """Several caption files belong together only as shards, or if each is named after a split."""
+    """Return the caption files if they belong together, and otherwise ask the user to choose.
+
+    Several files belong together only if they are shards, or if each is named after a split.
+    """
     families = {_family(file): split_of_file(file) for file in files}
     splits = set(families.values())
     if len(families) > 1 and (None in splits or len(splits) < len(families)):

@@ -11,7 +11,10 @@ from capstudy.errors import InputError, first_few
 
 @dataclass(frozen=True)
 class Catalogue:
-    """By image id. `captions` has every image; the others only those with such a label."""
+    """Each image's captions, file, split and group, by image id.
+
+    `captions` has every image. The other fields have only the images with such a label.
+    """
 
     captions: dict[str, list[str]] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
@@ -26,7 +29,7 @@ def build_catalogue(layout: Layout) -> Catalogue:
         images, files = columns["image_id"], columns.get("file", [])
         folder = posixpath.dirname(source)
         if folder and files:
-            # A name starts from its caption file's folder where it can: train/ and test/ may
+            # Look a file name up in its caption file's folder first, because train/ and test/ may
             # each have a 1.jpg.
             beside = {f: path for f in set(files) if (path := f"{folder}/{f}") in present}
             named_by_file = images == files
@@ -61,7 +64,7 @@ def build_catalogue(layout: Layout) -> Catalogue:
 
 
 def locate_images(catalogue: Catalogue, layout: Layout) -> dict[str, str]:
-    """The path of each image whose photograph is there."""
+    """Return the path of each image whose photograph is present."""
     names = {image: catalogue.files.get(image, image) for image in catalogue.captions}
     paths = match_ids(names.values(), layout.image_files)
     return {image: paths[name] for image, name in names.items() if name in paths}

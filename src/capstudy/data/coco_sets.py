@@ -7,12 +7,16 @@ from capstudy.store.fingerprint import fingerprint
 
 _NAME_2014 = re.compile(r"coco_([a-z]+\d{4})_(\d{12})\.\w+$", re.IGNORECASE)
 _NAME_2017 = re.compile(r"(?:([^/]*)/|^)\d{12}\.\w+$")
-# Of the sorted ids of Karpathy's 5,000 validation images, and of his 5,000 test images.
+# The fingerprints of the sorted ids of Karpathy's 5,000 validation images, and of his 5,000 test
+# images.
 _KARPATHY_HELD_OUT = ("6cf62a65003471af", "7fff13b1ac9d91b6")
 
 
 def coco_set(path: str) -> str | None:
-    """Such as `val2014`; `unknown` for a COCO name that does not say; None for any other name."""
+    """Return the COCO set that a file name points to, such as `val2014`.
+
+    The result is `unknown` for a COCO name that does not tell its set, and None for any other name.
+    """
     if match := _NAME_2014.search(path):
         return match[1].lower()
     if match := _NAME_2017.search(path):

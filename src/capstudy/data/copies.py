@@ -16,14 +16,16 @@ from capstudy.store.fingerprint import fingerprint
 from capstudy.store.format import Format
 from capstudy.store.records import read_record, write_record
 
-# labels: for the digest of each file that has a near copy, a label that they share.
+# The field `labels` maps the digest of each file that has a near copy to a label that the copies
+# share.
 NEAR_COPIES = Format("near-copies", 1)
 # Two photographs are copies if their thumbnails differ by at most this share of their contrast,
 # both as root mean squares. benchmarks/copies.py measures what that finds and what it confuses.
 NEAR = 0.15
-# So many different files that look alike are no copies of one picture, but pages or screenshots.
+# If more than this many different files look alike, they are taken for pages or screenshots, and
+# not for copies of one picture.
 _MOST_COPIES = 20
-# The search for candidates uses thumbnails of this side.
+# The search for candidates uses coarse thumbnails with this many pixels a side.
 _COARSE_SIDE = 2
 
 
@@ -53,15 +55,17 @@ def find_copies(
 
 
 def near_pairs(thumbnails: Sequence[bytes]) -> Iterable[tuple[int, int]]:
-    """The positions of the thumbnails that differ by at most `NEAR` of the lower contrast.
+    """Yield the pairs of thumbnails that differ by at most `NEAR` of the lower contrast.
 
-    Of one thumbnail's pairs, it stops looking for more once there are too many for copies.
+    A pair is two positions. The search for a thumbnail's pairs stops once it has more than
+    `_MOST_COPIES`, which are too many to be copies.
     """
     count, block = len(thumbnails), THUMBNAIL_SIDE // _COARSE_SIDE
     pixels = np.frombuffer(b"".join(thumbnails), np.uint8).reshape(count, THUMBNAIL_SIDE**2, 3)
     # A picture of one colour has no contrast, so only an identical file counts as its copy.
     reach = NEAR * np.sqrt([picture.var(axis=0).mean() for picture in pixels])
-    # Averaging never moves two thumbnails further apart, so no pair is missed among the coarse.
+    # Averaging never moves two thumbnails further apart, so a search among the coarse thumbnails
+    # misses no pair.
     blocks = pixels.reshape(count, _COARSE_SIDE, block, _COARSE_SIDE, block, 3)
     coarse = blocks.mean(axis=(2, 4)).reshape(count, 3 * _COARSE_SIDE**2)
     tree = KDTree(coarse)
@@ -85,10 +89,10 @@ def keep_together(
     groups: Mapping[str, str],
     seed: int,
 ) -> dict[str, str]:
-    """Move the drawn copies of a photograph, with their groups, to the split of one of them.
+    """Move the drawn copies of a photograph, with their groups, into a single split.
 
-    That is one which the user has `marked`, if there is any. No other image moves. The same copy
-    decides in every fold, so each image is still tested once.
+    One of the copies decides the split: a copy that the user has `marked`, if there is any. No
+    other image moves. The same copy decides in every fold, so each image is still tested once.
     """
     splits = {**drawn, **marked}
     joined = DisjointSet(splits)
@@ -107,6 +111,6 @@ def keep_together(
 
 
 def _shared(labels: Mapping[str, str]) -> dict[str, str]:
-    """The labels that more than one item has."""
+    """Keep only the items whose label another item has too."""
     counts = Counter(labels.values())
     return {item: label for item, label in labels.items() if counts[label] > 1}

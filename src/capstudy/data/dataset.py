@@ -30,7 +30,7 @@ OTHER_ID = "other id: "
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Every image has a photograph, a split and at least one caption.
+    """A study's checked data. Every image has a photograph, a split and at least one caption.
 
     images: image_id, path (from `root`), split, digest; sorted by image_id.
     captions: image_id, caption, tokens; in the images' order, then the file's.
@@ -47,14 +47,17 @@ class Dataset:
     twins: int
 
     def described_images(self) -> pd.DataFrame:
-        """`images`, with what outside results are checked against: `references` and other ids."""
+        """Return `images` with the test images' `references` and the other ids as extra columns.
+
+        Results from outside the study are checked against these columns.
+        """
         test = self.images.loc[self.images["split"] == "test", "image_id"]
         captions = self.captions[self.captions["image_id"].isin(test)]
         columns = {"references": captions.groupby("image_id")["caption"].agg(list).to_dict()}
         for name, images in self.other_ids.items():
             columns[OTHER_ID + name] = {image: value for value, image in images.items()}
         ids = self.images["image_id"]
-        described = {name: ids.map(own) for name, own in columns.items()}
+        described = {name: ids.map(by_image) for name, by_image in columns.items()}
         return self.images.assign(**described, id_column=self.id_column)
 
 
@@ -80,21 +83,22 @@ def load_dataset(
     paths = locate_images(catalogue, layout)
     found = splitter.problems + _unpaired(catalogue, layout, paths, splits, data.allow_missing)
     splits = {image: splits[image] for image in splits if image in paths}
-    # Every image that was drawn is looked at, so that a limit on one split cannot change another.
+    # Inspect every image that was drawn, so that a limit on one split cannot change another split.
     drawn = {image: splits[image] for image in splitter.drawn & splits.keys()}
-    # Where the user has held images out and we only halve those, none of them may join training.
+    # If the user has held images out and we only halve them into val and test, none of them may
+    # follow a copy into training.
     marked = {image: splits[image] for image in splits.keys() - drawn.keys()}
     marked = marked if "train" in drawn.values() else {}
     wanted = sorted({*drawn, *marked, *limited(splits, split)})
     seen = {image: layout.image_root / paths[image] for image in wanted}
     digests, conditions, copies = _look_at(seen, digest_cache)
-    # Synthetic scenes are split before they are drawn, and two alike are no copies.
+    # Synthetic scenes are split before they are painted, and two similar scenes are not copies.
     copies = {} if data.scenes else copies
     splits |= keep_together(drawn, marked, copies, catalogue.groups, split.seed)
     splits = limited(splits, split)
 
     texts = {image: catalogue.captions[image] for image in sorted(splits)}
-    written = [text for own in texts.values() for text in own]
+    written = [text for image_texts in texts.values() for text in image_texts]
     check_sense(str(layout.root), written, language=data.language)
     captions, dropped = _tokenized(texts, language_of(data.language))
     ids = list(dict.fromkeys(image for image, _, _ in captions))
@@ -126,7 +130,7 @@ def _unpaired(
     splits: Mapping[str, str],
     allow_missing: bool,
 ) -> list[Problem]:
-    """Captions with no photograph, and photographs with no caption."""
+    """Return the problems of captions with no photograph, and of photographs with no caption."""
     missing = {i: catalogue.files.get(i, i) for i in catalogue.captions if i not in paths}
     copies = Counter(map(posixpath.basename, layout.image_files)) if missing else Counter()
     twice = [image for image in splits if image in missing and copies[missing[image]] > 1]
@@ -163,7 +167,10 @@ def _unpaired(
 def _tokenized(
     captions: Mapping[str, list[str]], language: Language
 ) -> tuple[list[tuple[str, str, str]], list[Problem]]:
-    """Rows of image, caption and tokens, without the captions that have no word."""
+    """Return rows of image, caption and tokens, and the problems of captions with no word.
+
+    Captions with no word are left out of the rows.
+    """
     tokens = iter(language.tokenize_all([text for texts in captions.values() for text in texts]))
     rows: list[tuple[str, str, str]] = []
     dropped, wordless = [], {}
@@ -182,7 +189,7 @@ def _tokenized(
 def _look_at(
     files: Mapping[str, Path], digest_cache: Path | None
 ) -> tuple[dict[str, str], dict[str, Condition], dict[str, str]]:
-    """Each image's digest and condition, and for each that has copies a label that they share."""
+    """Return each image's digest, its condition, and a label that it shares with any copies."""
     try:
         digests = dict(zip(files, file_digests(list(files.values()), digest_cache), strict=True))
     except PermissionError as error:
@@ -198,7 +205,7 @@ def _look_at(
 
 
 def _across_splits(kind: str, keys: Mapping[str, str], splits: Mapping[str, str]) -> list[Problem]:
-    """Images that share a key but not a split."""
+    """Return a problem for each set of images that share a key but not a split."""
     members: dict[str, list[str]] = {}
     for image in sorted(keys.keys() & splits.keys()):
         members.setdefault(keys[image], []).append(image)

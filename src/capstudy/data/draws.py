@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 
 def shuffled(items: Iterable[str], seed: int, purpose: str) -> list[str]:
-    """Order by a hash. Draws for different purposes are independent."""
+    """Return the items in the order of a seeded hash. Each purpose gets an independent order."""
     return sorted(
         items, key=lambda item: hashlib.sha256(f"{purpose}/{seed}/{item}".encode()).digest()
     )

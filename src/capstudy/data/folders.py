@@ -24,7 +24,7 @@ def is_note(path: str) -> bool:
 
 
 def split_named(name: str) -> str | None:
-    """Our name for a split as others spell it: `Validation`, `dev`, `val2014`."""
+    """Return our name for a split that others spell as `Validation`, `dev` or `val2014`, say."""
     return _SPLIT_NAMES.get(name.lower().rstrip("0123456789"))
 
 
@@ -44,7 +44,10 @@ def split_listed_in(path: str) -> str | None:
 
 
 def list_files(folder: Path) -> list[str]:
-    """Sorted relative paths, through links, without what operating systems leave behind."""
+    """List the files below a folder, as sorted relative paths.
+
+    Links are followed. Hidden files and the clutter that operating systems leave are skipped.
+    """
     files = []
     seen = set()
     waiting = [""]
@@ -63,7 +66,8 @@ def list_files(folder: Path) -> list[str]:
         for entry in entries:
             if entry.name.startswith((".", "~$")) or entry.name.lower() in _CLUTTER:
                 continue
-            # Unlike DirEntry's tests, Path's take a loop of links for a missing file.
+            # Path's tests treat a loop of links as a missing file, whereas DirEntry's tests raise
+            # an error.
             target = Path(entry.path) if entry.is_symlink() else entry
             if target.is_file():
                 files.append(prefix + entry.name)
@@ -73,7 +77,7 @@ def list_files(folder: Path) -> list[str]:
 
 
 def image_files(folder: Path, images: Sequence[str]) -> list[Path]:
-    """Each image's file, at any depth, by its name, its stem or COCO's number."""
+    """Find each image's file, at any depth, by its name, its stem or COCO's number."""
     names = [name for name in list_files(folder) if is_image(name)]
     found = match_ids(images, names)
     if absent := [image for image in images if image not in found]:

@@ -14,7 +14,11 @@ _WITH_NUMBER = re.compile(r"(.{1,500}?)[ \t,;]+[0-9]+")
 
 
 def read_id_list(path: Path) -> list[str]:
-    """An id or file name a line, perhaps as `val2014/name.jpg 42`; or a JSON list of them."""
+    """Read a list of image ids or file names.
+
+    The file is a JSON list, or has one entry a line. A number may follow a file name, as in
+    `val2014/name.jpg 42`.
+    """
     text = decode(read_bytes(path), path)
     if is_json(text):
         values = parse_json(text, path)

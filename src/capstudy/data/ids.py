@@ -24,7 +24,7 @@ class _Name(NamedTuple):
         return match[1] if match else None
 
 
-# From the strictest reading of a name to the loosest.
+# The keys by which names are matched, from the strictest to the loosest.
 _KEYS: list[Callable[[_Name], str | None]] = [
     lambda name: name.file,
     lambda name: name.file.casefold(),
@@ -41,8 +41,8 @@ def is_image(name: str) -> bool:
 def match_ids(given: Iterable[str], known: Iterable[str]) -> dict[str, str]:
     """Map each given id to the known id of the same image, in the order given.
 
-    An id is left out if it fits no known id or several, or if another given id fits the same one
-    at least as well. So no two ids ever map to one.
+    An id is left out if it fits no known id or several, or if another given id fits the same known
+    id at least as well. So two given ids never map to the same known id.
     """
     order, all_known = list(dict.fromkeys(given)), set(known)
     matches = {text: text for text in order if text in all_known}
@@ -64,7 +64,10 @@ def match_ids(given: Iterable[str], known: Iterable[str]) -> dict[str, str]:
 
 
 def possibly_named(given: Iterable[str], known: Iterable[str]) -> set[str]:
-    """Every known id that some given id may stand for. Unlike `match_ids`, it errs towards yes."""
+    """Return every known id that some given id may stand for.
+
+    Unlike `match_ids`, this function includes the doubtful matches.
+    """
     index = defaultdict(list)
     for name in map(_parse, set(known)):
         index[name.number or name.stem].append(name)
@@ -84,7 +87,10 @@ def _parse(text: str) -> _Name:
 
 
 def _agree(one: _Name, other: _Name) -> bool:
-    """False for cats/1.jpg and dogs/1.jpg, and for the two files 7.jpg and 007.jpg."""
+    """Whether two names that match by a key can stand for the same image.
+
+    The answer is no for cats/1.jpg and dogs/1.jpg, and for the two files 7.jpg and 007.jpg.
+    """
     if not (one.folder.endswith(other.folder) or other.folder.endswith(one.folder)):
         return False
     if one.stem == other.stem or not (is_image(one.file) and is_image(other.file)):

@@ -31,7 +31,7 @@ class Layout:
     image_files: Sequence[str]
     id_lists: Mapping[str, str]
     documents: Sequence[str]
-    # The header of the ids, and the other columns that could have been.
+    # The header of the column of ids, and the other columns that could have served as ids.
     id_column: str = ""
     other_ids: OtherIds = field(default_factory=dict)
     unpacked: Path | None = None
@@ -42,7 +42,10 @@ class Layout:
 
 
 def find_layout(data: DataSettings, unpacked: Path) -> Layout:
-    """`unpacked` is the folder for images that have to be copied out of shards."""
+    """Find and read a data set's caption files, and list its photographs and lists of ids.
+
+    `unpacked` is the folder for images that have to be copied out of shards.
+    """
     if data.path is None:
         raise InputError(f"no folder is given for '{data.name}'; pass --config data=PATH")
     given = Path(data.path).expanduser()
@@ -97,7 +100,7 @@ def _image_files(root: Path, files: Sequence[str], data: DataSettings) -> tuple[
 
 
 def _are_loose(readings: Mapping[str, Reading], images: Sequence[str]) -> bool:
-    """Whether the shards' images also lie in the folder as files, which are then the ones used."""
-    names = {name for own in readings.values() for name in own.columns.get("file", [])}
-    names = names or {name for own in readings.values() for name in own.columns["image_id"]}
+    """Whether the shards' images also lie in the folder as files. If so, the files are used."""
+    names = {name for reading in readings.values() for name in reading.columns.get("file", [])}
+    names = names or {name for reading in readings.values() for name in reading.columns["image_id"]}
     return bool(images) and 2 * len(match_ids(names, images)) > len(names)

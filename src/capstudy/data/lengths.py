@@ -8,19 +8,23 @@ from pydantic import BaseModel
 
 from capstudy.settings import Model
 
-# The default of the settings themselves, which suits COCO and Flickr.
+# The default that the settings classes declare, which suits COCO and Flickr.
 SHORT = 20
 
 
 def fitting_length(lengths: Sequence[int]) -> int:
-    """20 if nine captions in ten fit in that, and otherwise a round length that holds 99 in 100."""
+    """Return a `max_length` that suits captions of these lengths.
+
+    The result is 20 if nine captions in ten fit in 20 words. Otherwise it is the smallest multiple
+    of ten that holds 99 captions in 100.
+    """
     if np.quantile(lengths, 0.9) <= SHORT:
         return SHORT
     return 10 * math.ceil(np.quantile(lengths, 0.99) / 10)
 
 
 def with_max_length(settings: Model, length: int) -> Model:
-    """The settings, with this length for each `max_length` that the study file leaves open."""
+    """Return the settings with `length` for each `max_length` that the study file does not set."""
     changes: dict[str, object] = {}
     for name, value in settings:
         if name == "max_length" and name not in settings.model_fields_set:

@@ -23,10 +23,11 @@ from capstudy.text.language import language_of
 
 @dataclass(frozen=True)
 class DatasetManifest:
-    """Sizes, and fingerprints that change only with the part of the data that they cover."""
+    """A data set's sizes, and fingerprints that each change only with the part that they cover."""
 
     root: str
-    # The tables as they were when the run began. Jobs read these, not the user's files.
+    # The folder of the tables as they were when the run began. Jobs read these tables, and not the
+    # user's files.
     snapshot: str
     counts: dict[str, int]
     photographs: str
@@ -46,7 +47,10 @@ class DatasetManifest:
 def read_manifest(
     data: DataSettings, split: SplitSettings, pending: Pending
 ) -> tuple[DatasetManifest, pd.DataFrame]:
-    """Read and check the data, and ask for a snapshot of it. Returns the table of images too."""
+    """Read and check the data, and return its manifest and its table of images.
+
+    If the data has no snapshot yet, the writing of the snapshot is added to `pending`.
+    """
     dataset = load_dataset(data, split, digests_file(data.path or "."))
     images = _contents(dataset.images)
     # Two languages may give the same tokens, and still write and score them differently.
@@ -72,7 +76,10 @@ def read_manifest(
 
 
 def scenes_manifest(data: DataSettings, split: SplitSettings, revision: int) -> DatasetManifest:
-    """Scenes are drawn by a rule. Their settings say all there is to know of them."""
+    """Return the manifest of synthetic scenes from their settings alone.
+
+    A rule draws the scenes later, and the settings determine them completely.
+    """
     assert data.scenes is not None
     key = fingerprint(data.scenes.plain(), split.for_key(), revision)
     paths = SharedPaths(key)
@@ -86,7 +93,10 @@ def scenes_manifest(data: DataSettings, split: SplitSettings, revision: int) -> 
 
 
 def scene_images(data: DataSettings, split: SplitSettings, revision: int) -> pd.DataFrame:
-    """The table of scenes that may be yet to be drawn. A digest is that of a scene's settings."""
+    """Return the table of images for synthetic scenes, which need not have been drawn yet.
+
+    A scene's digest is that of its settings, and not of its file.
+    """
     assert data.scenes is not None
     labels, style = scene_splits(data.scenes), data.scenes.model_dump(exclude=set(SPLITS))
     layout = Layout(Path(), {"captions.csv": {}}, [], {}, [])
@@ -100,7 +110,7 @@ def scene_images(data: DataSettings, split: SplitSettings, revision: int) -> pd.
 
 
 def split_fingerprints(images: pd.DataFrame) -> dict[str, str]:
-    """Each changes only with the ids and the contents of one split's images."""
+    """Return a fingerprint for each split, which covers only its images' ids and contents."""
     columns = ["image_id", "digest"]
     return {name: _contents(images.loc[images["split"] == name, columns]) for name in SPLITS}
 
@@ -111,7 +121,7 @@ def write_snapshot(dataset: Dataset, folder: Path) -> None:
             snapshot_table(folder, f"captions.{name}"), _captions_of(dataset, name), CAPTIONS
         )
     write_table(snapshot_table(folder, "problems"), dataset.problems, PROBLEMS)
-    # Last, because it marks the snapshot as whole.
+    # The table of images is written last, because its presence marks the snapshot as complete.
     write_table(snapshot_table(folder, "images"), dataset.images, IMAGES)
 
 

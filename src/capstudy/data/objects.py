@@ -31,7 +31,10 @@ class Objects(NamedTuple):
 
 
 def instances_beside(captions: StrPath) -> Path | None:
-    """COCO keeps instances_val2014.json in one folder with captions_val2014.json."""
+    """Return the instances file that COCO keeps beside a caption file, if it is there.
+
+    For captions_val2014.json, that file is instances_val2014.json.
+    """
     path = Path(captions)
     instances = path.with_name(path.name.replace("captions_", "instances_", 1))
     return instances if instances != path and instances.is_file() else None
@@ -44,7 +47,10 @@ def find_instances(root: StrPath) -> list[Path]:
 
 
 def read_objects(paths: Iterable[StrPath]) -> Objects:
-    """Each file is COCO's instances, `{image id: [names]}`, or a table of image_id and object."""
+    """Read and merge files that list each image's objects.
+
+    Each file is COCO's instances, `{image id: [names]}`, or a table of image_id and object.
+    """
     files = [_read(Path(path)) for path in paths]
     by_image = {image: names for file in files for image, names in file.by_image.items()}
     source = first_few(file.source for file in files)
@@ -72,7 +78,9 @@ def listed_objects(given: Mapping[Any, Any], source: str = "`objects`") -> Objec
     for image, names in given.items():
         if not isinstance(names, list | tuple | set) or not all(isinstance(n, str) for n in names):
             raise InputError(f"{source}: the objects of image {image} must be a list of names.")
-    return Objects({cell_text(image): [*map(_name, own)] for image, own in given.items()}, source)
+    return Objects(
+        {cell_text(image): [*map(_name, objects)] for image, objects in given.items()}, source
+    )
 
 
 def _name(cell: object) -> str:
@@ -81,13 +89,13 @@ def _name(cell: object) -> str:
 
 def _instances(found: Mapping[str, Any], path: Path) -> dict[str, list[str]]:
     try:
-        names = {str(own["id"]): _name(own["name"]) for own in found["categories"]}
-        by_image: dict[str, set[str]] = {cell_text(own["id"]): set() for own in found["images"]}
-        for own in found["annotations"]:
-            by_image[cell_text(own["image_id"])].add(names[str(own["category_id"])])
+        names = {str(category["id"]): _name(category["name"]) for category in found["categories"]}
+        by_image: dict[str, set[str]] = {cell_text(image["id"]): set() for image in found["images"]}
+        for annotation in found["annotations"]:
+            by_image[cell_text(annotation["image_id"])].add(names[str(annotation["category_id"])])
     except (KeyError, TypeError) as error:
         raise InputError(
             f"{path} is not a whole file of COCO's instances, such as instances_val2014.json: "
             f"it lacks {error}."
         ) from None
-    return {image: sorted(own) for image, own in by_image.items()}
+    return {image: sorted(objects) for image, objects in by_image.items()}

@@ -44,12 +44,12 @@ _TOO_MANY_PIXELS = f"past the limit of {MAX_PIXELS:,} pixels"
 # The usual values of white: in floats, and in 8, 10, 12, 14 and 16 bits.
 _WHITES = (1, 255, 1023, 4095, 16383, 65535)
 
-# A `rescaled` picture's values do not have the range of the type that holds them.
+# A picture is `rescaled` if its values do not have the range of the data type that holds them.
 Condition = Literal["sound", "damaged", "rescaled", "mostly missing", "unreadable"]
 
 
 class Photograph(type(Path())):  # type: ignore[misc]
-    """The path of an image of a study, which is read only while it holds what was planned."""
+    """The path of a study's image. Reading fails if the file has changed since planning."""
 
     digest = ""
 
@@ -61,14 +61,17 @@ class Photograph(type(Path())):  # type: ignore[misc]
 
 
 class Glance(NamedTuple):
-    """The thumbnail is a square of RGB bytes. It is empty if the file cannot be used."""
+    """A photograph's condition and thumbnail.
+
+    The thumbnail is a square of RGB bytes. It is empty if the file cannot be used.
+    """
 
     condition: Condition
     thumbnail: bytes = b""
 
 
 class ChangedError(InputError):
-    """A photograph is not the one that the study was planned with."""
+    """A photograph has changed since the study was planned."""
 
 
 class _MostlyMissingError(ValueError):
@@ -114,16 +117,20 @@ def glance(path: StrPath) -> Glance:
 
 
 def picture_digest(digest: str, condition: Condition) -> str:
-    """The name under which all that is made from a picture is stored.
+    """Return the name under which everything that is made from a picture is stored.
 
-    It is the file's digest, with a mark where the loader decides more than the file does.
+    The name is the file's digest. The condition is appended for a rescaled or mostly missing
+    picture, because the result then depends on the loader's choices as well as on the file.
     """
     marked = condition in ("rescaled", "mostly missing")
     return f"{digest}-{condition.replace(' ', '-')}" if marked else digest
 
 
 def picture_digests(paths: Sequence[Path]) -> list[str]:
-    """The `picture_digest` of each readable file. That of a `Photograph` is the planned one."""
+    """Return the `picture_digest` of each readable file.
+
+    A `Photograph` keeps the digest with which it was planned.
+    """
 
     def digest(path: Path) -> str:
         if isinstance(path, Photograph) and path.digest:
@@ -139,7 +146,7 @@ def picture_digests(paths: Sequence[Path]) -> list[str]:
 
 
 def read_photograph(path: StrPath) -> bytes:
-    """The file's bytes. Those of a `Photograph` must be the ones that were planned."""
+    """Return the file's bytes. A `Photograph` is refused if it has changed since planning."""
     planned = path.digest if isinstance(path, Photograph) else ""
     size = Path(path).stat().st_size
     if size > MAX_BYTES:
@@ -151,7 +158,7 @@ def read_photograph(path: StrPath) -> bytes:
 
 
 def refuse_changed(paths: Iterable[StrPath]) -> None:
-    """Check the photographs that something else than `load_image` reads."""
+    """Refuse photographs that have changed since planning, for readers other than `load_image`."""
     for path in paths:
         read_photograph(path)
 
@@ -208,7 +215,10 @@ def _salvage(data: bytes) -> ImageFile.ImageFile:
 
 
 def _closed_jpeg(data: bytes) -> bytes:
-    """End a JPEG properly. A progressive one yields no row until its end is seen."""
+    """Give a truncated JPEG a proper end.
+
+    A progressive JPEG yields no row until its end is seen.
+    """
     segment = max(data.rfind(marker) for marker in _BETWEEN_SCANS)
     length = int.from_bytes(data[segment + 2 : segment + 4])
     whole = segment < 0 or segment + 2 + max(length, 2) <= len(data)
@@ -225,7 +235,10 @@ def _is_deep_colour_png(image: ImageFile.ImageFile) -> bool:
 
 
 def _low_bytes(image: ImageFile.ImageFile, data: bytes) -> Image.Image | None:
-    """Pillow keeps the high bytes of 16-bit colour, and in the other byte order the low ones."""
+    """Return the low bytes of a 16-bit colour PNG, or None for any other picture.
+
+    Pillow keeps only the high bytes, so decoding in the other byte order gives the low bytes.
+    """
     if not _is_deep_colour_png(image):
         return None
     swapped = _open(data)
@@ -237,7 +250,7 @@ def _low_bytes(image: ImageFile.ImageFile, data: bytes) -> Image.Image | None:
 
 
 def _eight_bits(image: Image.Image, low_bytes: Image.Image | None) -> tuple[Image.Image, bool]:
-    """Scale a picture of more than 8 bits, and say if its type's range was not the one used.
+    """Scale a deeper picture to 8 bits, and say whether its range differed from its data type's.
 
     No file says how many of its bits are in use, so white is the usual value that the brightest
     pixels come near. A picture that fits none, or has negative values, is stretched over its range.
@@ -270,7 +283,8 @@ def _upright(picture: Image.Image, source: Image.Image) -> Image.Image:
     turn = None
     with suppress(Exception):  # faulty EXIF data does not spoil the pixels
         turn = _TURNS.get(source.getexif().get(_ORIENTATION_TAG, 1))
-    picture.info.clear()  # or a later preprocessor would turn it again
+    # Clear the EXIF data, or a later preprocessor would turn the picture again.
+    picture.info.clear()
     return picture if turn is None else picture.transpose(turn)
 
 

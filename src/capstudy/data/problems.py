@@ -31,7 +31,7 @@ def problems_of(kind: str, details: Mapping[str, str]) -> list[Problem]:
 
 
 def warn_of(problems: list[Problem]) -> None:
-    """Log one warning for each kind."""
+    """Log one warning for each kind of problem."""
     for kind in dict.fromkeys(problem.kind for problem in problems):
         found = [problem for problem in problems if problem.kind == kind]
         items = first_few((f"{problem.item} ({problem.detail})" for problem in found), 3)
@@ -39,7 +39,7 @@ def warn_of(problems: list[Problem]) -> None:
 
 
 def refuse_many(strays: list[str], total: int, complaint: str, remedy: str) -> None:
-    """Raise unless there are only a stray few: 1% of the total, but from 3 to 100."""
+    """Raise an error if there are more strays than 1% of the total, a limit kept from 3 to 100."""
     if len(strays) > min(100, max(3, total // 100)):
         raise InputError(
             f"{complaint} ({len(strays):,} of {total:,}): {first_few(sorted(strays))}\n"

@@ -1,6 +1,6 @@
 """People's ratings of captions: Flickr8k's two sets (Hodosh et al. 2013), or a user's own.
 
-Flickr8k's are prepared as Hessel et al. (2021) did, whose protocol later papers follow.
+Flickr8k's ratings are prepared as in Hessel et al. (2021), whose protocol later papers follow.
 """
 
 import math
@@ -41,7 +41,10 @@ class RatedPairs(NamedTuple):
 
 
 def read_expert(ratings: StrPath, captions: StrPath) -> RatedPairs:
-    """The three ratings stay apart. A pair whose caption is one of the references is left out."""
+    """Read Flickr8k's expert ratings, without averaging the three ratings of a pair.
+
+    A pair is left out if its caption is one of the image's references.
+    """
     expected = f"ratings from 1 to 4, as in Flickr8k's {EXPERT_RATINGS}"
     pairs = list(_flickr8k(Path(ratings), captions, _EXPERT, expected))
     kept = [pair for pair in pairs if pair.caption not in pair.references]
@@ -49,7 +52,10 @@ def read_expert(ratings: StrPath, captions: StrPath) -> RatedPairs:
 
 
 def read_crowdflower(ratings: StrPath, captions: StrPath) -> RatedPairs:
-    """The rating is the share of yes. A rated caption is none of its image's references."""
+    """Read Flickr8k's CrowdFlower ratings, in which a pair's rating is its share of yes votes.
+
+    A rated caption is removed from its image's references.
+    """
     expected = f"the share of yes and the counts of yes and no, as in {CROWDFLOWER_RATINGS}"
     pairs = [
         pair._replace(ratings=[pair.ratings[0] / sum(pair.ratings)])
@@ -60,7 +66,7 @@ def read_crowdflower(ratings: StrPath, captions: StrPath) -> RatedPairs:
 
 
 def read_own_ratings(path: StrPath, references: Mapping[str, Sequence[str]]) -> RatedPairs:
-    """A table of image_id, caption and rating, with a row for each rating."""
+    """Read a user's table of image_id, caption and rating, which has a row for each rating."""
     table = read_rows(path, ["image_id", "caption", "rating"])
     images, captions, marks = map(table.texts, ("image_id", "caption", "rating"))
     ids, ratings = match_ids(images, references), dict[tuple[str, str], list[float]]()
@@ -76,17 +82,28 @@ def read_own_ratings(path: StrPath, references: Mapping[str, Sequence[str]]) -> 
         if not math.isfinite(rating):
             raise InputError(f"{table.place(row)}: the rating must be a number, not '{mark:.40}'.")
         ratings.setdefault((ids[image], clean_text(caption)), []).append(rating)
-    if len({rating for own in ratings.values() for rating in own}) < 2:
+    if len({rating for pair_ratings in ratings.values() for rating in pair_ratings}) < 2:
         raise InputError(f"{path} needs at least two ratings that differ.")
-    pairs = [RatedPair(*pair, references[pair[0]], own) for pair, own in ratings.items()]
+    pairs = [
+        RatedPair(*pair, references[pair[0]], pair_ratings)
+        for pair, pair_ratings in ratings.items()
+    ]
     return _without_rated_references(pairs, "c")
 
 
 def _without_rated_references(pairs: Sequence[RatedPair], variant: Literal["b", "c"]) -> RatedPairs:
-    """No caption may be scored against itself, and all of an image's get the same references."""
+    """Remove every rated caption from its image's references, and drop the pairs left with none.
+
+    Then no caption is scored against itself, and all of an image's captions get the same
+    references.
+    """
     rated = {(pair.image, pair.caption) for pair in pairs}
     thinned = (
-        pair._replace(references=[own for own in pair.references if (pair.image, own) not in rated])
+        pair._replace(
+            references=[
+                reference for reference in pair.references if (pair.image, reference) not in rated
+            ]
+        )
         for pair in pairs
     )
     if not (kept := [pair for pair in thinned if pair.references]):
@@ -97,7 +114,11 @@ def _without_rated_references(pairs: Sequence[RatedPair], variant: Literal["b", 
 def _flickr8k(
     path: Path, captions: StrPath, pattern: re.Pattern[str], expected: str
 ) -> Iterator[RatedPair]:
-    """Read lines of an image, a caption's name (`image#n`: its image's nth, from 0) and numbers."""
+    """Yield a rated pair for each line of one of Flickr8k's files of ratings.
+
+    A line holds an image, a caption's name and numbers. The name `image#n` stands for caption n of
+    that image, counted from 0.
+    """
     found = read_caption_columns(captions)
     references: dict[str, list[str]] = {}
     for image, caption in zip(found["image_id"], found["caption"], strict=True):

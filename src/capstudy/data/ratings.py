@@ -11,7 +11,10 @@ _CAPTION_FILES = ("Flickr8k.token.txt", "captions.txt")
 
 @dataclass(frozen=True)
 class RatingFiles:
-    """The ratings name captions by their place in the caption file beside them."""
+    """A file of ratings, and the caption file beside it.
+
+    The ratings name each caption by its place in that caption file.
+    """
 
     ratings: str
     captions: str

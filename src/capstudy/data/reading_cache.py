@@ -22,9 +22,10 @@ _SUFFIXES = (".json", ".jsonl", ".csv", ".tsv", ".txt", ".token")
 
 
 def cached_reading(file: InputFile, read: Callable[[], Reading]) -> Reading:
-    """What `read` gave before for the same bytes and columns. It has only the ids and captions.
+    """Return the result of `read`, from the cache if the same bytes and columns were read before.
 
-    A file that draws a warning is not kept, so that it draws the warning every time.
+    A cached reading has only the columns of ids and captions. A file that causes a warning is not
+    cached, so that the warning appears every time.
     """
     path, log = file.path, logging.getLogger(readers.__name__)
     is_large = path.suffix in _SUFFIXES and path.is_file() and path.stat().st_size >= SMALLEST_BYTES
@@ -53,7 +54,10 @@ def _load(kept: Path, path: Path) -> Reading:
 
 
 def _save(kept: Path, reading: Reading) -> None:
-    """Each id is stored once, so that loading makes and hashes it only once."""
+    """Write a reading to the cache.
+
+    Each id is stored once, so that loading creates and hashes the id only once.
+    """
     ids = reading.columns["image_id"]
     numbers = {image: number for number, image in enumerate(dict.fromkeys(ids))}
     owners = [numbers[image] for image in ids]

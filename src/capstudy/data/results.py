@@ -12,7 +12,7 @@ from capstudy.data.readers.roles import RESULTS, Role
 from capstudy.errors import InputError, first_few
 from capstudy.store.atomic import StrPath, write_text
 
-# Up to 15 digits, which every JSON reader holds exactly.
+# An integer of up to 15 digits, which every JSON reader holds exactly.
 _PLAIN_INTEGER = re.compile(r"0|[1-9][0-9]{0,14}")
 
 
@@ -34,7 +34,7 @@ def results_of(reading: Reading) -> dict[str, str]:
 
 
 def refuse_twins(source: object, unmatched: Sequence[str], matched: Iterable[str]) -> None:
-    """An id that `match_ids` left out may be a second name for an image that it matched."""
+    """Refuse results in which an id that `match_ids` left out may also name a matched image."""
     if twins := sorted(possibly_named(matched, unmatched)):
         raise InputError(
             f"{source} has more than one caption for {first_few(twins)}, under other names; "
@@ -50,19 +50,22 @@ def refuse_other_ids(
     others: OtherIds,
     role: Role,
 ) -> None:
-    """Refuse results whose ids fit another column of the references, where they name other images.
+    """Refuse results whose ids name other images under another column of the references.
 
-    `known` are the references' ids, from `column`. Exactly those ids are never in doubt.
+    `known` are the references' ids, from `column`. Results that use only those exact ids are always
+    accepted.
     """
     if not others or all(image in known for image in given):
         return
     matched = match_ids(given, known)
     for name, images in others.items():
         # A number fits a file name only loosely, so it is no evidence for that column.
-        named = {own: own for own in given if own in images}
-        named |= match_ids((own for own in given if is_image(own) and own not in named), images)
+        named = {given_id: given_id for given_id in given if given_id in images}
+        named |= match_ids(
+            (given_id for given_id in given if is_image(given_id) and given_id not in named), images
+        )
         if len(named) == len(given) and any(
-            matched.get(own) != images[named[own]] for own in given
+            matched.get(given_id) != images[named[given_id]] for given_id in given
         ):
             both = len(matched) == len(given)
             fit = f"both '{name}' and '{column}'" if both else f"'{name}', not '{column}',"
@@ -110,5 +113,8 @@ def _json_ids(images: Iterable[str]) -> Sequence[int | str]:
 
 
 def _json_list(records: Iterable[Mapping[str, object]]) -> str:
-    """A record a line, in ASCII, because pycocotools opens files in the locale's encoding."""
+    """Format records as a JSON list, one record a line.
+
+    The text is ASCII, because pycocotools opens files in the locale's encoding.
+    """
     return "[\n" + ",\n".join(map(json.dumps, records)) + "\n]"

@@ -11,7 +11,7 @@ _SIZES = {"small": ["small", "small", "little"], "large": ["large", "large", "bi
 
 
 def describe(scene: Scene, rng: random.Random) -> list[str]:
-    """Like people, the captions differ in what they mention and where they start."""
+    """Return five captions that, like people's, differ in what they say and where they start."""
 
     def plain(thing: Thing) -> str:
         return f"a {thing.colour} {thing.shape}"

@@ -21,7 +21,10 @@ class Thing(NamedTuple):
 
 
 class Scene(NamedTuple):
-    """`first` is above `second` if they are stacked, else to its left. `extra` is off to a side."""
+    """Two things, and perhaps an `extra` thing off to a side.
+
+    `first` is above `second` if they are stacked, and otherwise to its left.
+    """
 
     first: Thing
     second: Thing

@@ -20,7 +20,10 @@ _NOVEL_EVERY = 4
 
 
 def draw_scenes(settings: SceneSettings, folder: Path) -> None:
-    """Write images/*.png and captions.csv. A quarter of val and test is new to training."""
+    """Write images/*.png and captions.csv.
+
+    A quarter of the val and test scenes show a combination that training never sees.
+    """
     pictures = folder / "images"
     pictures.mkdir(parents=True, exist_ok=True)
     for earlier in pictures.glob("scene-*.png"):
@@ -35,7 +38,7 @@ def draw_scenes(settings: SceneSettings, folder: Path) -> None:
             name = _file_name(split, number)
             _paint(scene, settings.size, rng).save(pictures / name)
             writer.writerows([name, caption, split] for caption in describe(scene, rng))
-    # Last, so that a folder with captions is a whole one.
+    # The captions are written last, so that a folder with captions is complete.
     write_text(folder / "captions.csv", table.getvalue())
 
 

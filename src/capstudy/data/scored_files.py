@@ -29,7 +29,11 @@ Columns = str | Mapping[str, Any] | None
 
 
 class ScoredFiles:
-    """`columns` is for every file that has those columns. The other two go before it."""
+    """Reads the files of results and references, and keeps a record of how each was read.
+
+    `columns` applies to every file that has those columns. `of_results` and `of_references`
+    override it.
+    """
 
     def __init__(self, columns: Columns, of_results: Columns, of_references: Columns) -> None:
         self._shared = _parse(columns, "--columns")
@@ -52,12 +56,12 @@ class ScoredFiles:
         return references_of(self._references)
 
     def captions(self, path: StrPath) -> dict[str, list[str]]:
-        """Training captions or a corpus, with the references' columns if the file has them."""
+        """Read training captions or a corpus, with the references' columns if the file has them."""
         shared = self._own[REFERENCES] or self._shared
         return references_of(self._read(path, REFERENCES, None, shared=shared))
 
     def column_of(self, given: object, role: Role) -> Column | None:
-        """The column that was read, if captions came as a file."""
+        """Return the column that the captions were read from, or None if they came from no file."""
         reading = self._results.get(str(given)) if role.is_results else self._references
         if isinstance(given, Mapping) or not reading:
             return None
@@ -66,14 +70,14 @@ class ScoredFiles:
         return Column(role.option("caption", *unread[:2]), unread)
 
     def checked(self, name: str, results: Mapping[str, str]) -> Mapping[str, str]:
-        """The results to score, once it is clear which images their ids name."""
+        """Return the results to score, after checking that their ids clearly name the images."""
         if self._lacking and not self._shared_fits:
             raise self._lacking[0]
         if not (references := self._references):
             return results
         source, known = references.source, set(references.columns["image_id"])
-        for own in self._results.values():
-            if (own.source.path, own.source.columns) == (source.path, source.columns) and (
+        for reading in self._results.values():
+            if (reading.source.path, reading.source.columns) == (source.path, source.columns) and (
                 self._shared and self._shared.captions
             ):
                 raise InputError(
@@ -84,7 +88,11 @@ class ScoredFiles:
         refuse_other_ids(name, results, known, column, references.other_ids, REFERENCES)
         if not references.only_flagged:
             return results
-        left = {own for own, i in match_ids(results, known).items() if i in references.only_flagged}
+        left = {
+            given_id
+            for given_id, i in match_ids(results, known).items()
+            if i in references.only_flagged
+        }
         if left:
             message = "%s: not scoring the images whose references are all flagged (%d): %s"
             log.warning(message, name, len(left), first_few(sorted(left)))
@@ -94,17 +102,17 @@ class ScoredFiles:
         self,
         path: StrPath,
         role: Role,
-        own: ColumnSettings | None,
+        role_columns: ColumnSettings | None,
         reader: str | None = None,
         shared: ColumnSettings | None = None,
     ) -> Reading:
         shared = shared or self._shared
-        file = open_file(path, role, own or shared)
+        file = open_file(path, role, role_columns or shared)
         try:
             reading = _read_any(file, reader)
-            self._shared_fits |= own is None
+            self._shared_fits |= role_columns is None
         except UnrecognisedError as lack:
-            if own or not shared:
+            if role_columns or not shared:
                 raise
             self._lacking.append(lack)
             try:
@@ -117,7 +125,7 @@ class ScoredFiles:
 
 
 def _read_any(file: InputFile, reader: str | None) -> Reading:
-    """A file's captions, or those that a study would find in a folder."""
+    """Read a file's captions, or the captions that a study would find in a folder."""
     folder = file.path
     if file.role == REFERENCES and not (reader or folder.is_dir()):
         return cached_reading(file, lambda: read_file(file))
@@ -129,13 +137,13 @@ def _read_any(file: InputFile, reader: str | None) -> Reading:
     if not rest:
         return first
     parts = {
-        part: list(chain.from_iterable(own.columns[part] for own in readings))
+        part: list(chain.from_iterable(reading.columns[part] for reading in readings))
         for part in ("image_id", "caption")
     }
-    if len(set(parts["image_id"])) < sum(own.source.images for own in readings):
+    if len(set(parts["image_id"])) < sum(reading.source.images for reading in readings):
         raise InputError(f"{folder}: several of its files use the same ids; give one of the files")
-    source = replace(total([own.source for own in readings]), path=str(folder))
-    only_flagged = frozenset().union(*(own.only_flagged for own in readings))
+    source = replace(total([reading.source for reading in readings]), path=str(folder))
+    only_flagged = frozenset().union(*(reading.only_flagged for reading in readings))
     return Reading(source, parts, [], merged_ids(readings), only_flagged, first.unread)
 
 

@@ -13,7 +13,7 @@ from capstudy.text.misfit import tokenizer_misfit
 log = logging.getLogger(__name__)
 
 _SAMPLE = 2000
-# The token for an unknown word is no marker, because it stands for a word.
+# The token for an unknown word does not count as a marker, because it stands for a word.
 _MARKER = re.compile(
     r"<(?!\|?(?i:unk))/?\|?[A-Za-z_][\w|]{0,30}>|\[/?(?:CLS|SEP|PAD|BOS|EOS|SOS|START|END|INST)\]"
     r"|\b(?:startseq|endseq|startofseq|endofseq|(?:ASSISTANT|USER)(?=:))\b"
@@ -24,7 +24,8 @@ _MARKER = re.compile(
 class Column(NamedTuple):
     """The column of a file from which captions were read.
 
-    `option` says how to choose another. `unread` are the others, unless the user chose this one.
+    `option` says how to choose another column. `unread` are the file's other columns, and is empty
+    if the user chose this column.
     """
 
     option: str
@@ -41,8 +42,8 @@ def check_sense(
 ) -> None:
     """Refuse captions that would give a wrong score, or that are something other than captions.
 
-    For a system's results, `references` are those of each caption. `as_is_option` is the option,
-    if there is one, with which the user can do without this check.
+    For a system's results, `references` holds the references of each caption. `as_is_option` names
+    the option, if there is any, with which the user can skip this check.
     """
     step = max(1, len(captions) // _SAMPLE)
     sample = [caption for caption in captions[::step] if isinstance(caption, str)]
@@ -52,7 +53,7 @@ def check_sense(
     if misfit := tokenizer_misfit(sample, language):
         if not (language and (chosen.is_english or ":" in language)):
             raise InputError(f"{name}: {misfit}")
-        # The user has asked for this very tokenizer.
+        # The user has asked for this very tokenizer, so a misfit is only a warning.
         log.warning("%s: %s", name, misfit)
     faults = list(_leftovers(sample))
     if column and not misfit:
@@ -64,7 +65,8 @@ def check_sense(
         remedy = f"{others} Choose the column with {column.option}"
         faults += [f"{sign}.{remedy}" for sign in signs if sign]
     elif not column and (copied := _true_captions(sample, references[::step], chosen.tokenize)):
-        # No reader chose these, and a program may well score references to see the ceiling.
+        # Only warn, because no reader chose these captions from a file's columns, and a program may
+        # well score references to see the ceiling.
         log.warning("%s: %s.", name, copied)
     if faults:
         way_on = f", or score the text as it stands with {as_is_option}" if as_is_option else ""
@@ -91,7 +93,11 @@ def _leftovers(captions: Sequence[str]) -> Iterator[str]:
 def _true_captions(
     captions: Sequence[str], references: Sequence[Sequence[str]], tokenize: Callable[[str], str]
 ) -> str:
-    """Where captions follow a template, a good system often has a reference's very words."""
+    """Return a complaint if the results seem to be copies of their references, or else "".
+
+    The bar is high, because a good system often has a reference's very words where the captions
+    follow a template.
+    """
     pairs, count = list(zip(captions, references, strict=False)), len(captions)
     copies = sum(tokenize(text) in map(tokenize, group) for text, group in pairs)
     if copies <= 0.9 * count and sum(text in group for text, group in pairs) <= count / 2:

@@ -29,7 +29,7 @@ class ColumnSettings(Settings):
     caption: str | tuple[str, ...] | None = None
     split: str | None = None
     group: str | None = None
-    # In place of `caption`, where a caption is stored as a list of its words.
+    # The column to read in place of `caption`, where a caption is stored as a list of its words.
     tokens: str | None = None
 
     @model_validator(mode="after")
@@ -57,14 +57,16 @@ class DataSettings(Settings):
     captions: str | tuple[str, ...] | None = None
     photographs: str | None = None
     columns: ColumnSettings = ColumnSettings()
-    # A built-in reader's name, an entry point's, or `module:Class`. By default it is recognised.
+    # A built-in reader's name, an entry point's name, or `module:Class`. By default the reader is
+    # chosen by the file's contents.
     reader: str | None = None
     allow_missing: bool = False
     skip_unreadable: bool = False
     scenes: SceneSettings | None = None
-    # A code such as de or zh, which chooses the tokenizer. With none, the captions must be English.
+    # A code such as de or zh, which chooses the tokenizer. Without a code, the captions must be
+    # English.
     language: str | None = None
-    # The words that say nothing of an image. English has a list of its own.
+    # The words that say nothing of an image. English has a built-in list.
     function_words: tuple[str, ...] | None = None
 
     @field_validator("language", mode="before")
@@ -109,7 +111,8 @@ class SplitSettings(Settings):
     test_fraction: float = Field(default=0.1, gt=0, lt=1)
     limit: PositiveInt | LimitSettings | None = None
     folds: int = Field(default=4, ge=2)
-    # The one that is tested, from 1. Without it, the study runs every fold and pools them.
+    # The fold that is tested, counted from 1. If it is not set, the study runs every fold and pools
+    # them.
     fold: PositiveInt | None = None
 
     @model_validator(mode="after")
@@ -139,7 +142,7 @@ class SplitSettings(Settings):
         return self.method == "cross-validation" and self.fold is None
 
     def for_key(self) -> dict[str, object]:
-        """The settings that the method may read."""
+        """Return the settings for the split's key. Folds count only in cross-validation."""
         unused = set() if self.method == "cross-validation" else {"folds", "fold"}
         return self.model_dump(mode="json", exclude=unused)
 

@@ -33,22 +33,32 @@ def is_shard(reading: Reading) -> bool:
 def unpack_shards(
     readings: Mapping[str, Reading], chosen: ColumnSettings, folder: Path
 ) -> tuple[dict[str, CaptionColumns], list[str]]:
-    """Each shard's captions, with the paths of their images below `folder`; and all those paths."""
+    """Copy the shards' images into `folder`, and return the captions and all the images' paths.
+
+    The captions are by shard, and their column `file` holds each image's path below `folder`.
+    """
     found, everything = {}, set()
     for name, reading in readings.items():
         paths = _unpacked(reading, chosen, folder)
         files = [paths.get(str(row), "") for row in reading.rows]
         images = reading.columns["image_id"]
         if reading.source.columns["image_id"] == ROW:
-            images = [Path(own).stem or f"{name}/{i}" for own, i in zip(files, images, strict=True)]
+            images = [
+                Path(file).stem or f"{name}/{i}" for file, i in zip(files, images, strict=True)
+            ]
         found[name] = reading.columns | {"image_id": images, "file": files}
         everything |= set(paths.values())
-    # Shards may each number their images from the start.
+    # Each shard may number its images from the start. If ids clash, prefix every id with its
+    # shard's name.
     owners: dict[str, str] = {}
-    by_shard = (dict(zip(own["image_id"], own["file"], strict=True)) for own in found.values())
-    if any(owners.setdefault(i, file) != file for own in by_shard for i, file in own.items()):
-        for name, own in found.items():
-            own["image_id"] = [f"{name}/{image}" for image in own["image_id"]]
+    by_shard = (
+        dict(zip(columns["image_id"], columns["file"], strict=True)) for columns in found.values()
+    )
+    if any(
+        owners.setdefault(i, file) != file for file_of in by_shard for i, file in file_of.items()
+    ):
+        for name, columns in found.items():
+            columns["image_id"] = [f"{name}/{image}" for image in columns["image_id"]]
     return found, sorted(everything)
 
 
@@ -69,7 +79,11 @@ def _unpacked(reading: Reading, chosen: ColumnSettings, folder: Path) -> dict[st
 
 
 def _store(name: str, data: bytes, folder: Path) -> str:
-    """An image is named by its digest and the letters of its own name, so it stays in `folder`."""
+    """Write an image below `folder`, and return its relative path.
+
+    The file is named by the image's digest and the safe characters of its name, so that the path
+    cannot lead outside `folder`.
+    """
     digest = hashlib.sha256(data).hexdigest()[:16]
     plain = re.sub(r"[^A-Za-z0-9_.-]", "_", name.rpartition("/")[2])[-100:]
     path = folder / digest[:2] / (f"{digest}-{plain}" if is_image(plain) else f"{digest}.jpg")

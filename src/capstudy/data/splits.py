@@ -34,7 +34,7 @@ class Splitter:
     groups: Mapping[str, str]
     allow_missing: bool
     problems: list[Problem] = field(default_factory=list)
-    # The images whose split was drawn here. That of all others is the user's.
+    # The images whose split was drawn here. The split of every other image comes from the user.
     drawn: set[str] = field(default_factory=set)
 
     def assign(self) -> dict[str, str]:
@@ -62,7 +62,7 @@ class Splitter:
             held_out = [image for image, split in given.items() if split in ("val", "test")]
             log.info("the data has one held-out split, so a seeded half is val and half is test")
             return given | self._draw(held_out, {"val": len(held_out) // 2, "test": len(held_out)})
-        # An image that has no split of its own is drawn into one, so it is no problem.
+        # An image with no split is drawn into one below, so it is not reported as a problem.
         self.problems = [found for found in self.problems if found.kind != problems.NO_SPLIT]
         unmarked = [image for image in self.images if image not in given]
         if not given or (not unmarked and len(present) == 1):
@@ -84,13 +84,13 @@ class Splitter:
         return splits
 
     def _official(self) -> dict[str, str]:
-        own = self._own()
-        if lacking := [split for split in SPLITS if split not in own.values()]:
+        given = self._own()
+        if lacking := [split for split in SPLITS if split not in given.values()]:
             raise InputError(
                 f"{self.layout.root} has no official {' or '.join(lacking)} split with captions; "
                 "set `method` under `split` to auto, devlin, karpathy, lists or seeded"
             )
-        return own
+        return given
 
     def _karpathy(self) -> dict[str, str]:
         beside = [
@@ -117,9 +117,9 @@ class Splitter:
 
     def _devlin(self) -> dict[str, str]:
         # In a Karpathy file, val2014 is val, test and restval together.
-        own = self._own()
-        train = {image: split for image, split in own.items() if split == "train"}
-        held_out = [image for image in own if image not in train]
+        given = self._own()
+        train = {image: split for image, split in given.items() if split == "train"}
+        held_out = [image for image in given if image not in train]
         if not (train and held_out):
             raise InputError(
                 f"the Devlin split divides COCO's val2014, but {self.layout.root} has no training "
@@ -153,13 +153,16 @@ class Splitter:
         }
 
     def _fold(self) -> dict[str, str]:
-        """A study that pools its folds is itself planned as the first of them."""
+        """Return the split of the fold that is tested.
+
+        A study that pools its folds is itself planned as its first fold.
+        """
         settings, tested = self.settings, self.settings.fold or 1
         folds = divide(self.images, settings.folds, self.groups, settings.seed)
         test = folds[tested - 1]
         rest = set(self.images) - set(test)
         sizes = {"val": max(1, round(len(self.images) * settings.val_fraction)), "train": len(rest)}
-        # With one seed, most folds would validate on the same images.
+        # Vary the seed by fold, or most folds would validate on the same images.
         splits = draw(rest, sizes, self.groups, settings.seed + tested)
         if not all(folds) or "val" not in splits.values():
             units = len({self.groups.get(image, image) for image in self.images})
@@ -187,7 +190,8 @@ class Splitter:
         splits: dict[str, str] = {}
         by_file = {file: image for image, file in self.files.items()}
         for split, (path, ids) in lists.items():
-            # A file name is tried as one first, lest 7.jpg be taken for the image with id 7.
+            # Match ids against the file names first, so that 7.jpg is not taken for the image with
+            # id 7.
             named = match_ids((i for i in ids if i not in self.images), by_file)
             found = {given: by_file[file] for given, file in named.items()}
             found |= match_ids((i for i in ids if i not in found), self.images)

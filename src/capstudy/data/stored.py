@@ -25,7 +25,7 @@ def read_images(path: StrPath, split: str) -> pd.DataFrame:
 
 
 def image_paths(root: StrPath, images: pd.DataFrame) -> list[Path]:
-    """Reading one of these files fails if it no longer has the digest that the table gives."""
+    """Return the images' paths. Reading a file fails if its digest differs from the table's."""
     rows = zip(images["path"], images["digest"], strict=True)
     return [Photograph.planned(Path(root, path).absolute(), digest) for path, digest in rows]
 
@@ -44,7 +44,7 @@ class SplitCaptions:
         self.counts: NDArray[np.intp] = np.diff(self.starts)
 
     def by_image(self, values: list[str]) -> list[list[str]]:
-        """Group `texts` or `tokens`."""
+        """Group `texts` or `tokens` into a list for each image."""
         return [values[a:b] for a, b in zip(self.starts[:-1], self.starts[1:], strict=True)]
 
 

@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 def _plain(value: str) -> str:
-    """Capitals, the width of letters and a final full stop make no difference to a value."""
+    """Normalise a value, so that capitals, letter widths and a final full stop do not matter."""
     return unicodedata.normalize("NFKC", value).casefold().rstrip(".")
 
 
@@ -32,7 +32,7 @@ class Subset(Settings):
 
     column: str = Field(min_length=1)
     value: str | Annotated[tuple[str, ...], Field(min_length=1)]
-    # A table of image_id and that column. By default it is a column of the caption files.
+    # A table with image_id and `column`. By default, `column` is read from the caption files.
     file: str | None = None
 
     @property
@@ -66,7 +66,8 @@ class Subset(Settings):
     def _in_captions(self, data: DataSettings) -> dict[str, str]:
         if data.scenes or (data.reader and data.reader not in READERS.built_in):
             raise InputError("this data has no columns to choose from; name a `file` with one")
-        # A group is the one free label that every reader can give an image.
+        # Read the column as the images' groups, because a group is the only free label that every
+        # reader can give an image.
         columns = data.columns.model_copy(update={"group": self.column})
         layout = find_layout(data.model_copy(update={"columns": columns}), DATA_FOLDER / "unpacked")
         return build_catalogue(layout).groups

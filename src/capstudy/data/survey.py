@@ -19,9 +19,10 @@ _COLUMNS = ["digest", "condition", "thumbnail"]
 
 
 def survey(files: Mapping[str, Path], cache: Path | None = None) -> pd.DataFrame:
-    """A row for each of these files, which are given and indexed by their digests.
+    """Return each file's condition and thumbnail, in a table that is indexed by digest.
 
-    With a cache, a photograph is decoded only once, also if the call is interrupted.
+    `files` are given by digest too. With a cache, a photograph is decoded only once, even if the
+    call is interrupted.
     """
     known = read_cache(cache, lambda path: read_table(path, SURVEY)) if cache else None
     rows = {} if known is None else {row[0]: row for row in known.itertuples(index=False)}

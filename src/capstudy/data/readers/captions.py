@@ -18,7 +18,7 @@ from capstudy.store.damage import check_stored_captions
 log = logging.getLogger(__name__)
 
 _LAYOUTS = "capstudy.data.readers.layouts"
-# Unless a reader is named, the first of these that recognises a file reads it.
+# Unless the user names a reader, a file is read by the first of these readers that recognises it.
 READERS = Registry(
     "reader",
     {
@@ -60,7 +60,9 @@ def read_caption_columns(path: StrPath, chosen: ColumnSettings | None = None) ->
 def open_file(path: StrPath, role: Role, chosen: ColumnSettings | None) -> InputFile:
     check_stored_captions(Path(path))
     layouts = map(READERS.load, READERS.built_in)
-    signatures = [own for layout in layouts for own in getattr(layout, "signatures", ())]
+    signatures = [
+        signature for layout in layouts for signature in getattr(layout, "signatures", ())
+    ]
     return InputFile(Path(path), chosen or ColumnSettings(), role, signatures)
 
 
@@ -106,7 +108,9 @@ def _is_record(record: object) -> bool:
     caption = labels.pop("caption", None)
     return all(
         isinstance(text, str) for text in (caption if isinstance(caption, list) else [caption])
-    ) and all(key in _LABELS and isinstance(own, str | int | None) for key, own in labels.items())
+    ) and all(
+        key in _LABELS and isinstance(label, str | int | None) for key, label in labels.items()
+    )
 
 
 def read_references(path: StrPath, reader: str | None = None) -> dict[str, list[str]]:
@@ -114,7 +118,10 @@ def read_references(path: StrPath, reader: str | None = None) -> dict[str, list[
 
 
 def references_of(reading: Reading) -> dict[str, list[str]]:
-    """Each image's captions. Any that is empty or only punctuation is dropped with a warning."""
+    """Return each image's captions.
+
+    Captions that are empty or only punctuation are dropped with a warning.
+    """
     path, found = reading.source.path, reading.columns
     references: dict[str, list[str]] = {}
     dropped = []

@@ -22,7 +22,7 @@ _TEXT_KEYS = ("raw", "caption", "text", "generated_text")
 
 
 def labels_at(table: Table, path: str, role: Role) -> list[str]:
-    """A column of ids, file names, splits or groups."""
+    """Return a column of ids, file names, splits or groups as text."""
     values = cells_at(table, path)
     if set(map(type, values)) <= {int, str}:
         texts = {value: cell_text(value) for value in set(values)}
@@ -44,7 +44,7 @@ def labels_at(table: Table, path: str, role: Role) -> list[str]:
 
 @dataclass
 class CaptionCells:
-    """Gathers each caption with its row. A row with none gives one empty caption."""
+    """Gathers each caption with its row. A row with no caption gives one empty caption."""
 
     table: Table
     role: Role
@@ -59,11 +59,14 @@ class CaptionCells:
         columns = {path: cells_at(self.table, path) for path in paths}
         alone, first = len(columns) == 1, columns[paths[0]]
         if alone and set(map(type, first)) == {str} and _are_plain(first):
-            # Nearly every large file is of this kind, and the loop below is slow.
+            # Nearly every large file has a single column of plain text, which can skip the slow
+            # loop below.
             self.rows, self.captions = list(range(len(first))), list(map(clean_text, first))
             return
         for row in range(len(first)):
-            found = [text for at, own in columns.items() for text in self._texts(own[row], row, at)]
+            found = [
+                text for at, cells in columns.items() for text in self._texts(cells[row], row, at)
+            ]
             # With a column for each caption, a gap only means that the image has fewer.
             found = [text for text in found if text or alone] or [""]
             self.rows += [row] * len(found)
@@ -72,7 +75,7 @@ class CaptionCells:
         self._refuse_doubts(paths[0])
 
     def _texts(self, cell: Any, row: int, path: str) -> list[str]:
-        """A cell's captions: a text, a list of them, or records such as Karpathy's sentences."""
+        """Return the captions in a cell: a text, a list, or records like Karpathy's sentences."""
         if isinstance(cell, list):
             return self._list_texts(cell, row, path)
         if isinstance(cell, dict):
@@ -113,7 +116,7 @@ class CaptionCells:
         # A record with one field, such as a language, can be read in only one way.
         key, *others = keys or list(record) or [""]
         if others:
-            fields = (f"{path}.{own}" for own in (key, others[0]))
+            fields = (f"{path}.{name}" for name in (key, others[0]))
             raise _UnclearError(
                 f"{self.table.place(row)}: any of the fields {first_few(record)} could hold the "
                 f"caption; choose with {self.role.option('caption', *fields)}"
@@ -133,7 +136,9 @@ class CaptionCells:
                 f"{self.table.place(self._unparsed[0])}: '{path}' holds a printed list or record "
                 f"with no clear captions ({len(self._unparsed):,} of {len(self.table.rows):,} rows)"
             )
-            # A system may really have written such a text, but a lost reference lowers its score.
+            # In results this is only a warning, because a system may really have written such a
+            # text. In references it is an error, because a lost reference lowers the system's
+            # score.
             if len(self._unparsed) > half or not self.role.is_results:
                 option = self.role.option("caption", f"{path}.FIELD")
                 raise InputError(f"{complaint}; write it out in full, or choose with {option}")
@@ -141,7 +146,7 @@ class CaptionCells:
 
 
 class _UnclearError(InputError):
-    """A list or record whose captions cannot be told."""
+    """It is unclear which parts of a list or a record are the captions."""
 
 
 def _are_plain(texts: list[str]) -> bool:
@@ -154,6 +159,7 @@ def _are_plain(texts: list[str]) -> bool:
 def _are_words(items: list[Any]) -> bool:
     if len(items) < 2 or not all(isinstance(item, str) and " " not in item for item in items):
         return False
-    # From Thai's code points on, there are scripts that write whole sentences without spaces.
+    # The scripts from Thai's code points on may write whole sentences without spaces, so their
+    # items count as words only if they are short.
     letters = "".join(items)
     return bool(letters) and (max(letters) < "\u0e00" or len(letters) <= 5 * len(items))

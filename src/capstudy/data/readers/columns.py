@@ -18,7 +18,7 @@ FILES = (
     *("filename", "imagefilename", "imagefile", "imagename", "imagepath", "imgname", "imgpath"),
     *("image", "img", "photo", "photograph", "picture", "file", "filepath", "path", "images"),
 )
-# In a table that also has file names, these usually just number the rows.
+# In a table that also has file names, columns with these headers usually just number the rows.
 WEAK_IDS = ("imgid", "id", "name")
 
 # The headers of captions, of other text, of what people wrote, and of what a system wrote.
@@ -58,12 +58,12 @@ def image_column(table: Table) -> str | None:
 
 
 def find_columns(table: Table, chosen: ColumnSettings, role: Role) -> ColumnSettings:
-    """The user's choice of columns, then the layout's, then those with the usual headers."""
-    own = table.defaults
-    file = chosen.file or own.file or first_column(table, *FILES)
-    image_id = chosen.image_id or own.image_id or first_column(table, *IDS)
+    """Choose the columns to read: the user's first, then the layout's, then the usual headers."""
+    defaults = table.defaults
+    file = chosen.file or defaults.file or first_column(table, *FILES)
+    image_id = chosen.image_id or defaults.image_id or first_column(table, *IDS)
     image_id = image_id or file or first_column(table, *WEAK_IDS)
-    captions = chosen.captions or own.captions or _captions(table, role)
+    captions = chosen.captions or defaults.captions or _captions(table, role)
     if not (image_id and captions):
         part = "caption" if image_id else "image_id"
         raise NoColumnError(
@@ -116,5 +116,8 @@ def _named(paths: Iterable[str], kind: re.Pattern[str]) -> list[str]:
 
 
 def _headers(paths: Iterable[str]) -> set[str]:
-    """A header may hold a dot, or be where a dotted path begins."""
+    """Return the header keys that these paths may name: the whole path, or its first step.
+
+    A dot may be part of a header, or may separate the steps of a path.
+    """
     return {header_key(name) for path in paths for name in (path, path.partition(".")[0])}

@@ -12,13 +12,13 @@ from capstudy.errors import InputError
 log = logging.getLogger(__name__)
 
 _COLOUR_CODES = re.compile("\x1b\\[[0-9;]*m")
-# The toolkit ends a word at each of these: controls, zero-width spaces and byte-order marks.
+# The COCO toolkit ends a word at controls, zero-width spaces and byte-order marks.
 _SEPARATORS = re.compile("[\x00-\x1f\x7f-\x9f\u200b\ufeff]")
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
 
 def read_bytes(path: Path, first: int | None = None) -> bytes:
-    """The contents of a file or a pipe, within the size limit; or only its first bytes."""
+    """Read a file or a pipe within the size limit. With `first`, read only that many bytes."""
     try:
         limits.check_limit(path, first or path.stat().st_size, limits.FILE_BYTES, "bytes")
         with path.open("rb") as file:
@@ -53,7 +53,10 @@ def decode(data: bytes, path: Path) -> str:
 
 
 def split_lines(text: str, path: Path) -> list[str]:
-    """Split at LF alone: `str.splitlines` also breaks a caption at U+2028 and U+0085."""
+    """Split text into lines at LF alone.
+
+    `str.splitlines` would also break a caption at U+2028 and U+0085.
+    """
     limits.check_limit(path, text.count("\n"), limits.ROWS, "lines")
     lines = text.split("\n")
     limits.check_limit(path, max(map(len, lines)), limits.LINE_CHARACTERS, "characters a line")
@@ -61,7 +64,7 @@ def split_lines(text: str, path: Path) -> list[str]:
 
 
 def clean_text(text: str) -> str:
-    """One line with single spaces: any line break, tab or control character is a space."""
+    """Return the text on one line, with single spaces for line breaks, tabs and controls."""
     if not (text.isascii() and text.isprintable()):
         text = _SEPARATORS.sub(" ", _COLOUR_CODES.sub("", storable(text)))
         return " ".join(unicodedata.normalize("NFC", text).split())
@@ -74,7 +77,10 @@ def storable(text: str) -> str:
 
 
 def _is_another_script(data: bytes) -> bool:
-    """Western words have an accent here and there. Another script has whole words beyond ASCII."""
+    """Whether bytes that are not UTF-8 look like text in a script other than Latin.
+
+    Western words have an accent here and there. Other scripts have whole words beyond ASCII.
+    """
     runs = list(map(len, re.findall(rb"[\x80-\xff]+", data)))
     return 2 * sum(run for run in runs if run > 3) > sum(runs)
 
@@ -83,7 +89,8 @@ def _unify_line_ends(text: str) -> str:
     if "\r" not in text:
         return text
     text = text.replace("\r\n", "\n")
-    # A lone CR ends lines in old Mac files. Among LFs it is part of a caption.
+    # A lone CR ends a line in old Mac files. In a file whose lines end in LF, a lone CR is part of
+    # a caption.
     return text.replace("\r", "\n" if text.count("\r") > text.count("\n") <= 1 else " ")
 
 

@@ -82,7 +82,7 @@ def split_line(line: str, delimiter: str) -> list[str]:
 def _records(
     lines: Sequence[str], start: int, delimiter: str, path: Path
 ) -> Iterator[tuple[int, list[str]]]:
-    """Each record from `lines[start]` on, with the number of its first line."""
+    """Yield each record from `lines[start]` on, with the number of its first line."""
     while start < len(lines):
         rest = (lines[at] + "\n" for at in range(start, len(lines)))
         reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -113,11 +113,12 @@ def _records(
 
 
 def _refuse_swallowed_rows(place: str, lines: Sequence[str], delimiter: str) -> None:
-    """A quoted cell may span lines, unless most of them would also do as rows of the table."""
+    """Refuse a quoted cell that spans lines if most of those lines look like rows of the table."""
     first, *rest = (line.split(delimiter) for line in lines if line.strip())
 
     def is_row(cells: Sequence[str]) -> bool:
-        # Prose seldom has tabs. It has commas, so there it takes an id below an id to show a row.
+        # Prose seldom has tabs, so the right number of tabs shows a row. Prose does have commas, so
+        # otherwise a line is a row only if it has an id where the first line has an id.
         if delimiter == "\t" and len(cells) == len(first) and all(map(_WORD.search, cells)):
             return True
         pairs = zip(first, cells, strict=False)

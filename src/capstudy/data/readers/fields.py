@@ -13,7 +13,7 @@ class NoColumnError(UnrecognisedError):
 
 
 def locate(table: Table, path: str) -> tuple[int, list[str]]:
-    """The column at which a path begins, and the steps from there. A header may hold dots."""
+    """Return the column at which a path begins, and the remaining steps. A header may hold dots."""
     steps = path.removeprefix(table.prefix).split(".")
     for length in range(len(steps), 0, -1):
         if table.find(name := ".".join(steps[:length])):
@@ -22,7 +22,10 @@ def locate(table: Table, path: str) -> tuple[int, list[str]]:
 
 
 def cells_at(table: Table, path: str) -> list[Any]:
-    """One value a row. A step into a list is a position from 0 or -1, or a key of each item."""
+    """Return each row's value at a path.
+
+    A step into a list is a position (from 0, or back from -1), or a key to look up in each item.
+    """
     index, steps = locate(table, path)
     cells = [row[index] for row in table.rows]
     for step in steps:

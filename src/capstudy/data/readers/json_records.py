@@ -23,7 +23,7 @@ def json_table(
     records, prefix = descend(document, chosen.first_caption or chosen.image_id or "")
     if prefix and is_record_list(records):
         return replace(table_of_records(path, records), prefix=prefix)
-    fitting = [own for own in record_lists(document).values() if is_header(list(own[0]))]
+    fitting = [listed for listed in record_lists(document).values() if is_header(list(listed[0]))]
     if len(fitting) == 1:
         return table_of_records(path, fitting[0])
     return table_of_records(path, [document]) if is_header(list(document)) else None

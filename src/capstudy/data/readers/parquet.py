@@ -39,14 +39,16 @@ def image_leaves(parquet: Any) -> list[str]:
 def parse_parquet(source: Path | bytes, path: Path) -> Table:
     with open_parquet(source, path) as parquet:
         about, images = parquet.metadata, image_leaves(parquet)
-        leaves = {at: own.path for at, own in enumerate(parquet.schema) if own.path not in images}
+        leaves = {
+            at: leaf.path for at, leaf in enumerate(parquet.schema) if leaf.path not in images
+        }
         groups = map(about.row_group, range(about.num_row_groups))
         chunks = [group.column(at) for group in groups for at in leaves]
     unpacked = sum(chunk.total_uncompressed_size for chunk in chunks)
     limits.check_limit(path, about.num_rows, limits.ROWS, "rows")
     limits.check_limit(path, sum(chunk.num_values for chunk in chunks), limits.CELLS, "cells")
     limits.check_limit(path, unpacked, limits.FILE_BYTES, "bytes once unpacked")
-    # As dictionaries, a long text that is repeated on every row is held only once.
+    # Reading the columns as dictionaries holds a long text only once, even if every row repeats it.
     with open_parquet(source, path, read_dictionary=list(leaves.values())) as parquet:
         table = parquet.reader.read_all(column_indices=list(leaves), use_threads=False)
         columns = [

@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-# How a printed cell can begin, for a test that is quicker than the pattern.
+# The ways in which a printed cell can begin. Testing for these is quicker than matching `_OPENING`.
 OPENINGS = ("[", "(", "{", "array(", "c(", " ", "\n")
 _OPENING = re.compile(r"""(?:array\(|c(?=\())?(?:[\[({]\s*)+(?:np\.str_\(|[ub])?['"]""")
 _STRING = r"""[ub]?(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""

@@ -75,7 +75,7 @@ class InputFile:
 
     @cached_property
     def table(self) -> Table | None:
-        """The file's rows. None if its format needs a header and no row can be one of captions."""
+        """The file's rows, or None if its format needs a header and none names captions."""
         return self.table_under(self.is_header)
 
     def table_under(self, is_header: HeaderTest | None) -> Table | None:
@@ -89,14 +89,17 @@ class InputFile:
         return parse_delimited(self.lines, self.path, is_header, self.columns)
 
     def without_columns(self) -> "InputFile":
-        """The same file with no columns chosen. It keeps the bytes, which a pipe gives once."""
+        """Return the same file with no columns chosen.
+
+        The copy keeps the bytes that were read, because a pipe can be read only once.
+        """
         other = replace(self, columns=ColumnSettings())
-        vars(other).update({name: own for name, own in vars(self).items() if name == "data"})
+        vars(other).update({name: value for name, value in vars(self).items() if name == "data"})
         return other
 
     def is_header(self, cells: Sequence[str]) -> bool:
         keys = set(map(header_key, cells))
-        signed = (keys.issuperset(map(header_key, own)) for own in self.signatures)
+        signed = (keys.issuperset(map(header_key, signature)) for signature in self.signatures)
         return is_caption_header(cells, self.columns, self.role) or any(signed)
 
 
@@ -122,14 +125,16 @@ class TableReader(Reader):
 
     def recognises(self, file: InputFile) -> bool:
         table = file.table
-        return table is not None and any(all(map(table.find, own)) for own in self.signatures)
+        return table is not None and any(
+            all(map(table.find, signature)) for signature in self.signatures
+        )
 
     def read(self, file: InputFile) -> Table:
         assert file.table is not None
         return self.arrange(file.table, file)
 
     def arrange(self, table: Table, file: InputFile) -> Table:
-        """The table, with the columns in which this layout keeps its images and captions."""
+        """Return the table, set up to use this layout's columns of images and captions."""
         raise NotImplementedError
 
 
@@ -137,5 +142,5 @@ class ShardReader(Reader):
     """A layout that holds the images themselves."""
 
     def images(self, file: InputFile) -> Iterator[tuple[int, str, bytes]]:
-        """Each image's row in the table, its name if it has one, and its bytes."""
+        """Yield each image's row in the table, its name if it has one, and its bytes."""
         raise NotImplementedError

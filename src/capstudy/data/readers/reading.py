@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 CaptionColumns = dict[str, list[str]]
 """Lists with one entry for each caption: image_id, caption, and any of file, split and group."""
 OtherIds = Mapping[str, Mapping[str, str]]
-"""For each other column that could name the images: the image of each of its values."""
+"""For each other column that could name the images, a map from its values to the images' ids."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Reading:
     columns: CaptionColumns
     # The table's row of each caption.
     rows: Sequence[int]
-    # Empty if the user chose the image_id.
+    # The other columns that could name the images. There are none if the user chose the image_id.
     other_ids: OtherIds
     # Images whose every caption is flagged. Each is left with one empty caption.
     only_flagged: frozenset[str]
@@ -60,9 +60,11 @@ class Reading:
 
 
 def total(sources: Sequence[Source]) -> Source:
-    """One source for the shards of a table."""
+    """Combine the sources of a table's shards into one source, adding up their counts."""
     counts = ("images", "captions", "flagged")
-    totals: dict[str, Any] = {name: sum(getattr(own, name) for own in sources) for name in counts}
+    totals: dict[str, Any] = {
+        name: sum(getattr(source, name) for source in sources) for name in counts
+    }
     return replace(sources[0], path=f"{sources[0].path} and {len(sources) - 1} more", **totals)
 
 
@@ -137,6 +139,10 @@ def _other_ids(
             values = labels.get(name) or labels_at(table, name, role)
         except InputError:
             continue
-        if len(own := dict(zip(values, images, strict=True))) == count == len(set(own.values())):
-            found[name] = own
+        if (
+            len(image_of := dict(zip(values, images, strict=True)))
+            == count
+            == len(set(image_of.values()))
+        ):
+            found[name] = image_of
     return found

@@ -1,4 +1,4 @@
-"""What a file of captions is read for. That decides between columns, and names the options."""
+"""What a file of captions is read for, which decides the columns and the options in messages."""
 
 from dataclasses import dataclass
 
@@ -6,12 +6,12 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Role:
     is_results: bool
-    # How one column is chosen, and the option in which that is written.
+    # The format of one choice of a column, and the option in which the user writes that choice.
     choice: str
     place: str
 
     def option(self, part: str, *names: str) -> str:
-        """How to say that one of `names` is the `part`, such as the image_id or the caption."""
+        """Tell the user how to choose one of `names` as the `part`, such as image_id or caption."""
         choices = (self.choice.format(part, name) for name in names or ["NAME"])
         return f"{' or '.join(choices)} in {self.place}"
 

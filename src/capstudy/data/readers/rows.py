@@ -11,7 +11,8 @@ from capstudy.store.atomic import StrPath
 def read_rows(path: StrPath, columns: Sequence[str] = ()) -> Table:
     """Read CSV, TSV, JSON records, JSON Lines, Parquet or xlsx.
 
-    `columns` are headers that the table must have. They also tell the header from a title above.
+    `columns` are headers that the table must have. They also distinguish the header row from a
+    title above it.
     """
     file = InputFile(path := Path(path))
     wanted = {header_key(name) for name in columns}

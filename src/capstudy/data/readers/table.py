@@ -24,12 +24,12 @@ class UnrecognisedError(InputError):
 
 
 def header_key(name: str) -> str:
-    """What headers are compared by: ` Image ID`, `imageId` and `image_id` are one name."""
+    """Return the key by which headers are compared: ` Image ID` and `imageId` equal `image_id`."""
     return re.sub(r"[\W_]+", "", name).casefold()
 
 
 def cell_text(value: object) -> str:
-    """A cell as its owner typed it: 42.0 in a spreadsheet is `42`, and a gap is empty."""
+    """Return a cell as its owner typed it: 42.0 in a spreadsheet is `42`, and a gap is empty."""
     if isinstance(value, str):
         return unicodedata.normalize("NFC", storable(value)).strip()
     if value is None or value != value:
@@ -41,14 +41,17 @@ def cell_text(value: object) -> str:
 
 @dataclass(frozen=True)
 class Table:
-    """Each row is as long as the header. Cells of text files are text; others keep their type."""
+    """A header and rows, each as long as the header.
+
+    The cells of text files are text. The cells of other files keep their type.
+    """
 
     path: Path
     header: Sequence[str]
     rows: Sequence[Sequence[Any]]
     numbers: Sequence[int]
     unit: str = "line"
-    # The columns that the file's layout prescribes. A user's choice goes before them.
+    # The columns that the file's layout prescribes. A user's choice overrides them.
     defaults: ColumnSettings = _NO_COLUMNS
     # The path from the top of a JSON document to the rows. A column's path may begin with it.
     prefix: str = ""
@@ -101,9 +104,9 @@ def table_of_records(path: Path, records: Sequence[Any]) -> Table:
 
 
 def header_position(top: Sequence[Sequence[str]], is_header: HeaderTest | None) -> int | None:
-    """Which of a file's first rows is the header, below any title.
+    """Return the position of the header among a file's first rows, below any title.
 
-    Without a test, it is the first row that is as full as most.
+    Without `is_header`, the header is the first row with at least the usual number of filled cells.
     """
     if is_header:
         return next((at for at, cells in enumerate(top) if is_header(cells)), None)

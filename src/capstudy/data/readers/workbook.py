@@ -22,7 +22,10 @@ from capstudy.errors import InputError, first_few
 
 
 def parse_workbook(data: bytes, path: Path, is_header: HeaderTest | None) -> Table | None:
-    """The one visible sheet that has the header. Without `is_header`, it is the first table."""
+    """Return the table of the one visible sheet that has the header.
+
+    Without `is_header`, return the table of the first visible sheet that has any.
+    """
     import openpyxl
 
     try:

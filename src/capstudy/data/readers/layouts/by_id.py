@@ -14,7 +14,7 @@ _LANGUAGE = re.compile(r"[a-z]{2}([-_][A-Za-z]{2,4})?")
 
 
 class ById(Reader):
-    """Its columns are `key` and `value`, or `key` and the fields of the records."""
+    """Gives a table with the columns `key` and `value`, or `key` and the fields of the records."""
 
     def recognises(self, file: InputFile) -> bool:
         return isinstance(file.json, dict) and file.table is None

@@ -8,7 +8,7 @@ from capstudy.data.readers.table import Table, table_of_records
 
 
 class Coco(Reader):
-    """A list of `annotations`. File names, splits and groups may stand in a list of `images`."""
+    """Reads a list of `annotations`, and any file names, splits and groups under `images`."""
 
     def recognises(self, file: InputFile) -> bool:
         return isinstance(file.json, dict) and isinstance(file.json.get("annotations"), list)
@@ -24,9 +24,9 @@ class Coco(Reader):
         wanted = ("file_name", "split", "group", chosen.image_id, chosen.file, chosen.split)
         header, extras = list(table.header), []
         for name in dict.fromkeys(filter(None, (*wanted, chosen.group))):
-            if images.find(own := name.removeprefix("images.")) and not table.find(name):
+            if images.find(image_field := name.removeprefix("images.")) and not table.find(name):
                 header.append(name)
-                extras.append(images.texts(own))
+                extras.append(images.texts(image_field))
         if not extras:
             return table
         about = dict(zip(images.texts("id"), zip(*extras, strict=True), strict=True))

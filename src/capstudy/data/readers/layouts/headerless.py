@@ -42,7 +42,7 @@ def filled_lines(file: InputFile) -> dict[int, str]:
 
 
 def first_match(file: InputFile, pattern: re.Pattern[str]) -> re.Match[str] | None:
-    """The match of the first line, if that is an image and some words."""
+    """Return the match of the file's first line, if that line is an image and some words."""
     if not file.is_plain_text or file.columns.first_caption.startswith("column"):
         return None
     match = pattern.fullmatch(next((line.strip() for line in file.lines if line.strip(_BLANK)), ""))
@@ -55,7 +55,10 @@ def caption_of(line: str, rest: str, delimiter: str) -> str:
 
 
 def refuse_more_columns(file: InputFile, first: re.Match[str]) -> None:
-    """Captions differ in how many commas they hold. Rows of a wider table do not."""
+    """Refuse a file with no header that seems to have more than two columns.
+
+    Captions differ in how many commas they hold, whereas the rows of a wider table do not.
+    """
     matches = (first.re.fullmatch(line.strip()) for line in file.lines[:HEADER_SEARCH_ROWS])
     widths = [len(_cells(m[0], m["caption"] or "", first["delimiter"])) for m in matches if m]
     if len(widths) > 1 and min(widths) == max(widths) > 1:

@@ -8,7 +8,10 @@ from capstudy.data.readers.table import Table, table_of_records
 
 
 class Karpathy(Reader):
-    """`imgid` only counts the images of this file, so the id is `cocoid` or the file's name."""
+    """Reads Karpathy's JSON, with `cocoid` or the file's name as the image's id.
+
+    `imgid` is not used, because it only numbers the images of this one file.
+    """
 
     def recognises(self, file: InputFile) -> bool:
         images = isinstance(file.json, dict) and record_lists(file.json).get("images")

@@ -10,7 +10,7 @@ from capstudy.data.readers.table import Table, UnrecognisedError
 
 
 class Conversations(TableReader):
-    """The caption is the assistant's one turn. Turns may also be in the form of chat messages."""
+    """Reads the assistant's single turn as the caption. The turns may also be chat messages."""
 
     signatures = tuple(
         (image, turns)
@@ -47,7 +47,10 @@ def _replies(turns: list[Any]) -> dict[str, Any]:
 
 
 class Answers(TableReader):
-    """An answer names only its question, so the questions' ids must be those of the images."""
+    """Reads LLaVA's answers.
+
+    An answer names only its question, so the questions' ids must be the images' ids.
+    """
 
     signatures = (("question_id", "text"),)
 

@@ -6,7 +6,10 @@ from capstudy.data.readers.table import Table
 
 
 class LmmsEval(TableReader):
-    """`doc_id` only numbers the rows. The image is in each metric's record, such as coco_CIDEr."""
+    """Reads the image's id from a metric's record, such as coco_CIDEr.
+
+    `doc_id` is not used, because it only numbers the rows.
+    """
 
     signatures = (("doc_id", "filtered_resps"),)
 

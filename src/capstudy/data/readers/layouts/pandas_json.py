@@ -28,7 +28,7 @@ class PandasJson(Reader):
 
 
 def _parts(file: InputFile) -> tuple[list[str], list[Any], list[Any]] | None:
-    """The header, the index and the rows."""
+    """Return the header, the index and the rows, or None if the JSON is not a pandas table."""
     document = file.json
     header, columns = list(document), list(document.values())
     kinds = set(map(type, columns))
@@ -36,15 +36,16 @@ def _parts(file: InputFile) -> tuple[list[str], list[Any], list[Any]] | None:
         rows = [row if isinstance(row, list) else [row] for row in document["data"]]
         return list(map(str, document["columns"])), document.get("index", []), rows
     if kinds == {list} and len(set(map(len, columns))) == 1 and file.is_header(header):
-        are_records = any(isinstance(own[0], dict) for own in columns if own)
+        are_records = any(isinstance(column[0], dict) for column in columns if column)
         return None if are_records else (header, [], list(zip(*columns, strict=True)))
-    if kinds == {dict} and all(own.keys() & columns[0].keys() for own in columns):
-        index = list(dict.fromkeys(key for own in columns for key in own))
-        # A chosen path that goes on into the index, as results.rows.text does, is no column's.
+    if kinds == {dict} and all(column.keys() & columns[0].keys() for column in columns):
+        index = list(dict.fromkeys(key for column in columns for key in column))
+        # A chosen path that continues into the index, such as results.rows.text, does not name a
+        # column.
         named = descend(document, file.columns.first_caption)[1].count(".") < 2 and any(
             is_caption_name(name, file.columns, file.role) for name in header
         )
         if named or all(map(str.isdecimal, index)):
             limits.check_limit(file.path, len(index) * len(header), limits.CELLS, "cells")
-            return header, index, [[own.get(key) for own in columns] for key in index]
+            return header, index, [[column.get(key) for column in columns] for key in index]
     return None

@@ -10,7 +10,8 @@ from capstudy.data.readers.roles import DATA
 from capstudy.data.readers.table import Table
 from capstudy.errors import InputError, first_few
 
-# The column that numbers the rows from 0. In a study it stands for the digest of the row's image.
+# The column that numbers the rows from 0. In a study, an id from this column is replaced by the
+# digest of the row's image.
 ROW = "row"
 
 

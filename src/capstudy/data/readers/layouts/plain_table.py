@@ -10,7 +10,7 @@ from capstudy.errors import InputError
 
 
 class PlainTable(Reader):
-    """Columns are found by their headers. In a table with none they are column1, column2, ..."""
+    """Finds columns by their headers. Without a header row they are column1, column2 and so on."""
 
     def read(self, file: InputFile) -> Table:
         if file.table is not None:

@@ -1,4 +1,4 @@
-"""Samples that are files with one name: an image, its caption as .txt, and perhaps a .json."""
+"""Samples whose files share a name: an image, its caption as .txt, and perhaps a .json."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -22,11 +22,16 @@ def sample_field(suffix: str, data: bytes, path: Path) -> dict[str, Any]:
 
 
 def table_of_samples(file: InputFile, samples: Mapping[str, dict[str, Any]]) -> Table:
-    """The columns are `txt`, its `lines` as a list of captions, and `json`."""
+    """Return a table of the samples, with the columns `txt`, `lines` and `json`.
+
+    `lines` holds the lines of `txt` as a list of captions.
+    """
     table = table_of_records(file.path, list(samples.values()))
     if file.columns.captions or not table.find("txt"):
         return table
-    if name := next((name for name, own in samples.items() if own.get("lines", [])[1:]), None):
+    if name := next(
+        (name for name, sample in samples.items() if sample.get("lines", [])[1:]), None
+    ):
         raise InputError(
             f"{file.path}: the text of {name} has several lines, which could be one caption or "
             f"a caption each; choose with {file.role.option('caption', 'txt', 'lines')}"

@@ -37,14 +37,15 @@ class Sidecars(Reader):
 
 
 def sidecars(files: Sequence[str]) -> dict[str, str]:
-    """The image of each a.txt, a.jpg.txt or a.json. For one with no image, the name without suffix.
+    """Map each sidecar file, such as a.txt, a.jpg.txt or a.json, to its image.
 
-    Only a folder in which at least half of the images have such a file counts. One pair alone may
-    be a table of captions and a picture of the data set.
+    A sidecar with no image maps to its own name without the suffix. A folder counts only if at
+    least half of its images have a sidecar. A single pair does not count, because it may be a table
+    of captions and a picture of the data set.
     """
     images = {key: name for name in files if is_image(name) for key in (_stem(name), name)}
-    own = [n for n in files if _is_text(n) or _suffix(n) == "json"]
-    paired = {images[_stem(name)] for name in own if _stem(name) in images}
+    text_files = [n for n in files if _is_text(n) or _suffix(n) == "json"]
+    paired = {images[_stem(name)] for name in text_files if _stem(name) in images}
     if len(paired) < 2:
         return {}
     balance: dict[str, int] = {}
@@ -53,7 +54,7 @@ def sidecars(files: Sequence[str]) -> dict[str, str]:
         balance[folder] = balance.get(folder, 0) + (1 if image in paired else -1)
     return {
         name: images.get(_stem(name), _stem(name))
-        for name in own
+        for name in text_files
         if balance.get(posixpath.dirname(name), -1) >= 0
         and (_stem(name) in images or _is_caption(name))
     }

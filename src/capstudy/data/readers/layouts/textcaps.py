@@ -1,4 +1,4 @@
-"""TextCaps: a record for each caption, which repeats all of its image's as `reference_strs`."""
+"""TextCaps: a record for each caption, with all the image's captions in `reference_strs`."""
 
 from dataclasses import replace
 

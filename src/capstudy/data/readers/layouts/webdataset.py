@@ -25,7 +25,9 @@ class WebDataset(ShardReader):
     def read(self, file: InputFile) -> Table:
         samples: dict[str, dict[str, Any]] = {}
         size = 0
-        for key, suffix, data in _members(file, lambda own: own in (*TEXT_SUFFIXES, "json")):
+        for key, suffix, data in _members(
+            file, lambda extension: extension in (*TEXT_SUFFIXES, "json")
+        ):
             sample = samples.setdefault(key, {"key": key})
             if data is not None:
                 size += len(data)
@@ -42,7 +44,7 @@ class WebDataset(ShardReader):
 
     def images(self, file: InputFile) -> Iterator[tuple[int, str, bytes]]:
         rows: dict[str, int] = {}
-        for key, suffix, data in _members(file, lambda own: is_image(f"_.{own}")):
+        for key, suffix, data in _members(file, lambda extension: is_image(f"_.{extension}")):
             row = rows.setdefault(key, len(rows))
             if data is not None:
                 yield row, f"{key}.{suffix}", data
@@ -51,7 +53,7 @@ class WebDataset(ShardReader):
 def _members(
     file: InputFile, is_wanted: Callable[[str], bool]
 ) -> Iterator[tuple[str, str, bytes | None]]:
-    """Each plain file's key and suffix, with its bytes if it is wanted. Links are not followed."""
+    """Yield each plain file's key, suffix and, if it is wanted, bytes. Links are not followed."""
     try:
         with tarfile.open(file.path) as archive:
             for count, member in enumerate(archive):

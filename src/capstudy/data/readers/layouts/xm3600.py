@@ -6,7 +6,10 @@ from capstudy.data.readers.table import Table
 
 
 class Xm3600(TableReader):
-    """The captions are at a path such as `de.caption`. One of several must be chosen."""
+    """Reads the captions at a path such as `de.caption`.
+
+    If the file has several languages, the user must choose one.
+    """
 
     signatures = (("image/key",),)
 

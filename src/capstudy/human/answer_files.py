@@ -27,13 +27,13 @@ _ANSWER_COLUMN = re.compile(r"answers?(\d*)")
 class Line(NamedTuple):
     place: str
     answer: Answer
-    # The requester rejected it.
+    # Whether the requester rejected the answer.
     void: bool = False
     submitted: datetime = datetime.min
 
 
 def imported_answers(issued: Round) -> list[Answer]:
-    """From every file in the round's answers/. What several files hold counts once."""
+    """Return the answers from every file in the round's answers/, without duplicates."""
     lines = [line for path in answer_files(issued.folder) for line in _read_kept(path, issued)]
     lines.sort(key=lambda line: line.submitted)
     void = {line.answer for line in lines if line.void}
@@ -41,10 +41,12 @@ def imported_answers(issued: Round) -> list[Answer]:
 
 
 def keep_answers(issued: Round, path: Path) -> None:
-    """Copy a file into a round's answers/, numbered so that it is read after those before it."""
+    """Copy a file into a round's answers/, numbered so that it is read after the earlier files."""
     kept = answer_files(issued.folder)
     if file_digest(path) not in map(file_digest, kept):
-        last = max((int(own.name[:4]) for own in kept if re.match(r"\d{4}-", own.name)), default=0)
+        last = max(
+            (int(file.name[:4]) for file in kept if re.match(r"\d{4}-", file.name)), default=0
+        )
         copy = issued.folder / "answers" / f"{last + 1:04d}-{path.name}"
         write_record(_receipt(copy), {"answers": len(read_answers(path, issued))}, RECEIPT)
         with atomic(copy) as temporary:
@@ -52,7 +54,10 @@ def keep_answers(issued: Round, path: Path) -> None:
 
 
 def _receipt(copy: Path) -> Path:
-    """Where a file's number of answers is kept, since a table that is cut short still parses."""
+    """Return the path of the record of how many answers an imported file held.
+
+    The number is recorded because a table that is cut short still parses.
+    """
     return copy.with_name(f".{copy.name}.json")
 
 
@@ -79,7 +84,7 @@ def read_answers(path: Path, issued: Round) -> list[Line]:
 
 
 def read_lines(path: Path) -> list[Line]:
-    """Every row, unchecked and with those that have no answer."""
+    """Read every row of a file of answers, without checks and including the unanswered rows."""
     readers = {("WorkerId",): _mturk, ("item",): _plain, ("data", "annotations"): _label_studio}
     for columns, reader in readers.items():
         try:
@@ -95,7 +100,7 @@ def read_lines(path: Path) -> list[Line]:
 
 
 def _choices(*cells: object) -> tuple[str, ...]:
-    """The words of the cells. A button's label stands for its answer."""
+    """Return the choices that the cells spell out. A button's label stands for its choice."""
     text = unicodedata.normalize("NFKC", " ".join(map(cell_text, cells))).casefold()
     for protocol in PROTOCOLS.values():
         for choice, label in protocol.choices.items():
@@ -104,7 +109,10 @@ def _choices(*cells: object) -> tuple[str, ...]:
 
 
 def _plain(table: Table) -> Iterator[Line]:
-    """Also Label Studio's CSV and JSON-MIN, where the judge is the `annotator`."""
+    """Read a plain table with the columns judge, item and answer.
+
+    This also reads Label Studio's CSV and JSON-MIN, where the judge is the `annotator`.
+    """
     judges = table.texts(
         "annotator" if table.find("annotator") and not table.find("judge") else "judge"
     )
@@ -140,7 +148,10 @@ def _mturk(table: Table) -> Iterator[Line]:
 
 
 def _submitted(text: str) -> datetime:
-    """Such as `Mon Mar 04 10:00:00 PST 2024`. Rows without such a time stay in their order."""
+    """Parse a time such as `Mon Mar 04 10:00:00 PST 2024`.
+
+    Any other text gives the earliest time, so that rows without a time stay in their order.
+    """
     try:
         return datetime.strptime(re.sub(r" P[SD]T ", " ", text), "%a %b %d %H:%M:%S %Y")
     except ValueError:

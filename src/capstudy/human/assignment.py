@@ -1,6 +1,6 @@
 """A round's judges and the work that is left: who gets a seat, which item comes next, who stops.
 
-All of it is in memory, so that no step takes longer as the round's answers grow.
+All this state is in memory, so that no step takes longer as the round's answers grow.
 """
 
 import random
@@ -18,16 +18,17 @@ from capstudy.human.judges import Assignment, Judge
 from capstudy.human.rounds import Answer, Item, Round
 from capstudy.study.human import CrowdSettings, Ending, ProtocolName
 
-# A judge who is silent for this long has left, and what was held for them may go to others.
+# A judge who is silent for this long has left, and the items held for that judge may go to others.
 HOLD_SECONDS = 15 * 60
-# No answer counts before its photograph has been visible for this long: a double click is shorter.
+# An answer counts only once its photograph has been visible for this long, which is longer than a
+# double click.
 LOOK_SECONDS = 0.5
-# One of each so many screens is an attention check, until the judge has had them all.
+# One screen in this many is an attention check, until the judge has had all the checks.
 SCREENS_A_CHECK = 6
 
 
 class Progress(NamedTuple):
-    """With neither an item nor an ending, the judge has yet to consent."""
+    """Where a judge stands. With neither an item nor an ending, the judge has yet to consent."""
 
     item: Item | None
     answered: int
@@ -47,10 +48,10 @@ class Pool:
         self.round, self.properties = issued, properties
         self.judges = {judge.token: judge for judge in judges}
         self.participants = {
-            own.participant: own for own in self.judges.values() if own.participant
+            seated.participant: seated for seated in self.judges.values() if seated.participant
         }
         self.demand = {protocol: Demand(issued, protocol) for protocol in issued.sheet}
-        # What the store has yet to write.
+        # The changed records that the store has yet to write.
         self.changed: list[Judge | Assignment] = []
         # The judges who are at work, and the items that are held for each.
         self.present: dict[Judge, list[str]] = {}
@@ -61,8 +62,8 @@ class Pool:
             demand, answers = self.demand[judge.protocol], judge.answers()
             kept = issued.trusted(answers) if judge.ending == "stopped" else answers
             demand.count(answer.item for answer in kept)
-        # Of two judges who have one item open, it is on the screen of the one who was here last.
-        for judge in sorted(self.judges.values(), key=lambda own: -(own.active or 0)):
+        # If two judges have the same item open, hold it for the judge who was active last.
+        for judge in sorted(self.judges.values(), key=lambda seated: -(seated.active or 0)):
             if judge.active and not judge.ending:
                 self._hold(judge, self._waiting(judge))
         self._release_absent()
@@ -78,53 +79,67 @@ class Pool:
         return CrowdSettings.model_validate_json(stored) if stored else None
 
     def invited(self, protocol: ProtocolName) -> list[Judge]:
-        """The judges who have links of their own."""
+        """Return the judges who have personal links, as opposed to the crowd's participants."""
         everyone = self.judges.values()
-        return [own for own in everyone if own.protocol == protocol and not own.participant]
+        return [judge for judge in everyone if judge.protocol == protocol and not judge.participant]
 
     def invite(self, protocol: ProtocolName, count: int) -> list[Judge]:
-        """Those judges, with new ones if there are fewer than `count`."""
+        """Return the invited judges, after adding new judges if there are fewer than `count`."""
         for number in range(len(self.invited(protocol)) + 1, count + 1):
             self._seat(f"{protocol}-judge-{number}", protocol)
         return self.invited(protocol)
 
     def links_lacking(self, protocol: ProtocolName, absent_return: bool = True) -> int:
-        """How many more judges it takes to finish, if those with links do all that they can."""
+        """Return how many more judges it takes to finish, if the invited do all they can."""
         demand = self.demand[protocol]
         lacking = demand.missing_by_row()
         for judge in self.invited(protocol):
             if judge.ending or (judge.active and judge not in self.present and not absent_return):
                 continue
             lacking -= 1
-            for own in judge.assignments.values():
-                if (place := demand.places.get(own.item)) and (
-                    own.answer or demand.is_complete(own.item)
+            for assignment in judge.assignments.values():
+                if (place := demand.places.get(assignment.item)) and (
+                    assignment.answer or demand.is_complete(assignment.item)
                 ):
                     lacking[place[0]] += 1
         return max(0, int(lacking.max()))
 
     def participants_needed(self, protocol: ProtocolName, crowd: CrowdSettings) -> int:
-        """To finish, besides those at work. Each judgment of one photograph takes another."""
+        """Return how many participants are needed to finish, besides those who are at work.
+
+        Each judgment of the same photograph needs a different participant.
+        """
         missing = self.demand[protocol].missing_by_row()
-        at_work = [own for own in self.present if own.protocol == protocol and own.participant]
+        at_work = [
+            judge for judge in self.present if judge.protocol == protocol and judge.participant
+        ]
         unpromised = int(missing.sum()) - sum(map(self._share_left, at_work))
         return max(0, ceil(unpromised / crowd.screens(protocol)), int(missing.max()) - len(at_work))
 
     def seats(self, crowd: CrowdSettings) -> int:
-        """By default there is room for half of all participants to leave or be stopped."""
+        """Return the most participants that the round admits.
+
+        The default leaves room for half of all participants to leave or be stopped.
+        """
         issued = self.round
         return crowd.seats or 10 + 2 * sum(
-            max(ceil(issued.needed(own) / crowd.screens(own)), issued.fewest_judges(own))
-            for own in issued.sheet
+            max(
+                ceil(issued.needed(protocol) / crowd.screens(protocol)),
+                issued.fewest_judges(protocol),
+            )
+            for protocol in issued.sheet
         )
 
     def join(
         self, crowd: CrowdSettings, participant: str, study: str | None, session: str | None
     ) -> Judge | None:
-        """The participant's seat. A newcomer gets none if others can do all the work."""
+        """Return the participant's seat, making one for a newcomer.
+
+        A newcomer gets None if others can do all the work, or if every seat is taken.
+        """
         self._release_absent()
         if not (judge := self.participants.get(participant)):
-            needed = {own: self.participants_needed(own, crowd) for own in self.demand}
+            needed = {name: self.participants_needed(name, crowd) for name in self.demand}
             protocol = max(needed, key=needed.__getitem__)
             if not needed[protocol] or len(self.participants) >= self.seats(crowd):
                 return None
@@ -147,9 +162,9 @@ class Pool:
                 self._end(judge, "declined")
 
     def progress(self, judge: Judge) -> Progress:
-        """The judge's open item, assigning one if there is none."""
+        """Return the judge's progress and open item, assigning an item if none is open."""
         self._release_absent()
-        answered = sum(own.answer is not None for own in judge.assignments.values())
+        answered = sum(assignment.answer is not None for assignment in judge.assignments.values())
         item, left = None, 0
         if not judge.ending:
             judge.active = time.time()
@@ -158,8 +173,9 @@ class Pool:
             if judge.participant and not judge.consented:
                 return Progress(None, 0, 0, None, None)
             left = self.left(judge)
-            # A miss stops them once it can no longer be undone. Stopping them sooner would take
-            # the chance to correct a slip, and warning them would tell them what to undo.
+            # A missed check stops the judge once the miss can no longer be undone. Stopping sooner
+            # would take away the chance to correct a slip, and a warning would tell the judge what
+            # to undo.
             if self._fails(judge) and (not left or self._fails(judge, but=judge.undoable)):
                 self._end(judge, "stopped")
             elif left:
@@ -172,40 +188,41 @@ class Pool:
         return Progress(None, answered, 0, judge.undoable, ending)
 
     def record(self, judge: Judge, item: str, choices: tuple[str, ...], seconds: float) -> bool:
-        """Whether this answer now stands. It may be sent twice. Another changes nothing.
+        """Record an answer, and return whether it now stands.
 
-        `seconds` is the page's measure.
+        The same answer may be sent twice. A different answer to an answered item changes nothing.
+        `seconds` is how long the photograph was visible, as the page measured it.
         """
-        if not (own := self._assignment(judge, item)):
+        if not (assignment := self._assignment(judge, item)):
             return False
-        if own.answer or judge.ending:
-            return own.answer == " ".join(choices)
+        if assignment.answer or judge.ending:
+            return assignment.answer == " ".join(choices)
         now, demand = time.time(), self.demand[judge.protocol]
-        if seconds < LOOK_SECONDS or (judge.participant and now - own.dealt < LOOK_SECONDS):
+        if seconds < LOOK_SECONDS or (judge.participant and now - assignment.dealt < LOOK_SECONDS):
             return False
-        own.answer, own.answered = " ".join(choices), now
-        own.seconds = seconds
-        own.late = demand.is_complete(item)
-        demand.count([] if own.late else [item])
+        assignment.answer, assignment.answered = " ".join(choices), now
+        assignment.seconds = seconds
+        assignment.late = demand.is_complete(item)
+        demand.count([] if assignment.late else [item])
         judge.undoable = item
-        self.changed += [judge, own]
+        self.changed += [judge, assignment]
         return True
 
     def undo(self, judge: Judge, item: str) -> None:
         """Take back the judge's last answer, if it was to this item."""
         self._release_absent()
-        if judge.undoable == item and (own := self._assignment(judge, item)):
-            self.demand[judge.protocol].count([] if own.late else [item], -1)
-            judge.undoable = own.answer = own.answered = own.seconds = None
-            own.dealt, own.late = time.time(), False
-            self.changed += [judge, own]
+        if judge.undoable == item and (assignment := self._assignment(judge, item)):
+            self.demand[judge.protocol].count([] if assignment.late else [item], -1)
+            judge.undoable = assignment.answer = assignment.answered = assignment.seconds = None
+            assignment.dealt, assignment.late = time.time(), False
+            self.changed += [judge, assignment]
 
     def left(self, judge: Judge) -> int:
         """How many screens this judge could still do, with the checks that they are owed."""
         return sum(self._outlook(judge))
 
     def _outlook(self, judge: Judge) -> tuple[int, int, int]:
-        """The screens that are open for the judge, the checks that they are owed, and the rest."""
+        """Count the judge's open screens, the checks still owed, and the screens to come."""
         demand, waiting = self.demand[judge.protocol], self._waiting(judge)
         fresh = int(np.count_nonzero(demand.free_by_row(judge.assignments)))
         if judge.share:
@@ -217,9 +234,9 @@ class Pool:
     def _assign(self, judge: Judge) -> Item:
         if not (waiting := self._waiting(judge)):
             item = self._choose(judge)
-            own = Assignment(judge.name, item.id, item.photograph, time.time())
-            judge.assignments[item.photograph], waiting = own, [item.id]
-            self.changed.append(own)
+            assignment = Assignment(judge.name, item.id, item.photograph, time.time())
+            judge.assignments[item.photograph], waiting = assignment, [item.id]
+            self.changed.append(assignment)
         self._hold(judge, waiting)
         return self.round.items[waiting[0]][1]
 
@@ -238,24 +255,38 @@ class Pool:
         return demand.items[row][_random_argmax(demand.free[row], chance)]
 
     def _waiting(self, judge: Judge) -> list[str]:
-        """The judge's open items, the latest first, less those that others have taken since."""
+        """Return the judge's open items, the latest first, unless others have taken them."""
         held, demand = self.present.get(judge, ()), self.demand[judge.protocol]
-        unanswered = [own for own in judge.assignments.values() if not own.answer]
-        unanswered.sort(key=lambda own: -own.dealt)
-        return [own.item for own in unanswered if own.item in held or demand.is_free(own.item)]
+        unanswered = [
+            assignment for assignment in judge.assignments.values() if not assignment.answer
+        ]
+        unanswered.sort(key=lambda assignment: -assignment.dealt)
+        return [
+            assignment.item
+            for assignment in unanswered
+            if assignment.item in held or demand.is_free(assignment.item)
+        ]
 
     def _share_left(self, judge: Judge) -> int:
         rows, given = self.demand[judge.protocol].rows, judge.assignments.values()
-        return (judge.share or 0) - sum(1 for own in given if own.answer and own.photograph in rows)
+        return (judge.share or 0) - sum(
+            1 for assignment in given if assignment.answer and assignment.photograph in rows
+        )
 
     def _assignment(self, judge: Judge, item: str) -> Assignment | None:
         known = self.round.items.get(item)
-        own = known and judge.assignments.get(known[1].photograph)
-        return own if own and own.item == item else None
+        assignment = known and judge.assignments.get(known[1].photograph)
+        return assignment if assignment and assignment.item == item else None
 
     def _fails(self, judge: Judge, but: str | None = None) -> bool:
-        met = (judge.assignments.get(own.photograph) for own in self.demand[judge.protocol].checks)
-        answers = [own.as_answer() for own in met if own and own.answer and own.item != but]
+        met = (
+            judge.assignments.get(check.photograph) for check in self.demand[judge.protocol].checks
+        )
+        answers = [
+            assignment.as_answer()
+            for assignment in met
+            if assignment and assignment.answer and assignment.item != but
+        ]
         return bool(self.round.dropped(answers))
 
     def _seat(self, name: str, protocol: ProtocolName) -> Judge:
@@ -265,7 +296,10 @@ class Pool:
         return judge
 
     def _hold(self, judge: Judge, items: list[str] | None) -> None:
-        """Hold these for the judge in place of what was held. None is for a judge who has gone."""
+        """Hold these items for the judge, and release the items that were held before.
+
+        `items` is None for a judge who has left.
+        """
         demand = self.demand[judge.protocol]
         demand.hold(self.present.pop(judge, ()), -1)
         if items is not None:
@@ -274,13 +308,15 @@ class Pool:
 
     def _release_absent(self) -> None:
         earliest = time.time() - HOLD_SECONDS
-        for judge in [own for own in self.present if (own.active or 0) <= earliest]:
+        for judge in [
+            candidate for candidate in self.present if (candidate.active or 0) <= earliest
+        ]:
             self._hold(judge, None)
             if self._fails(judge):
                 self._end(judge, "stopped")
 
     def _end(self, judge: Judge, ending: Ending) -> None:
-        """What a stopped judge's answers no longer settle goes back to the pool."""
+        """End a judge's work, and put the items of any untrusted answers back in the pool."""
         demand, answers = self.demand[judge.protocol], judge.answers()
         void = set(answers) - set(self.round.trusted(answers))
         demand.count((answer.item for answer in void), -1)

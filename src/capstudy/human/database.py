@@ -11,7 +11,7 @@ from capstudy.errors import InputError
 from capstudy.store.atomic import atomic
 from capstudy.store.damage import damaged, reading
 
-# The statements that lead to each version from the one before it.
+# For each version, the statements that upgrade the version before it.
 _UPGRADES = (
     (
         """CREATE TABLE judges (
@@ -40,7 +40,7 @@ _SMALLEST_PAGE = 512
 
 
 def create(path: Path) -> None:
-    """The database appears with its tables or not at all, so an empty one is always damage."""
+    """Create the database atomically with its tables, so that an empty file always means damage."""
     with (
         _errors(path),
         atomic(path, overwrite=False) as temporary,
@@ -53,7 +53,7 @@ def create(path: Path) -> None:
 
 @contextmanager
 def writing(path: Path) -> Iterator[sqlite3.Connection]:
-    """One transaction, which is on disk when the block ends."""
+    """Open one write transaction, which is on disk when the block ends."""
     with _errors(path), _begin(path, write=True) as db:
         _check_header(db, path, path)
         _upgrade(db)
@@ -63,7 +63,10 @@ def writing(path: Path) -> Iterator[sqlite3.Connection]:
 
 @contextmanager
 def snapshot(path: Path) -> Iterator[sqlite3.Connection]:
-    """A checked copy in memory, at the present version. A writer waits only for the copying."""
+    """Yield a checked copy of the database in memory, upgraded to the present version.
+
+    A writer has to wait only while the copy is made.
+    """
     with _errors(path), closing(sqlite3.connect(":memory:", isolation_level=None)) as copy:
         if path.exists():
             _copy(path, copy)
@@ -85,7 +88,8 @@ def _copy(path: Path, copy: sqlite3.Connection) -> None:
         except sqlite3.OperationalError as error:
             if error.sqlite_errorname != "SQLITE_READONLY_ROLLBACK":
                 raise
-            # A killed writer left a transaction to undo. A reader undoes it in a copy.
+            # A killed writer left a transaction to roll back. A reader must not change the file, so
+            # the rollback happens in a temporary copy.
             source = Path(stack.enter_context(TemporaryDirectory()), path.name)
             for suffix in ("-journal", ""):
                 shutil.copyfile(f"{path}{suffix}", f"{source}{suffix}")
@@ -119,7 +123,7 @@ def _errors(path: Path) -> Iterator[None]:
     try:
         yield
     except sqlite3.DatabaseError as error:
-        # Its subclasses stand for locks, full disks and the like.
+        # Only the base class means damage. Its subclasses stand for locks, full disks and the like.
         if type(error) is sqlite3.DatabaseError:
             raise damaged(path, "it is cut short or malformed") from None
         raise InputError(f"{path} cannot be used: {error}.") from None
@@ -127,9 +131,9 @@ def _errors(path: Path) -> Iterator[None]:
 
 @contextmanager
 def _begin(path: Path, write: bool) -> Iterator[sqlite3.Connection]:
-    """Open a transaction. Neither mode creates the file."""
+    """Open a transaction for reading or writing, without ever creating the file."""
     with reading(path):
-        # SQLite would take such a file for a new database.
+        # SQLite would take a file that is shorter than a page for a new database.
         if path.stat().st_size < _SMALLEST_PAGE:
             raise ValueError("The file holds no page.")
     address = f"{path.absolute().as_uri()}?mode={'rw' if write else 'ro'}"

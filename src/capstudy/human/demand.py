@@ -10,7 +10,7 @@ from capstudy.study.human import ProtocolName
 
 
 class Demand:
-    """The arrays have a row for each photograph, and a column for each of its items."""
+    """Counts the missing judgments, with a row for each photograph and a column for each item."""
 
     def __init__(self, issued: Round, protocol: ProtocolName) -> None:
         by_photograph = issued.by_photograph(protocol)
@@ -18,8 +18,8 @@ class Demand:
         self.rows = {photograph: row for row, photograph in enumerate(by_photograph)}
         self.places = {
             item.id: (row, column)
-            for row, own in enumerate(self.items)
-            for column, item in enumerate(own)
+            for row, row_items in enumerate(self.items)
+            for column, item in enumerate(row_items)
         }
         self.missing = np.full((len(self.items), len(self.items[0])), issued.key.settings.judgments)
         # The missing judgments that are on no judge's screen. Summing them for each request
@@ -29,14 +29,14 @@ class Demand:
         self.checks = issued.checks(protocol)
 
     def count(self, items: Iterable[str], amount: int = 1) -> None:
-        """Count a judgment of each, or with -1 take it back."""
+        """Count one judgment of each item, or with `amount` -1 take one back."""
         for item in items:
             if place := self.places.get(item):
                 self.missing[place] -= amount
                 self.hold([item], amount)
 
     def hold(self, items: Iterable[str], amount: int = 1) -> None:
-        """Keep a judgment of each from other judges, or with -1 release it."""
+        """Reserve one judgment of each item from other judges, or with `amount` -1 release one."""
         for item in items:
             if place := self.places.get(item):
                 before = int(self.free[place])
@@ -44,7 +44,7 @@ class Demand:
                 self._free_by_row[place[0]] += max(0, before - amount) - max(0, before)
 
     def is_free(self, item: str) -> bool:
-        """A check always is."""
+        """Whether the item needs a judgment that no judge holds. A check is always free."""
         return item not in self.places or self.free[self.places[item]] > 0
 
     def is_complete(self, item: str) -> bool:
@@ -54,7 +54,7 @@ class Demand:
         return self.missing.clip(0).sum(1)
 
     def free_by_row(self, seen: Iterable[str]) -> NDArray[np.int_]:
-        """For a judge who has seen these photographs."""
+        """Return each photograph's free judgments, or 0 if the judge has `seen` it."""
         free = self._free_by_row.copy()
-        free[[self.rows[own] for own in seen if own in self.rows]] = 0
+        free[[self.rows[photograph] for photograph in seen if photograph in self.rows]] = 0
         return free

@@ -1,4 +1,4 @@
-"""Whether a draft may be issued: people are paid for what it shows, and it cannot change after."""
+"""Whether a draft may be issued. People are paid to judge it, and it cannot change once issued."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from capstudy.study.plan import Plan
 
 
 def current_draft(plan: Plan, name: str) -> Round | None:
-    """A round's draft, if its settings, its sample and its captions are today's."""
+    """Return a round's draft, provided that its settings, sample and captions are current."""
     if not (key := Path(plan.paths.draft_key(name))).exists():
         return None
     draft, sampling = Round.load(key.parent), plan.study.judged_sample
@@ -20,5 +20,7 @@ def current_draft(plan: Plan, name: str) -> Round | None:
         return len(drafted) == size and drafted.items() <= present.items()
 
     as_planned = (draft.key.settings, draft.key.sampling) == (plan.rounds[name], sampling)
-    same_captions = all(unchanged(*own) for own in draft.key.captions.items())
+    same_captions = all(
+        unchanged(*system_captions) for system_captions in draft.key.captions.items()
+    )
     return draft if as_planned and same_captions else None

@@ -51,7 +51,10 @@ def notice(kind: str) -> Notice:
 
 
 def ending_notice(ending: Ending, crowd: CrowdSettings | None, judge: Judge) -> Notice:
-    """A participant also gets the code and the address that the owner set for this ending."""
+    """Return the notice for an ending.
+
+    A participant also gets the code and the address that the owner set for this ending.
+    """
     if not (crowd and judge.participant):
         return notice(ending)
     code, url = crowd.codes.get(ending), crowd.redirect

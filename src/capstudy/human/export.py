@@ -22,12 +22,18 @@ TEMPLATES = Environment(
 
 
 def batches(issued: Round, protocol: ProtocolName) -> list[list[Item]]:
-    """No batch has a photograph twice. Items are in the order of their ids, which mixes systems."""
+    """Divide a protocol's items into batches in which no photograph appears twice.
+
+    A photograph's items are dealt in the order of their ids, which mixes the systems.
+    """
     return [list(batch) for batch in zip(*issued.by_photograph(protocol).values(), strict=True)]
 
 
 def export(issued: Round, platform: str, folder: Path, url: str) -> None:
-    """`url` is where the folder photographs/ will be hosted."""
+    """Write a round's photographs and batches to `folder`, in the platform's format.
+
+    `url` is where the folder photographs/ will be hosted.
+    """
     shutil.copytree(
         issued.folder / "photographs",
         folder / "photographs",

@@ -1,8 +1,9 @@
-"""How much a judged figure owes to who happened to judge.
+"""How much a judged figure depends on who happened to judge.
 
-Resampling the images takes their verdicts to be independent. They are not: a lenient judge raises
-all the images that they see. This is the rest of a variance that is clustered both by image and by
-judge. benchmarks/judged_coverage.py measures how often the intervals hold the truth.
+Resampling the images assumes that their verdicts are independent. They are not, because a lenient
+judge raises every image that they see. This module adds the remaining part of a variance that is
+clustered both by image and by judge. benchmarks/judged_coverage.py measures how often the intervals
+hold the truth.
 """
 
 from collections import Counter
@@ -19,10 +20,10 @@ from capstudy.metrics.resampling import RESAMPLES, percentage_interval, resample
 
 
 class JudgeVariance(NamedTuple):
-    """In squared percentage points."""
+    """The variance that the judges add, in squared percentage points."""
 
     variance: float
-    # Judges who did unequal shares tell less than their number says (Kish's effective size).
+    # The effective number of judges (Kish), which is below their count if they did unequal shares.
     judges: float
 
     @property
@@ -47,9 +48,10 @@ def judged_percentage(tally: Tally, author: str, score: Score) -> tuple[float, t
 def judge_variance(
     tally: Tally, score: Score, sides: Sequence[tuple[str, Sequence[str]]]
 ) -> JudgeVariance | None:
-    """What the judges add to the variance of an author's percentage on some images.
+    """Return what the judges add to the variance of an author's percentage on some images.
 
-    Of two sides, the second is subtracted. One judge says nothing of how judges differ.
+    With two `sides`, the second side is subtracted from the first. The result is None with fewer
+    than two known judges, because one judge says nothing of how judges differ.
     """
     if not tally.voters:
         return None
@@ -58,7 +60,9 @@ def judge_variance(
         for cell, influence in _influences(tally, author, images, score):
             cells[cell] = cells.get(cell, 0) + sign * 100 * influence / len(images)
     values = np.array(list(cells.values()))
-    image, judge = (np.unique(own, return_inverse=True)[1] for own in zip(*cells, strict=True))
+    image, judge = (
+        np.unique(labels, return_inverse=True)[1] for labels in zip(*cells, strict=True)
+    )
     per_image, per_judge = np.bincount(image), np.bincount(judge)
     if len(per_judge) < 2:
         return None
@@ -78,15 +82,22 @@ def judge_variance(
 def _influences(
     tally: Tally, author: str, images: Sequence[str], score: Score
 ) -> Iterator[tuple[tuple[str, int], float]]:
-    """By image and judge: the image's score, less its mean with a random vote for theirs."""
+    """Return the influence of each vote on its image's score, by image and judge.
+
+    The influence is the image's score, less the mean score with a random vote in place of the
+    judge's vote.
+    """
     votes = tally.votes[author]
     kinds = Counter(vote for image in images for vote in votes[image])
 
     @cache
-    def influence(own: tuple[str, ...], vote: str) -> float:
-        others = list(own)
+    def influence(image_votes: tuple[str, ...], vote: str) -> float:
+        others = list(image_votes)
         others.remove(vote)
-        return score(own) - sum(n * score([*others, k]) for k, n in kinds.items()) / kinds.total()
+        return (
+            score(image_votes)
+            - sum(n * score([*others, k]) for k, n in kinds.items()) / kinds.total()
+        )
 
     found = {
         (image, judge): influence(tuple(sorted(votes[image])), vote)

@@ -16,7 +16,7 @@ class Assignment:
     answered: float | None = None
     # How long the photograph was visible.
     seconds: float | None = None
-    # Others had completed the item by the time of this answer, so it is no judgment.
+    # Whether other judges had completed the item before this answer. A late answer does not count.
     late: bool = False
 
     def as_answer(self) -> Answer:
@@ -28,23 +28,29 @@ class Judge:
     name: str
     token: str
     protocol: ProtocolName
-    # The item of their last answer, while that can be taken back.
+    # The item of the judge's last answer, while that answer can be taken back.
     undoable: str | None = None
-    # The time of their last request.
+    # The time of the judge's last request.
     active: float | None = None
-    # This is final. A judge with a link of their own can only be stopped, since work may come back.
+    # An ending is final. The only ending of an invited judge is `stopped`, since more work may
+    # become free for them.
     ending: Ending | None = None
-    # The rest is for a participant, who came by the crowd's link: the platform's ids, and so on.
+    # These fields are for a participant, who came by the crowd's link: the platform's ids, the
+    # number of screens to do, and the times of joining and consent.
     participant: str | None = None
     study: str | None = None
     session: str | None = None
     share: int | None = None
     joined: float | None = None
     consented: float | None = None
-    # By photograph.
+    # The judge's assignments, by photograph.
     assignments: dict[str, Assignment] = field(default_factory=dict)
 
     def answers(self) -> list[Answer]:
-        """In the order in which they were given, without those that came too late."""
-        given = sorted(self.assignments.values(), key=lambda own: own.answered or 0)
-        return [own.as_answer() for own in given if own.answer and not own.late]
+        """Return the judge's answers in the order given, without the late answers."""
+        given = sorted(self.assignments.values(), key=lambda assignment: assignment.answered or 0)
+        return [
+            assignment.as_answer()
+            for assignment in given
+            if assignment.answer and not assignment.late
+        ]

@@ -12,17 +12,18 @@ _RANKS = {"worse": 0, "equal": 1, "better": 2, "fail": 0, "pass": 1}
 
 
 def round_agreements(results: Results) -> list[dict[str, Any]]:
-    """For each round and protocol, over the systems that still give the captions that were judged.
+    """Return each metric's agreement with the judges, for each round and protocol.
 
-    Each vote is a rating. The scores are the stored ones, from which the study's tables come.
+    Only the systems that still give the judged captions count. Each vote is a rating. The scores
+    are the stored scores, from which the study's tables come.
     """
     rows, found = {image: row for row, image in enumerate(results.test_ids)}, []
-    for own in read_summary(results).rounds:
+    for judged_round in read_summary(results).rounds:
         scores = {
             system: results.statistics(results.paths.scores(system, "test")).per_image()
-            for system in own.current
+            for system in judged_round.current
         }
-        for protocol, tally in own.tallies.items():
+        for protocol, tally in judged_round.tallies.items():
             pairs = [(system, image) for system in scores for image in tally.votes.get(system, ())]
             if not pairs:
                 continue
@@ -32,5 +33,5 @@ def round_agreements(results: Results) -> list[dict[str, Any]]:
             }
             votes = [[_RANKS[vote] for vote in tally.votes[who][image]] for who, image in pairs]
             agreement = kendall(by_key, votes, [image for _, image in pairs])
-            found.append({"round": own.name, "protocol": protocol, **agreement.record()})
+            found.append({"round": judged_round.name, "protocol": protocol, **agreement.record()})
     return found

@@ -9,7 +9,8 @@ from scipy.special import ndtri, stdtrit
 
 from capstudy.study.human import HUMAN, CrowdSettings, ProtocolName, RoundSettings
 
-# Assumed for a screen, and for the consent, the instructions and the practice together.
+# The seconds that we assume for one screen of each protocol, and for the consent, the instructions
+# and the practice together.
 SECONDS = {"pairwise": 8, "m1": 24, "m2": 6}
 _START_SECONDS = 90
 _POWER = 0.8
@@ -32,7 +33,7 @@ class Work(NamedTuple):
 
 @dataclass(frozen=True)
 class Design:
-    """One protocol of a round whose `systems` are named."""
+    """One protocol of a planned round. `settings.systems` must name the systems."""
 
     settings: RoundSettings
     protocol: ProtocolName

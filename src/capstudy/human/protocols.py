@@ -6,7 +6,7 @@ from capstudy.study.human import ProtocolName, RoundSettings
 
 
 class Practice(NamedTuple):
-    """A screen about page/practice.svg. No answer to it is stored."""
+    """A practice screen about page/practice.svg. Its answer is not stored."""
 
     captions: tuple[str, ...]
     # The right answer, if there is one.
@@ -88,7 +88,7 @@ PRACTICE: dict[ProtocolName, tuple[Practice, ...]] = {
 
 
 def rule_of_checks(settings: RoundSettings) -> str:
-    """What a judge is told that missing the attention checks does."""
+    """Return the text that tells a judge what happens after missed attention checks."""
     if not settings.checks:
         return ""
     rule = "A few screens test attention. They have a caption of plain nonsense, which is worse "

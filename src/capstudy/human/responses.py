@@ -21,24 +21,28 @@ from capstudy.store.paths import JUDGMENTS
 
 Result = TypeVar("Result")
 _FILE = "answers.sqlite"
-_JUDGE = [own.name for own in fields(Judge) if own.name != "assignments"]
-_ASSIGNMENT = [own.name for own in fields(Assignment)]
-# A property that each change renews, by which a process sees that another has written.
+_JUDGE = [field.name for field in fields(Judge) if field.name != "assignments"]
+_ASSIGNMENT = [field.name for field in fields(Assignment)]
+# The name of a property that every change renews, so that a process can see that another process
+# has written.
 _STAMP = "stamp"
 
 
 class ResponseStore:
     def __init__(self, issued: Round, imported: Sequence[Answer] = ()) -> None:
-        """`imported` are answers from files, which lessen what the page must collect."""
+        """Open a round's store.
+
+        `imported` are answers from files, which lessen what the page must collect.
+        """
         self.round, self.imported, self.path = issued, imported, issued.folder / _FILE
-        # As the last change left it.
+        # The pool as the last change left it.
         self.pool: Pool | None = None
         self._stamp: str | None = None
         self._queue: deque[tuple[Callable[[Pool], Any], Future[Any]]] = deque()
         self._writer = ThreadPoolExecutor(1)
 
     def answers(self) -> list[Answer]:
-        """In the order in which they were given, without those that came too late."""
+        """Return the page's answers in the order in which they were given, without late answers."""
         query = "SELECT judge, item, answer FROM deals WHERE answer NOTNULL AND NOT late"
         with database.snapshot(self.path) as db:
             rows = db.execute(f"{query} ORDER BY answered")
@@ -51,10 +55,13 @@ class ResponseStore:
 
     @contextmanager
     def changing(self) -> Iterator[Pool]:
-        """One transaction. It is for one thread at a time; a server uses `submit`."""
+        """Yield the pool, and store its changes in one transaction.
+
+        Only one thread may use this method at a time, so a server uses `submit`.
+        """
         if self.pool is None and not self.path.exists():
             database.create(self.path)
-        # A transaction that fails leaves no stamp, so the next starts again from the disk.
+        # A failed transaction leaves no stamp, so the next transaction reloads the pool from disk.
         known, self._stamp = self._stamp, None
         with database.writing(self.path) as db:
             stamp = _properties(db).get(_STAMP, "")
@@ -66,7 +73,10 @@ class ResponseStore:
         self._stamp = stamp
 
     def submit(self, change: Callable[[Pool], Result]) -> Future[Result]:
-        """Make a change in turn. All that wait share a transaction, since the disk is slowest."""
+        """Queue a change to the pool, and return the future of its result.
+
+        All waiting changes share one transaction, since writing to disk is the slowest step.
+        """
         future: Future[Result] = Future()
         future.set_running_or_notify_cancel()
         self._queue.append((change, future))
@@ -90,16 +100,19 @@ class ResponseStore:
         rows = db.execute(f"SELECT {', '.join(_JUDGE)} FROM judges ORDER BY rowid")
         judges = {row[0]: Judge(*row) for row in rows}
         rows = db.execute(f"SELECT {', '.join(_ASSIGNMENT)} FROM deals ORDER BY dealt")
-        for own in (Assignment(*row) for row in rows):
-            judges[own.judge].assignments[own.photograph] = own
+        for assignment in (Assignment(*row) for row in rows):
+            judges[assignment.judge].assignments[assignment.photograph] = assignment
         return Pool(self.round, judges.values(), self.imported, _properties(db))
 
 
 def unserved_secrets(served: Sequence[Round]) -> set[str]:
-    """The secret part of each link to the other rounds here. Their damage does not stop these."""
+    """Return the secret part of each link to the rounds here that are not being served.
+
+    A damaged database is skipped, so that it cannot stop the served rounds.
+    """
     query = "SELECT token FROM judges UNION SELECT value FROM properties WHERE name = ? OR name = ?"
     found: set[str] = set()
-    for path in set(JUDGMENTS.glob(f"*/*/{_FILE}")) - {own.folder / _FILE for own in served}:
+    for path in set(JUDGMENTS.glob(f"*/*/{_FILE}")) - {issued.folder / _FILE for issued in served}:
         with suppress(InputError), database.snapshot(path) as db:
             found.update(secret for (secret,) in db.execute(query, ["join", "owner"]))
     return found
@@ -110,7 +123,7 @@ def _properties(db: sqlite3.Connection) -> dict[str, str]:
 
 
 def _save(db: sqlite3.Connection, pool: Pool) -> str | None:
-    """Write what has changed, if anything has, and give its stamp."""
+    """Write the pool's changes and return the new stamp, or None if nothing has changed."""
     if not pool.changed and pool.properties == _properties(db):
         return None
     for table, kind, key, columns in (
@@ -121,7 +134,11 @@ def _save(db: sqlite3.Connection, pool: Pool) -> str | None:
         db.executemany(
             f"INSERT INTO {table} ({names}) VALUES ({places}) "
             f"ON CONFLICT ({key}) DO UPDATE SET ({names}) = ({places})",
-            ([getattr(own, name) for name in columns] for own in pool.changed if type(own) is kind),
+            (
+                [getattr(record, name) for name in columns]
+                for record in pool.changed
+                if type(record) is kind
+            ),
         )
     pool.changed.clear()
     pool.properties[_STAMP] = secrets.token_hex(8)

@@ -26,13 +26,14 @@ class Entry(NamedTuple):
     state: str
     started: str
     answers: int
-    # From their arrival to their last answer.
+    # The time from the judge's arrival to their last answer.
     minutes: float | None
     # The median time for which a photograph was visible.
     seconds: float | None
     missed: int
     checks: int
-    # Of the pairs of their vote and a trusted judge's on the same caption, the share that agree.
+    # The percentage of agreeing pairs, where a pair is this judge's vote and another trusted
+    # judge's vote on the same caption.
     agreement: float | None
 
     @property
@@ -48,13 +49,13 @@ class Entry(NamedTuple):
 
     @property
     def pay(self) -> str:
-        """Whether to pay for a part of a share is the owner's decision."""
+        """Whether to pay: `yes`, `no`, or `review`, as the owner decides on a partial share."""
         return "yes" if self.state == "finished" else "review" if self.answers else "no"
 
 
 class Roster(NamedTuple):
     name: str
-    # Sentences on each protocol.
+    # Sentences that describe the progress of each protocol.
     progress: list[str]
     entries: list[Entry]
 
@@ -64,22 +65,25 @@ class Roster(NamedTuple):
 
     def payments(self) -> str:
         rows: list[Sequence[object]] = [_PAYMENTS]
-        for own in self.participants:
-            ids = own.judge.participant, own.judge.study, own.judge.session
-            minutes = own.minutes and round(own.minutes, 1)
-            rows.append([*ids, own.pay, own.state, own.answers, minutes, own.judge.name])
+        for entry in self.participants:
+            ids = entry.judge.participant, entry.judge.study, entry.judge.session
+            minutes = entry.minutes and round(entry.minutes, 1)
+            rows.append([*ids, entry.pay, entry.state, entry.answers, minutes, entry.judge.name])
         return csv_text(rows)
 
 
 def roster(store: ResponseStore) -> Roster:
     issued, pool = store.round, store.read()
     given = {judge: judge.answers() for judge in pool.judges.values()}
-    answers = [*(answer for own in given.values() for answer in own), *store.imported]
+    answers = [*(answer for answered in given.values() for answer in answered), *store.imported]
     agreements = _agreements(issued, answers)
-    entries = [_entry(pool, judge, own, agreements.get(judge.name)) for judge, own in given.items()]
+    entries = [
+        _entry(pool, judge, answered, agreements.get(judge.name))
+        for judge, answered in given.items()
+    ]
     progress = []
     for protocol in issued.sheet:
-        states = Counter(own.state for own in entries if own.judge.protocol == protocol)
+        states = Counter(entry.state for entry in entries if entry.judge.protocol == protocol)
         counts = ", ".join(f"{count:,} {state}" for state, count in sorted(states.items()))
         progress += [tally(issued, protocol, answers).summary]
         progress += [f"On the page: {counts}."] if states else []
@@ -109,9 +113,11 @@ def still_needed(pool: Pool, protocol: ProtocolName) -> str:
 
 def _entry(pool: Pool, judge: Judge, answers: Sequence[Answer], agreement: float | None) -> Entry:
     assigned = judge.assignments.values()
-    times = [own.answered for own in assigned if own.answered]
-    seconds = [own.seconds for own in assigned if own.seconds is not None]
-    start = judge.joined or min([*times, *(own.dealt for own in assigned)], default=None)
+    times = [assignment.answered for assignment in assigned if assignment.answered]
+    seconds = [assignment.seconds for assignment in assigned if assignment.seconds is not None]
+    start = judge.joined or min(
+        [*times, *(assignment.dealt for assignment in assigned)], default=None
+    )
     checks = [answer for answer in answers if pool.round.key.items[answer.item].expected]
     if judge.ending or not start:
         state: str = judge.ending or "not started"

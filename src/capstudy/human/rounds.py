@@ -29,7 +29,8 @@ from capstudy.study.human import ProtocolName, RoundSettings, Sampling
 
 SHEET, KEY = Format("round-sheet", 1), Format("round-key", 1)
 _IMAGE_SIDE = 800
-# A platform's worker meets checks in every task, and in dozens anyone may slip.
+# A judge may miss one more check for every this many checks. A platform's worker meets checks in
+# every task, and anyone may slip once in dozens.
 _CHECKS_A_SLIP = 20
 
 
@@ -75,12 +76,15 @@ class Round:
     @classmethod
     def load(cls, folder: StrPath) -> Self:
         sheet = read_record(Path(folder, "sheet.json"), SHEET)["protocols"]
-        items = {protocol: [Item(**item) for item in own] for protocol, own in sheet.items()}
+        items = {
+            protocol: [Item(**item) for item in screens] for protocol, screens in sheet.items()
+        }
         return cls(Path(folder), items, Key(**read_record(Path(folder, "key.json"), KEY)))
 
     def save(self, folder: Path) -> None:
         sheet = {
-            protocol: [item.model_dump() for item in own] for protocol, own in self.sheet.items()
+            protocol: [item.model_dump() for item in screens]
+            for protocol, screens in self.sheet.items()
         }
         write_record(folder / "sheet.json", {"protocols": sheet}, SHEET)
         write_record(folder / "key.json", self.key.model_dump(mode="json"), KEY)
@@ -96,7 +100,11 @@ class Round:
 
     @cached_property
     def items(self) -> dict[str, tuple[ProtocolName, Item]]:
-        return {item.id: (protocol, item) for protocol, own in self.sheet.items() for item in own}
+        return {
+            item.id: (protocol, item)
+            for protocol, screens in self.sheet.items()
+            for item in screens
+        }
 
     def real(self, protocol: ProtocolName) -> list[Item]:
         return [item for item in self.sheet[protocol] if not self.key.items[item.id].expected]
@@ -105,18 +113,21 @@ class Round:
         return [item for item in self.sheet[protocol] if self.key.items[item.id].expected]
 
     def by_photograph(self, protocol: ProtocolName) -> dict[str, list[Item]]:
-        """The items of each sampled photograph. All have equally many."""
+        """Return the items of each sampled photograph. Every photograph has equally many items."""
         found: dict[str, list[Item]] = {}
         for item in self.real(protocol):
             found.setdefault(item.photograph, []).append(item)
         return dict(sorted(found.items()))
 
     def needed(self, protocol: ProtocolName) -> int:
-        """Judgments, the attention checks aside."""
+        """Return the number of judgments that a protocol needs, not counting attention checks."""
         return len(self.real(protocol)) * self.key.settings.judgments
 
     def fewest_judges(self, protocol: ProtocolName) -> int:
-        """Nobody sees a photograph twice, so each of its judgments takes another judge."""
+        """Return the fewest judges who can finish a protocol.
+
+        Nobody sees a photograph twice, so each judgment of a photograph needs a different judge.
+        """
         return max(map(len, self.by_photograph(protocol).values())) * self.key.settings.judgments
 
     def fault(self, item_id: str, choices: tuple[str, ...]) -> str | None:
@@ -146,10 +157,10 @@ class Round:
         }
 
     def trusted(self, answers: Sequence[Answer]) -> list[Answer]:
-        """The answers that the checks leave, in their order.
+        """Return the answers that the attention checks do not discard, in their order.
 
-        Under `keep-checked`, a dropped judge keeps those before the last check that they passed
-        ahead of the miss that dropped them.
+        Under `keep-checked`, a dropped judge keeps the answers before the last check that they
+        passed ahead of the miss that dropped them.
         """
         settings, misses = self.key.settings, Counter[str]()
         trusted_before = dict.fromkeys(self.dropped(answers), 0)
@@ -165,10 +176,10 @@ class Round:
         ]
 
     def counted(self, answers: Sequence[Answer]) -> list[Answer]:
-        """The trusted answers that are judgments.
+        """Return the trusted answers that count as judgments.
 
-        A platform cannot keep a worker from a photograph twice, or from a second protocol, so only
-        the first counts.
+        A platform cannot keep a worker from seeing a photograph twice, or from a second protocol.
+        So only a judge's first protocol counts, and only their first answer on each photograph.
         """
         protocols = {answer.judge: self.items[answer.item][0] for answer in reversed(answers)}
         first: dict[tuple[str, str], Answer] = {}
@@ -180,7 +191,10 @@ class Round:
 
 
 def issued_folders(study: str) -> list[Path]:
-    """A round that has lost its sheet or its key is among them, so that the loss is reported."""
+    """Return the folders of a study's issued rounds.
+
+    A round that has lost its sheet or its key is included, so that the loss is reported.
+    """
     files = (
         file for name in ("sheet", "key") for file in (JUDGMENTS / study).glob(f"*/{name}.json")
     )
@@ -189,7 +203,10 @@ def issued_folders(study: str) -> list[Path]:
 
 
 def issue(draft: Round, study: str, root: StrPath) -> Round:
-    """Copy a draft and its photographs into judgments/, all or nothing. One that is there stays."""
+    """Copy a draft and its photographs into judgments/, all or nothing.
+
+    A round that is already there stays as it is.
+    """
     final = JUDGMENTS / study / draft.name
     partial = final.with_name(f".{draft.name}.{uuid.uuid4().hex[:8]}.partial")
     try:
@@ -208,7 +225,7 @@ def issue(draft: Round, study: str, root: StrPath) -> Round:
 
 
 def answer_files(folder: Path) -> list[Path]:
-    """What was dropped into a round's answers/, less hidden files and a spreadsheet's locks."""
+    """List the files in a round's answers/, without hidden files and a spreadsheet's lock files."""
     return [
         path
         for path in sorted((folder / "answers").rglob("*"))
@@ -221,7 +238,7 @@ def answer_files(folder: Path) -> list[Path]:
 
 
 def judgments_fingerprint(study: str) -> str:
-    """It changes when a round is issued or gains an answer."""
+    """Return a fingerprint that changes when a round is issued or gains an answer."""
     files = [
         file
         for folder in issued_folders(study)

@@ -29,7 +29,8 @@ log = logging.getLogger(__name__)
 PAGE = Path(__file__).with_name("page")
 _ASSETS = {"judge.css": "text/css", "judge.js": "text/javascript", "practice.svg": "image/svg+xml"}
 _LARGEST_REQUEST = 10_000
-# A placeholder that a platform has not filled in, such as {{%PROLIFIC_PID%}}, is no id.
+# The form of an id. It rejects a placeholder that a platform has not filled in, such as
+# {{%PROLIFIC_PID%}}.
 _ID = re.compile(r"\w[\w.@+:=-]{0,127}")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data: blob:; "
@@ -83,7 +84,10 @@ def make_app(
     crowd: CrowdSettings | None = None,
     unserved: Collection[str] = (),
 ) -> FastAPI:
-    """Without `crowd`, participants are turned away. `unserved` are other rounds' secrets."""
+    """Build the web application that serves these rounds.
+
+    Without `crowd`, participants are turned away. `unserved` are the secrets of other rounds.
+    """
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.add_middleware(Guard)
     _explain_refusals(app)
@@ -115,7 +119,10 @@ def make_app(
         raise refusal(token)
 
     async def step(token: str, change: Callable[[Pool, Judge], object]) -> Response:
-        """Make a judge's change, and reply with what they see next. False refuses it."""
+        """Apply a judge's change, and reply with what the judge sees next.
+
+        The request is refused if `change` returns False.
+        """
 
         def work(pool: Pool) -> dict[str, Any] | None:
             judge = pool.judges[token]
@@ -138,7 +145,8 @@ def make_app(
         store, judge = await seat(token)
         if name not in judge.assignments:
             raise HTTPException(404)
-        # The bytes alone: a file's date would tell a check's photograph from the others.
+        # Send the bytes alone, because a file's date would reveal which photographs belong to
+        # checks.
         return Response(
             (store.round.folder / "photographs" / name).read_bytes(), media_type="image/jpeg"
         )
@@ -215,13 +223,19 @@ def _state(pool: Pool, judge: Judge, crowd: CrowdSettings | None) -> dict[str, A
     was_stopped, progress = judge.ending == "stopped", pool.progress(judge)
     if progress.ending == "stopped" and not was_stopped:
         log.warning("%s was stopped. %s", judge.name, still_needed(pool, judge.protocol))
-    own = crowd if judge.participant else None
-    practice = PRACTICE[judge.protocol] if own and own.practice and not progress.answered else ()
+    judges_crowd = crowd if judge.participant else None
+    practice = (
+        PRACTICE[judge.protocol]
+        if judges_crowd and judges_crowd.practice and not progress.answered
+        else ()
+    )
     return {
         **progress._asdict(),
         "item": progress.item and progress.item.model_dump(),
-        "ending": progress.ending and ending_notice(progress.ending, own, judge)._asdict(),
-        "consent": own.consent if own and not (progress.item or progress.ending) else None,
+        "ending": progress.ending and ending_notice(progress.ending, judges_crowd, judge)._asdict(),
+        "consent": judges_crowd.consent
+        if judges_crowd and not (progress.item or progress.ending)
+        else None,
         "practice": [screen._asdict() for screen in practice],
         "protocol": PROTOCOLS[judge.protocol]._asdict(),
         "checks": rule_of_checks(pool.round.key.settings),
@@ -230,7 +244,7 @@ def _state(pool: Pool, judge: Judge, crowd: CrowdSettings | None) -> dict[str, A
 
 
 def _explain_refusals(app: FastAPI) -> None:
-    """A person gets a page, and the page's script gets JSON."""
+    """Add the error handlers, which send a page to a person and JSON to the page's script."""
 
     def refuse(kind: str, status: int, request: Request, error: Exception) -> Response:
         if isinstance(error, InputError):

@@ -18,7 +18,7 @@ _MOST_CHECKS, _NONSENSE_WORDS = 40, 4
 
 
 def blind(caption: str, language: Language = ENGLISH) -> str:
-    """One form for people's and systems' captions: lower case, and no punctuation."""
+    """Put a caption in lower case without punctuation, so that its form hides who wrote it."""
     tokens = _BRACKET.sub("", language.tokenize(caption)).split()
     words = " ".join(filter(None, (token.rstrip(".!?:;") for token in tokens)))
     return language.write(_CLITIC.sub(r"\1", words)) or "(no words)"
@@ -27,10 +27,11 @@ def blind(caption: str, language: Language = ENGLISH) -> str:
 def sample(
     image_ids: Sequence[str], bins: Sequence[Sequence[int]], count: int, seed: int
 ) -> list[str]:
-    """`count` seeded images, taken from each bin of rows in turn."""
+    """Draw a seeded sample of `count` images, taking from each bin of rows in turn."""
     strata = [[image_ids[row] for row in rows] for rows in bins]
     orders = [
-        [own[n] for n in sample_images(own, count, seed, "human evaluation")] for own in strata
+        [stratum[n] for n in sample_images(stratum, count, seed, "human evaluation")]
+        for stratum in strata
     ]
     return [image for image in chain(*zip_longest(*orders)) if image is not None][:count]
 
@@ -44,9 +45,11 @@ def draw_up(
     paths: Mapping[str, str],
     language: Language = ENGLISH,
 ) -> Round:
-    """`captions` has each system's for the sampled images. `splits` are test and validation.
+    """Build the draft of a round: its sheet of items and its key.
 
-    Checks use validation photographs, so that they cost no judge a photograph of the sample.
+    `captions` has each system's captions for the sampled images. `splits` are test and validation.
+    Checks use validation photographs, so that a check never keeps a judge from a sampled
+    photograph.
     """
     test, val = (
         dict(zip(split.image_ids, split.by_image(split.texts), strict=True)) for split in splits
@@ -72,7 +75,7 @@ def draw_up(
             items.append(Item(id=item_id, photograph=photograph, **shown))
             secrets[item_id], photographs[photograph] = secret, paths[secret.image_id]
         sheet[protocol] = sorted(items, key=lambda item: item.id)
-    written = {system: dict(own) for system, own in captions.items()}
+    written = {system: dict(by_image) for system, by_image in captions.items()}
     key = Key(
         settings=settings,
         sampling=sampling,
@@ -119,7 +122,10 @@ def _checks(
     seed: int,
     language: Language,
 ) -> Iterator[Screen]:
-    """Each shows nonsense: words of other images' captions, each said twice."""
+    """Yield the attention checks.
+
+    Each check shows nonsense: words of other images' captions, each said twice.
+    """
     images = list(references)
     chosen = [images[row] for row in sample_images(images, _MOST_CHECKS, seed, "checks")]
     shown = (blind(references[image][0], language) for image in chosen)

@@ -18,7 +18,7 @@ JUDGMENT_SUMMARY = Format("judgment-digest", 2)
 
 @dataclass(frozen=True)
 class Size:
-    """Of one protocol of a round."""
+    """The size of one protocol of a round."""
 
     images: int
     items: int
@@ -28,7 +28,7 @@ class Size:
 
 class RoundSummary(BaseModel, frozen=True):
     name: str
-    # It stands for the round's key, so it changes with its settings and captions.
+    # The fingerprint of the round's key, which changes with the round's settings and captions.
     key: str
     systems: list[str]
     against: str = HUMAN
@@ -39,17 +39,24 @@ class RoundSummary(BaseModel, frozen=True):
 
 
 class Summary(BaseModel, frozen=True):
-    # Of judgments/, when this was made.
+    # The fingerprint of judgments/ when this summary was made.
     fingerprint: str
     rounds: list[RoundSummary]
 
     def judged_rounds(self, protocols: Sequence[ProtocolName]) -> list[RoundSummary]:
-        """The rounds that have a judge under one of these protocols, with those tallies."""
+        """Return the rounds with a judge under any of these protocols.
+
+        The rounds keep only the tallies of these protocols.
+        """
         found = []
-        for own in self.rounds:
-            tallies = {name: own.tallies[name] for name in protocols if name in own.tallies}
+        for judged_round in self.rounds:
+            tallies = {
+                name: judged_round.tallies[name]
+                for name in protocols
+                if name in judged_round.tallies
+            }
             if any(counts.judges or counts.dropped for counts in tallies.values()):
-                found.append(own.model_copy(update={"tallies": tallies}))
+                found.append(judged_round.model_copy(update={"tallies": tallies}))
         return found
 
 
@@ -57,34 +64,41 @@ def read_summary(results: Results) -> Summary:
     return Summary(**results.record(results.paths.judgments(), JUDGMENT_SUMMARY))
 
 
-def outline(own: Round) -> RoundSummary:
-    """Of a draft, or of an issued round without its answers."""
+def outline(judging_round: Round) -> RoundSummary:
+    """Summarise a draft, or an issued round, without any answers."""
     sizes = {
         protocol: Size(
-            len({item.photograph for item in own.real(protocol)}),
-            len(own.real(protocol)),
-            own.needed(protocol),
-            own.fewest_judges(protocol),
+            len({item.photograph for item in judging_round.real(protocol)}),
+            len(judging_round.real(protocol)),
+            judging_round.needed(protocol),
+            judging_round.fewest_judges(protocol),
         )
-        for protocol in own.sheet
+        for protocol in judging_round.sheet
     }
-    key = fingerprint(own.key.model_dump(mode="json"))
-    systems, against = list(own.key.captions), own.key.settings.against
-    return RoundSummary(name=own.name, key=key, systems=systems, against=against, sizes=sizes)
+    key = fingerprint(judging_round.key.model_dump(mode="json"))
+    systems, against = list(judging_round.key.captions), judging_round.key.settings.against
+    return RoundSummary(
+        name=judging_round.name, key=key, systems=systems, against=against, sizes=sizes
+    )
 
 
 def judged_systems(study: str) -> set[str]:
-    """Those that an issued round shows."""
+    """Return the systems that any issued round shows."""
     return {name for folder in issued_folders(study) for name in Round.load(folder).key.captions}
 
 
 def summarise(study: str, captions: Callable[[str], Mapping[str, str]]) -> Summary:
-    """`captions` gives a system's present test captions, or none if it has left the study."""
+    """Tally every issued round of a study.
+
+    `captions` gives a system's present test captions, or none if the system has left the study.
+    """
     state, rounds = judgments_fingerprint(study), []
     for issued in map(Round.load, issued_folders(study)):
         answers, shown = all_answers(issued), issued.key.captions
         found = {
-            "tallies": {own: _anonymous(tally(issued, own, answers)) for own in issued.sheet},
+            "tallies": {
+                protocol: _anonymous(tally(issued, protocol, answers)) for protocol in issued.sheet
+            },
             "current": [name for name in shown if shown[name].items() <= captions(name).items()],
         }
         rounds.append(outline(issued).model_copy(update=found))
@@ -92,7 +106,10 @@ def summarise(study: str, captions: Callable[[str], Mapping[str, str]]) -> Summa
 
 
 def _anonymous(counts: Tally) -> Tally:
-    """Results get published. The page makes its judges' names up, but a file has workers' ids."""
+    """Hide the names of dropped judges who came from a file, because results get published.
+
+    The page makes its judges' names up, but a file has workers' real ids.
+    """
     dropped = [
         name if re.fullmatch(r"(pairwise|m1|m2)-(judge|crowd)-\d+", name) else "one from a file"
         for name in counts.dropped

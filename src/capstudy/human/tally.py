@@ -17,7 +17,7 @@ Score = Callable[[Sequence[str]], float]
 
 @dataclass(frozen=True)
 class Tally:
-    """One protocol of one round."""
+    """The votes and counts of one protocol of one round."""
 
     name: str
     needed: int
@@ -26,17 +26,21 @@ class Tally:
     judgments: int
     judges: int
     dropped: list[str]
-    # Answers on a photograph that the judge had seen, or under the judge's second protocol.
+    # The number of answers on a photograph that the judge had already seen, or under the judge's
+    # second protocol.
     repeats: int
-    # A number for the judge of each of `votes`. It is empty if they were not recorded.
+    # For each vote in `votes`, a number that identifies its judge. This is empty if the judges were
+    # not recorded.
     voters: dict[str, dict[str, list[int]]] = field(default_factory=dict)
 
     @property
     def why_judges_are_unknown(self) -> str:
-        """Why no interval can allow for how judges differ, or nothing."""
+        """The reason why no interval can allow for how judges differ, or "" if an interval can."""
         if not self.voters:
             return "the count does not say who gave each vote. Run the study again."
-        by_author = ({n for own in side.values() for n in own} for side in self.voters.values())
+        by_author = (
+            {n for judges in side.values() for n in judges} for side in self.voters.values()
+        )
         return "one judge gave all the votes on a system." if min(map(len, by_author)) < 2 else ""
 
     @property
@@ -83,7 +87,10 @@ def tally(issued: Round, protocol: ProtocolName, answers: Sequence[Answer]) -> T
 
 
 def votes_of(issued: Round, answer: Answer) -> Iterable[tuple[str, str]]:
-    """Each author's vote. Pairwise: better, equal or worse than the opponent. Else pass or fail."""
+    """Return the vote that an answer gives to each author.
+
+    A pairwise vote is better, equal or worse than the opponent. Other votes are pass or fail.
+    """
     authors, choices = issued.key.items[answer.item].authors, answer.choices
     if issued.items[answer.item][0] != "pairwise":
         return zip(
@@ -95,13 +102,16 @@ def votes_of(issued: Round, answer: Answer) -> Iterable[tuple[str, str]]:
 
 
 def verdict(votes: Sequence[str], wanted: Sequence[str]) -> float:
-    """1 if the commonest vote is among `wanted`. Votes that tie for commonest share the count."""
+    """Return 1 if the commonest vote is among `wanted`, and otherwise 0.
+
+    If votes tie for commonest, the result is the share of them that are wanted.
+    """
     counts = Counter(votes)
     leaders = [vote for vote, count in counts.items() if count == max(counts.values())]
     return sum(vote in wanted for vote in leaders) / len(leaders)
 
 
-# Each figure of the tables is the mean of one of these over the images.
+# Each figure of the tables is the mean of one of these scores over the images.
 SCORES: dict[str, Score] = {
     "better": partial(verdict, wanted=["better"]),
     "better_or_equal": partial(verdict, wanted=["better", "equal"]),
@@ -112,11 +122,16 @@ SCORES: dict[str, Score] = {
 
 
 def krippendorff_alpha(units: Iterable[Sequence[str]]) -> float | None:
-    """For nominal votes: 1 is full agreement and 0 is chance. None where it is not defined."""
+    """Return Krippendorff's alpha for nominal votes, or None where it is not defined.
+
+    1 is full agreement, and 0 is chance.
+    """
     counts = [Counter(votes) for votes in units if len(votes) > 1]
 
-    def unlike_pairs(own: Counter[str]) -> float:
-        return (own.total() ** 2 - sum(n * n for n in own.values())) / (own.total() - 1)
+    def unlike_pairs(vote_counts: Counter[str]) -> float:
+        return (vote_counts.total() ** 2 - sum(n * n for n in vote_counts.values())) / (
+            vote_counts.total() - 1
+        )
 
     expected = unlike_pairs(sum(counts, Counter())) if counts else 0
     return 1 - sum(map(unlike_pairs, counts)) / expected if expected else None

@@ -14,7 +14,7 @@ let ratings = new Map(); // by caption, in the order in which they were given
 let current = 0; // the caption that the number keys rate
 let busy = false; // a reply or a photograph is awaited
 let settled = false; // what is shown has been visible for long enough to be answered
-let looked = 0; // for how long this photograph was visible before `visibleSince`
+let looked = 0; // how long this photograph was visible before `visibleSince`
 let visibleSince = null;
 let settling = null; // the timer that sets `settled`
 
@@ -63,7 +63,7 @@ function post(action, body) {
   });
 }
 
-// It is decoded out of sight, so that it appears together with its captions.
+// Decode the photograph out of sight, so that it appears together with its captions.
 function loadPicture(address) {
   return persist(address, {}, async (response) => {
     const picture = Object.assign(new Image(), { id: "photograph", alt: byId("photograph").alt });
@@ -100,7 +100,7 @@ async function advance(action, body = {}, remark = "") {
   }
 }
 
-// M1's ratings wait in the browser until the screen is sent. A browser may forbid that.
+// M1's ratings wait in the browser until the screen is sent. A browser may forbid storing them.
 function recalledRatings() {
   try {
     const [item, kept] = JSON.parse(localStorage.getItem(location.pathname));
@@ -143,7 +143,7 @@ function submit() {
   }
 }
 
-// A rating on this screen is taken back before the last screen is.
+// Undo takes back the ratings on this screen first, and only then the previous screen's answer.
 const undoesRating = () => view === "task" && several() && ratings.size > 0 && !explained;
 const canUndo = () => undoesRating() || (view !== "instructions" && !!state.undoable);
 
@@ -163,7 +163,7 @@ function read(open) {
 
 // Drawing
 
-// Whatever has just appeared takes no click or key for a moment, so a double click cannot answer it.
+// A new screen ignores clicks and keys for a moment, so that a double click cannot answer it.
 function restartClock() {
   if (visibleSince !== null) looked += performance.now() - visibleSince;
   [visibleSince, settled] = [null, false];
@@ -256,7 +256,7 @@ function show() {
   restartClock();
 }
 
-// The buttons stay in place, and are never `disabled`, since either would lose the keyboard's focus.
+// The buttons are never replaced or `disabled`, since either would lose the keyboard's focus.
 function refresh() {
   if (!state) return;
   document.body.setAttribute("aria-busy", !ready());

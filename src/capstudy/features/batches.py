@@ -27,6 +27,6 @@ def pixel_batches(batches: Iterable[Sequence[Path]], preprocess: Preprocess) -> 
 
 
 def in_batches(paths: Sequence[Path], device: torch.device) -> list[Sequence[Path]]:
-    """Cut photographs into batches for inference. Small ones stay in a CPU's cache."""
+    """Cut photographs into batches for inference. A CPU gets small batches, which fit its cache."""
     size = 64 if device.type == "cuda" else 8
     return [paths[start : start + size] for start in range(0, len(paths), size)]

@@ -37,7 +37,8 @@ def extract(
         with mixed_precision(device, bfloat16):
             vectors, regions = backbone(send(inputs, device))
         pooled = adaptive_avg_pool2d(regions.float(), grid) if grid else regions[..., :0, :0]
-        # These copies do not wait for a GPU, which so works while the next batch is put together.
+        # These copies do not wait for the GPU, so the GPU works while the next batch is put
+        # together.
         all_vectors.append(vectors.float().to("cpu", non_blocking=True))
         all_regions.append(pooled.flatten(2).transpose(1, 2).half().to("cpu", non_blocking=True))
     if device.type == "cuda":
@@ -50,7 +51,7 @@ def extract(
 def vectors_or_regions(
     backbone: Backbone, grid: int, device: torch.device, bfloat16: bool, paths: Sequence[Path]
 ) -> NDArray[Any]:
-    """Regions if there is a grid."""
+    """Return the images' regions if there is a grid, and otherwise their vectors."""
     vectors, regions = extract(backbone, paths, grid, device, bfloat16)
     return regions if grid else vectors
 

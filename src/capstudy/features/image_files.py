@@ -14,9 +14,12 @@ log = logging.getLogger(__name__)
 
 
 def find_images(given: Iterable[StrPath], skip_unreadable: bool) -> list[Path]:
-    """In the order given, each once; a folder's in the order of their names, at any depth."""
+    """Return the readable photographs among these files and folders, each once, in the order given.
+
+    A folder's photographs, at any depth, come in the order of their names.
+    """
     paths: list[Path] = []
-    for path in (Path(own).expanduser() for own in given):
+    for path in (Path(entry).expanduser() for entry in given):
         if not path.exists():
             raise InputError(f"{path} does not exist.")
         if not path.is_dir():

@@ -15,12 +15,12 @@ from capstudy.features.stored import read_features
 from capstudy.store.paths import StudyPaths
 from capstudy.text.vocabulary import Vocabulary
 
-# The features that owe nothing to the detector.
+# The features that do not depend on the detector.
 FROZEN = {"frozen", "frozen-regions"}
 
 
 class ImageSet(ABC):
-    """It holds no captions, so a system that is given one cannot see the references."""
+    """Images and their features, without captions, so that a system cannot see the references."""
 
     paths: StudyPaths
     ids: list[str]

@@ -22,9 +22,10 @@ from capstudy.training.precision import fixed_bfloat16
 
 
 class NewImages(ImageSet):
-    """`files` are by image id. Each kind of feature is computed when it is first asked for.
+    """New images, whose features of each kind are computed when they are first asked for.
 
-    `keys` name the folders of the backbones' stored features, which record the weights' revision.
+    `files` are by image id. `keys` name the folders of the backbones' stored features, which record
+    the weights' revision.
     """
 
     def __init__(
@@ -78,7 +79,10 @@ class NewImages(ImageSet):
         return StoredBags(self._frozen(settings.detector_backbone, settings.detector.grid))
 
     def _frozen(self, backbone: BackboneSettings, grid: int) -> NDArray[Any]:
-        """A pass for regions gives the image vectors too, which are kept to save a second pass."""
+        """Return a frozen backbone's regions, or its image vectors if `grid` is 0.
+
+        A pass for regions gives the image vectors too, which are kept to save a second pass.
+        """
         stored = BackbonePaths(self._keys[backbone], Path(self.paths.folder).parent)
         network = load_backbone(backbone, fetched_revision(stored.check("weights")))
         bfloat16 = fixed_bfloat16(stored.precision(), self._device, may_fix=False)

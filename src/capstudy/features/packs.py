@@ -1,7 +1,7 @@
 """Frozen features, kept by each image's content and the backbone, and shared by all studies.
 
-They lie in a few large packs. A pack is named for the list of the digests of its images, which is
-stored once for all backbones. Its features have a row for each of them, in that order.
+The features lie in a few large packs. A pack is named for the list of its images' digests, which is
+stored once for all backbones. The pack has a row for each image, in the order of that list.
 """
 
 import math
@@ -23,16 +23,17 @@ from capstudy.store.paths import BackbonePaths, pack_list
 from capstudy.store.pending import Pending
 from capstudy.store.records import read_record, write_record
 
-# digests: those of the pack's images.
+# The field `digests` lists the digests of the pack's images.
 PACK_LIST = Format("pack-list", 1)
 
 _IMAGES_A_SHARD, _MOST_SHARDS, _BLOCK = 1024, 16, 256
 
 
 def shard_count(images: int, most: int = _MOST_SHARDS) -> int:
-    """A function of the data alone, so that no setting can change it and redo the work.
+    """Return the number of shards for this many images.
 
-    A shard's name does not say how many there are, so a change here needs new revisions.
+    The number depends on the data alone, so that no setting can change it and redo the work. A
+    shard's name does not say how many shards there are, so a change here needs new revisions.
     """
     return min(math.ceil(images / _IMAGES_A_SHARD), most)
 
@@ -42,7 +43,7 @@ def pack_name(file: str) -> str:
 
 
 def pack_digests(file: str) -> list[str]:
-    """The digest of the image of each row. There are none if the pack's list is lost."""
+    """Return the digest of each row's image, or an empty list if the pack's list is lost."""
     listed = read_cache(pack_list(pack_name(file)), lambda path: read_record(path, PACK_LIST))
     return listed["digests"] if listed else []
 
@@ -57,9 +58,9 @@ class PackPlanner:
         self._new: dict[str, list[str]] = {}
 
     def choose(self, digests: Sequence[str], backbone: str, grid: int) -> list[str]:
-        """The stored or planned packs that hold some of these images, and new ones for the rest.
+        """Return stored or planned packs that hold these images, and new packs for the rest.
 
-        With a grid of 0 these are packs of vectors, which a pass with any grid gives.
+        With a grid of 0 the packs hold vectors, which a pass with any grid gives.
         """
         paths, part = BackbonePaths(backbone), "regions" if grid else "vectors"
         pattern = paths.pack(grid or "*", "*", part)
@@ -88,7 +89,7 @@ class PackPlanner:
 
 
 def write_pack(file: str, features: NDArray[Any], at_hand: NDArray[np.bool_]) -> None:
-    """`features` are of the images `at_hand`. The rows of the others are not a number."""
+    """Write a pack, with `features` in the rows of the images `at_hand` and NaN elsewhere."""
     rows = np.full((len(at_hand), *features.shape[1:]), np.nan, features.dtype)
     rows[at_hand] = features
     write_array(file, rows, FEATURES, with_checksum=True)

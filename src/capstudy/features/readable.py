@@ -22,10 +22,15 @@ CHECKED_IMAGES = Format("photographs", 1)
 
 
 def check_images(root: str, images: pd.DataFrame, threads: int) -> pd.DataFrame:
-    """An image that an earlier check could read is not decoded again."""
+    """Return `images` with a column `problem`, which says why a photograph cannot be read.
+
+    An image that an earlier check could read is not decoded again.
+    """
     tables = Path().glob(SharedPaths("*").checked_images())
     earlier = (read_cache(file, lambda path: read_table(path, CHECKED_IMAGES)) for file in tables)
-    sound = {digest for own in earlier if own is not None for digest in readable(own)["digest"]}
+    sound = {
+        digest for table in earlier if table is not None for digest in readable(table)["digest"]
+    }
     new, checked = images[~images["digest"].isin(sound)], images.assign(problem="")
     with ThreadPoolExecutor(threads) as pool:
         results = progress(pool.map(check_image, image_paths(root, new)), len(new), "Photographs")

@@ -33,7 +33,7 @@ class BackboneSettings(Settings):
         return self.weights == "random" or self.source == "builtin"
 
     def without_weights(self) -> Self:
-        """The architecture and preprocessing alone, for which no weights are downloaded."""
+        """Return settings for the architecture and preprocessing, which download no weights."""
         return self.model_copy(update={"weights": "random"})
 
 
@@ -60,7 +60,7 @@ class DetectorSettings(Settings):
         return self.model_dump(mode="json", exclude={"backbone", "precision", "baseline", *unused})
 
     def for_baseline(self) -> dict[str, object]:
-        """The same, for the whole-image classifier."""
+        """The settings that the weights of the whole-image classifier depend on."""
         return {"dropout": self.dropout, "seed": self.seed, "training": self.baseline.plain()}
 
 
@@ -77,7 +77,10 @@ class FeatureSettings(Settings):
         return self.detector.backbone or self.backbone
 
     def feature_names(self, inputs: Iterable[str], vector: ImageVector | None) -> dict[str, str]:
-        """The stored features that supply each of a model's inputs, given its own image vector."""
+        """Map each of a model's inputs to the name of the stored features that supply it.
+
+        `vector` is the model's choice of image vector, which overrides the study's.
+        """
         vector = vector or self.image_vector
         chosen = {"image": vector, "regions": f"{vector}-regions"}
         return {kind: chosen.get(kind, kind) for kind in inputs}

@@ -19,7 +19,7 @@ SIDE, _IMAGES_A_PART = 288, 512
 
 
 def as_jpeg(path: StrPath, side: int) -> bytes:
-    """Upright, no larger than `side`, and with none of the file's metadata."""
+    """Return a photograph as an upright JPEG, no larger than `side` and without metadata."""
     picture, buffer = load_image(path), io.BytesIO()
     picture.thumbnail((side, side), Image.Resampling.LANCZOS)
     tiny = max(picture.size) < SIDE // 2

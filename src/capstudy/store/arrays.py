@@ -28,7 +28,7 @@ def write_blocks(
 ) -> None:
     """Store the blocks' concatenation, holding one block in memory at a time.
 
-    A file that has no key needs a checksum of its own, which is checked whenever it is read.
+    A file that has no key needs `with_checksum`. The checksum is verified on every read.
     """
     with atomic(path) as temporary, temporary.open("wb") as file:
         file.seek(8 + _HEADER_BYTES)
@@ -52,7 +52,7 @@ def write_array(
 
 
 def read_array(path: StrPath, kind: Format) -> NDArray[Any]:
-    """Map the file. Writes to the array stay in this process."""
+    """Return the file's array as a memory map. Writes to the array stay in this process."""
     with reading(path), Path(path).open("rb") as file:
         header = _read_header(file)
         kind.check(path, header.get("__metadata__", {}))
@@ -70,7 +70,7 @@ def write_tensors(
     save_file: Callable[[Tensors, Path, dict[str, str]], None],
     with_checksum: bool = False,
 ) -> None:
-    """Store named tensors with safetensors' `save_file`, so that equal ones give equal bytes."""
+    """Store named tensors with safetensors' `save_file`, so that equal tensors give equal bytes."""
     with atomic(path) as temporary:
         save_file(
             tensors, temporary, {**metadata, **({_CHECKSUM: 8 * "0"} if with_checksum else {})}
@@ -100,7 +100,7 @@ def _check_contents(path: StrPath, file: BinaryIO, header: Mapping[str, Any]) ->
 
 
 def _checksum(file: BinaryIO) -> str:
-    """The CRC-32 of the rest of the file, which is left at the place where it was."""
+    """Return the CRC-32 of the rest of the file, and restore the file's position."""
     start, checksum = file.tell(), 0
     while data := file.read(2**20):
         checksum = zlib.crc32(data, checksum)
@@ -109,5 +109,5 @@ def _checksum(file: BinaryIO) -> str:
 
 
 def _read_header(file: BinaryIO) -> dict[str, Any]:
-    """Leaves the file at the start of the data."""
+    """Read the header, and leave the file's position at the start of the data."""
     return json.loads(file.read(min(int.from_bytes(file.read(8), "little"), _LARGEST_HEADER)))

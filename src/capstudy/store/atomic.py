@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 StrPath = str | os.PathLike[str]
-# A temporary file that is younger may be another process's.
+# A temporary file counts as abandoned at this age. A younger file may belong to a running process.
 _ABANDONED_SECONDS = 3600
 
 
@@ -17,8 +17,8 @@ _ABANDONED_SECONDS = 3600
 def atomic(path: StrPath, *, overwrite: bool = True) -> Iterator[Path]:
     """Yield a temporary path with the same name, and move it to `path` on success.
 
-    It has a folder to itself, because safetensors makes a temporary file of its own beside it.
-    Without `overwrite`, a file that another process has put at `path` meanwhile stays.
+    The temporary file gets a folder to itself, because safetensors makes another temporary file
+    beside it. Without `overwrite`, a file that another process has put at `path` meanwhile stays.
     """
     final = Path(path)
     final.parent.mkdir(parents=True, exist_ok=True)
@@ -29,7 +29,8 @@ def atomic(path: StrPath, *, overwrite: bool = True) -> Iterator[Path]:
         yield temporary
         with temporary.open("rb+") as written:
             os.fsync(written.fileno())
-        # safetensors' files are for their owner alone. The folder has what the umask allows.
+        # safetensors lets only the owner read its files. Copy the folder's permissions, which
+        # follow the umask.
         with suppress(OSError):
             temporary.chmod(folder.stat().st_mode & 0o666)
         if not overwrite:

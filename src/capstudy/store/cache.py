@@ -13,6 +13,6 @@ def cache_folder() -> Path:
 
 
 def digests_file(of: str | os.PathLike[str]) -> Path:
-    """Where the digests of the files in a folder are kept, so that each is read only once."""
+    """Return the file that caches the digests of a folder's files, so that each is read once."""
     name = hashlib.sha256(os.fsencode(Path(of).expanduser().resolve())).hexdigest()[:16]
     return cache_folder() / "digests" / f"{name}.json"

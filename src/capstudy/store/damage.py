@@ -1,4 +1,4 @@
-"""A stored file that cannot be read gives one line, with its name and the way to get it back."""
+"""One-line errors for stored files that cannot be read, with the file's name and the remedy."""
 
 import json
 import logging
@@ -33,7 +33,7 @@ def missing(path: StrPath) -> InputError:
 
 @contextmanager
 def reading(path: StrPath, *errors: type[Exception]) -> Iterator[None]:
-    """Report what a parser raises inside this as damage. `errors` are the parser's own classes."""
+    """Report a parser's errors in the block as damage. `errors` are the parser's own classes."""
     faults: tuple[type[Exception], ...]
     faults = (OSError, ValueError, LookupError, TypeError, AttributeError, *errors)
     try:
@@ -41,7 +41,8 @@ def reading(path: StrPath, *errors: type[Exception]) -> Iterator[None]:
     except FileNotFoundError:
         raise missing(path) from None
     except faults as error:
-        # The file may be sound if the operating system refuses it. Parsers set no error number.
+        # An error with a number comes from the operating system, so the file itself may be sound.
+        # Parsers set no error number.
         if isinstance(error, OSError) and error.errno:
             raise InputError(f"{path} cannot be read: {os.strerror(error.errno)}.") from None
         reason = "it is cut short or malformed" if Path(path).stat().st_size else "it is empty"
@@ -96,7 +97,8 @@ def _remedy(path: StrPath, present: bool) -> str:
             return "Run the study again."
         case ("runs", _):
             return "It records an earlier run and cannot be rebuilt; restore it, or delete it."
-        # A job writes each of these folders as a whole, and then the file that stands for it.
+        # A job writes each of these folders as a whole, and then the file that stands for the
+        # folder. So the remedy rebuilds that file.
         case ("report", "files", *_):
             file, present = Path(*parts[top : top + 3], "index.html"), True
         case ("models", _, _, "files", *_):

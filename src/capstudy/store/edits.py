@@ -1,6 +1,6 @@
 """Writing files that a person may go on to edit, such as a judge's sheet or a paper's methods.
 
-A hidden record in the folder says what was written, so that an edit can be told from that.
+A hidden record in the folder holds the digests of what was written, so that edits can be detected.
 """
 
 import shutil
@@ -16,17 +16,18 @@ from capstudy.store.fingerprint import file_digest
 from capstudy.store.format import Format
 from capstudy.store.records import read_record, write_record
 
-# files: the digest of each, by its path from the folder.
+# The field `files` holds each file's digest, by its path from the folder.
 WRITTEN = Format("written-files", 1)
 _RECORD = ".capstudy-written.json"
 
 
 @contextmanager
 def sparing_edits(folder: Path, replaces_all: bool = False) -> Iterator[Path]:
-    """Yield an empty folder, whose files go to `folder` if the block ends well.
+    """Yield an empty folder, whose files are copied to `folder` if the block succeeds.
 
-    An edited file stays. If it should now have other contents than before, nothing is written.
-    With `replaces_all`, the unedited files of an earlier call go even if no new one has their name.
+    A file that the user has edited stays. If its new contents differ from what was last written,
+    nothing is written and an error is raised. With `replaces_all`, the unedited files of an earlier
+    call are removed even if no new file has their name.
     """
     with TemporaryDirectory() as scratch:
         yield Path(scratch)
@@ -44,7 +45,7 @@ def sparing_edits(folder: Path, replaces_all: bool = False) -> Iterator[Path]:
 
 
 def refuse_edited(folder: Path, names: Iterable[str]) -> None:
-    """For a check before long work: stop if any of these files is not as it was written."""
+    """Raise an error if any of these files has been edited. Call this before long work."""
     _refuse(folder, [name for name, _ in _edited(folder, names)])
 
 
@@ -53,7 +54,7 @@ def _written(folder: Path) -> dict[str, str]:
 
 
 def _edited(folder: Path, names: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """The name and digest of each of these files that is there, but not as it was written."""
+    """Yield the name and digest of each of these files that exists but is not as it was written."""
     written = _written(folder)
     for name in names:
         if (folder / name).is_file() and (now := file_digest(folder / name)) != written.get(name):

@@ -35,8 +35,8 @@ def bytes_digest(data: bytes) -> str:
 def file_digests(paths: Sequence[Path], cache: Path | None = None) -> list[str]:
     """Hash each file's contents. With a cache, only the files that changed are read again.
 
-    Contents rather than dates decide, so a copy of the data re-runs nothing. A call that is
-    interrupted keeps what it has read.
+    Contents rather than dates decide, so a copy of the data re-runs nothing. An interrupted call
+    keeps the digests that it has computed.
     """
     known = (cache and read_cache(cache, lambda path: read_record(path, DIGESTS)["files"])) or {}
     states = {str(path): _state(path) for path in paths}
@@ -63,5 +63,5 @@ def _state(path: Path) -> list[int]:
 
 
 def job_identity(inputs: Iterable[StrPath], settings: Iterable[object]) -> str:
-    """Equal for two jobs if the later one may go on with the work of the earlier."""
+    """Return a fingerprint that two jobs share if one may resume the other's work."""
     return fingerprint([file_digest(Path(file)) for file in inputs], list(settings))

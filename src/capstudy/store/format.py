@@ -9,11 +9,11 @@ from capstudy.store.atomic import StrPath
 
 @dataclass(frozen=True)
 class Format:
-    """A kind of stored file. The module that writes it defines it."""
+    """A kind of stored file, which is defined in the module that writes such files."""
 
     name: str
     version: int
-    # A file of an earlier version must be migrated before it is read.
+    # The earliest version that can be read. An older file must be migrated first.
     earliest: int = 1
 
     @property

@@ -19,8 +19,11 @@ MOST_FILES = 8
 
 
 def memo_file(kind: Format, module: str, *inputs: object) -> Path:
-    """Where a result is kept. Any edit beside or below the file `module` gives another place."""
-    code = [own.stat().st_mtime_ns for own in sorted(Path(module).parent.rglob("*.py"))]
+    """Return the file in which the result for these inputs is cached.
+
+    The name changes with any edit to a Python file beside or below the file `module`.
+    """
+    code = [source.stat().st_mtime_ns for source in sorted(Path(module).parent.rglob("*.py"))]
     return cache_folder() / kind.name / f"{fingerprint(__version__, code, *inputs)}.json"
 
 
@@ -28,7 +31,9 @@ def keep(file: Path, record: Mapping[str, Any], kind: Format) -> None:
     """Write the record if there is room, and remove all but the newest files of its kind."""
     with suppress(OSError):
         write_text(file, json.dumps({**kind.stamp, **record}))
-        newest_first = sorted(file.parent.glob("*.json"), key=lambda own: -own.stat().st_mtime)
+        newest_first = sorted(
+            file.parent.glob("*.json"), key=lambda cached: -cached.stat().st_mtime
+        )
         for old in newest_first[MOST_FILES:]:
             old.unlink()
 
@@ -36,7 +41,10 @@ def keep(file: Path, record: Mapping[str, Any], kind: Format) -> None:
 def memoised(
     compute: Callable[[Sequence[str]], list[Value]], texts: Sequence[str], kind: Format, fewest: int
 ) -> list[Value]:
-    """`compute(texts)`, which gives JSON values. It is kept for `fewest` texts or more."""
+    """Return `compute(texts)`, which must give JSON values.
+
+    The result is cached on disk if there are at least `fewest` texts.
+    """
     if len(texts) < fewest:
         return compute(texts)
     file = memo_file(kind, compute.__code__.co_filename, texts)

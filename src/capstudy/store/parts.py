@@ -30,7 +30,7 @@ class Parts:
     def blocks(
         self, name: str, items: Sequence[Item], compute: Callable[[Sequence[Item]], NDArray[Any]]
     ) -> Iterator[NDArray[Any]]:
-        """A row for each item, in blocks. Those that are not kept, or are damaged, are computed."""
+        """Yield a row for each item, in blocks. Blocks that are missing or damaged are computed."""
         for start in range(0, len(items), _ITEMS_A_PART):
             path = self.folder / f"{name}-{start}.safetensors"
             if read_cache(path, lambda kept: read_array(kept, PART)) is None:
@@ -58,7 +58,11 @@ class Parts:
 
 @contextmanager
 def kept_parts(path: StrPath, identity: str) -> Iterator[Parts]:
-    """`identity` is the fingerprint of all that the pass reads. The folder goes on success."""
+    """Yield the parts of a resumable pass, and remove their folder when the pass succeeds.
+
+    `identity` is the fingerprint of all that the pass reads. Parts with another identity are
+    removed.
+    """
     folder = Path(path)
     for earlier in folder.glob("*"):
         if earlier.name != identity:

@@ -8,11 +8,12 @@ from typing import NamedTuple
 from capstudy.store.atomic import StrPath
 
 RESULTS = Path("results")
-# These cannot be made again, so they lie outside results/, where no rule writes.
+# Judgments and submissions cannot be made again, so they lie outside results/, in folders that no
+# rule writes to.
 JUDGMENTS, SUBMISSIONS = Path("judgments"), Path("submissions")
-# These are shared by all studies.
+# All studies share these folders.
 DATA_FOLDER, FEATURES_FOLDER = RESULTS / "_data", RESULTS / "_features"
-# What a run keeps while it lasts, and what holds only on this machine.
+# The folder for state that lasts only as long as a run, or that is valid only on this machine.
 RUN_STATE = Path(".snakemake/capstudy")
 FITTED_FILES = "files"
 
@@ -46,7 +47,7 @@ class ModelFiles(NamedTuple):
 
 
 class StudyPaths:
-    """The files of one study. Without arguments, these are the patterns of the rules."""
+    """The paths of one study's files. Without arguments, the paths are the rules' patterns."""
 
     def __init__(self, study: str = "{study}", results: StrPath = RESULTS) -> None:
         self.results, self.folder = Path(results), f"{results}/{study}"
@@ -144,12 +145,12 @@ class StudyPaths:
         return ModelFiles.in_folder(f"{self.folder}/models/{name}{below}")
 
     def detector(self, kind: str = "noisy-or") -> ModelFiles:
-        """The word detector, or its baseline `whole-image`."""
+        """Return the files of the word detector, or of its baseline `whole-image`."""
         return ModelFiles.in_folder(f"{self.folder}/detector/{kind}")
 
 
 class SharedPaths:
-    """What studies of the same images share, under the fingerprint of those images."""
+    """The files that studies of the same images share, under the fingerprint of those images."""
 
     def __init__(self, images: str = "{images}") -> None:
         self.folder = f"{FEATURES_FOLDER}/{images}"
@@ -176,31 +177,38 @@ class BackbonePaths:
 
 
 def portable(path: StrPath) -> str:
-    """A path as it is stored: from the working folder if it lies there, so that a copy finds it."""
+    """Return a path in the form in which it is stored.
+
+    A path inside the working folder is relative, so that it stays valid in a copy of the folder.
+    """
     whole, here = Path(path).expanduser().resolve(), Path.cwd().resolve()
     return str(whole.relative_to(here) if whole.is_relative_to(here) else whole)
 
 
 def is_shared(file: StrPath) -> bool:
-    """Whether a rule's file is one that studies share, whose name says what it was made from."""
+    """Whether studies share a rule's file. A shared file's name says what it was made from."""
     return str(file).startswith((f"{DATA_FOLDER}/", f"{FEATURES_FOLDER}/"))
 
 
 def comparison_paths(studies: Sequence[str]) -> StudyPaths:
-    """Where the tables and figures of `capstudy compare` go. No study's name has a comma.
+    """Return the paths for the tables and figures of `capstudy compare`.
 
-    A substudy's name has slashes, which would put one comparison's folder inside another's.
+    The studies' names are joined by commas, which no name contains. The slashes in a substudy's
+    name are replaced, because they would put one comparison's folder inside another's.
     """
     return StudyPaths(",".join(studies).replace("/", "~"), RESULTS / "_comparisons")
 
 
 def answers_folder(paths: StudyPaths, model: str) -> Path:
-    """A model's answers, which all studies share. `model` is the fingerprint of its settings."""
+    """Return the folder of a model's answers, which all studies share.
+
+    `model` is the fingerprint of the model's settings.
+    """
     return paths.results / "_answers" / model
 
 
 def pack_list(pack: str) -> Path:
-    """The digests of a pack's images."""
+    """Return the path of the list of the digests of a pack's images."""
     return FEATURES_FOLDER / "packs" / f"{pack}.json"
 
 
@@ -209,5 +217,5 @@ def stored_studies(results: StrPath = RESULTS) -> list[str]:
 
 
 def snapshot_table(snapshot: StrPath, name: str) -> Path:
-    """A table of the data as a run found it: `images`, `problems` or `captions.<split>`."""
+    """Return the path of a snapshot's table: `images`, `problems` or `captions.<split>`."""
     return Path(snapshot, f"{name}.parquet")

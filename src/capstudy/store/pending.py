@@ -13,7 +13,10 @@ class Pending(dict[Path, Callable[[], None]]):
     """For each path, the function that writes it."""
 
     def add_record(self, path: Path, record: Mapping[str, Any], kind: Format) -> None:
-        """The path is named for the record's contents, so a file that is there can stay."""
+        """Add a record to be written, unless its file exists.
+
+        The path is named for the record's contents, so an existing file is already right.
+        """
         if not path.exists():
             self[path] = partial(write_record, path, record, kind)
 

@@ -13,7 +13,7 @@ _SECONDS_BETWEEN_LINES = 20
 def progress(items: Iterable[Item], total: int, unit: str, later: int = 0) -> Iterator[Item]:
     """Yield the items, logging a line now and then. Lines read better than a bar in a job's log.
 
-    `later` is the number of like items that the job has still to do after these.
+    `later` is the number of similar items that the job still has to do after these.
     """
     started = reported = time.monotonic()
     for done, item in enumerate(items, start=1):

@@ -18,7 +18,7 @@ def write_table(path: StrPath, frame: pd.DataFrame, kind: Format) -> None:
 
 
 def write_parts(path: StrPath, frames: Iterable[pd.DataFrame], kind: Format) -> None:
-    """Store one or more frames as one table, holding one in memory at a time."""
+    """Store one or more frames as one table, holding one frame in memory at a time."""
     tables = (
         pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata(kind.stamp)
         for frame in frames
@@ -52,7 +52,7 @@ def table_metadata(path: StrPath, kind: Format) -> pq.FileMetaData:
 
 @contextmanager
 def open_table(path: StrPath, kind: Format | None) -> Iterator[pq.ParquetFile]:
-    """Without a `kind`, any Parquet file is accepted."""
+    """Open a Parquet file and check its format. Without a `kind`, any Parquet file is accepted."""
     with reading(path), pq.ParquetFile(path) as file:
         if kind:
             stamp = file.schema_arrow.metadata or {}

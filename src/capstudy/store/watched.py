@@ -1,6 +1,6 @@
-"""The files on which a user's class depends, besides those that define it.
+"""The files on which a user's class depends, besides the files that define it.
 
-These are the user's modules that it imports, and the files that its settings name.
+These are the user's modules that the class imports, and the files that its settings name.
 """
 
 import ast
@@ -26,7 +26,10 @@ _HIDDEN = re.compile(r"(^|/)(\.|__pycache__)")
 def watched_files(
     plugin: type, base: type, settings: Mapping[str, Any] | None = None
 ) -> list[Path]:
-    """`base` is the class of ours that `plugin` extends."""
+    """Return the user's modules that `plugin` imports, and the files that its settings name.
+
+    `base` is the capstudy class that `plugin` extends.
+    """
     defining = [kind.__module__ for kind in plugin.__mro__ if kind not in base.__mro__]
     imported = _imported_modules(defining, package=plugin.__module__.partition(".")[0])
     modules = [file for name, file in sorted(imported.items()) if name not in defining]
@@ -40,16 +43,17 @@ def watched_digest(plugin: type, base: type, settings: Mapping[str, Any] | None 
 
 
 def watched_key(digest: str, earlier: Mapping[str, Any]) -> str:
-    """What stands for the watched files in a key. It stays as it was until one of them changes.
+    """Return the value that stands for the watched files in a key.
 
-    `earlier` is what the study's last plan recorded of the class.
+    The value stays as it was until a watched file changes. `earlier` is what the study's last plan
+    recorded of the class.
     """
     unchanged = earlier and earlier.get("watched") in (None, digest)
     return earlier.get("watched_key", "") if unchanged else digest
 
 
 def _imported_modules(names: list[str], package: str) -> dict[str, Path]:
-    """The user's modules among these, and all that they import, inside functions too.
+    """Find the user's modules among `names`, and those that they import, even inside functions.
 
     An installed library is not the user's, unless it is the `package` that holds the class.
     """
@@ -94,14 +98,17 @@ def _spec(name: str, folders: list[str]) -> ModuleSpec | None:
 
 
 def _parsed(file: Path) -> list[ast.AST]:
-    """The nodes of a module's source. A compiled or faulty one has none."""
+    """Return the syntax nodes of a module's source. A compiled or faulty module has none."""
     with suppress(SyntaxError, ValueError, OSError):
         return list(ast.walk(ast.parse(file.read_bytes()))) if file.suffix == ".py" else []
     return []
 
 
 def _added_to_path(nodes: list[ast.AST], beside: Path) -> Iterator[str]:
-    """The folders that a module names in a call such as `sys.path.insert`, from here or from it."""
+    """Yield the folders that a module names in a call such as `sys.path.insert`.
+
+    Each name is tried both from the working folder and from the module's folder, `beside`.
+    """
     for call in nodes:
         if isinstance(call, ast.Call) and ast.unparse(call.func).startswith("sys.path."):
             values = (node.value for node in ast.walk(call) if isinstance(node, ast.Constant))
@@ -121,7 +128,7 @@ def _imports(nodes: list[ast.AST], package: str | None) -> Iterator[str]:
 
 
 def _named_files(value: Any, setting: str = "") -> Iterator[Path]:
-    """The files that a setting's texts name, and those in the folders that they name."""
+    """Yield the files that a setting's texts name, and the files in the folders that they name."""
     if _WRITTEN_TO.search(setting):
         return
     if isinstance(value, Mapping):
@@ -129,13 +136,17 @@ def _named_files(value: Any, setting: str = "") -> Iterator[Path]:
     elif isinstance(value, list):
         yield from (file for item in value for file in _named_files(item))
     elif isinstance(value, str):
-        # Any text may be a setting, such as a prompt that is too long to be a path.
+        # A setting may hold any text, such as a prompt that is too long to be a path.
         with suppress(OSError, ValueError, RuntimeError):
             yield from _files_at(Path(value).expanduser())
 
 
 def _files_at(path: Path) -> list[Path]:
-    """A folder that holds the results is no input, and hidden files are no part of a model."""
+    """Return the file at a path, or the files below a folder.
+
+    A folder that holds the results is not an input, so it gives no files. Hidden files are skipped,
+    because they are not part of a model.
+    """
     if path.is_file():
         return [path]
     if not path.is_dir() or RESULTS.resolve().is_relative_to(path.resolve()):

@@ -1,6 +1,6 @@
 """From a model's answers to its captions: the one routine for `score` and for a study's systems.
 
-It removes only what is plainly wrapping. An answer that has none comes through as it is.
+Only what is plainly wrapping is removed. An answer with no wrapping comes through unchanged.
 """
 
 import re
@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from capstudy.text import wrapping
 from capstudy.text.failures import is_error_message, is_refusal
 
-# What can be removed, by its name in a signature and in a sentence.
+# The kinds of wrapping that can be removed: each kind's name in a signature, and in a sentence.
 WRAPPINGS = {
     "prompt": "an echoed prompt",
     "turns": "further turns of a chat",
@@ -23,7 +23,7 @@ WRAPPINGS = {
     "record": "a JSON record",
 }
 FAILURES = {"refused": "refusals", "failed": "error messages"}
-# Most captions hold none of these, and then need no closer look.
+# Most captions hold none of these signs, and then need no closer look.
 _SIGN_OF_WRAPPING = re.compile(r"[<\[{`◁:\n]|seq\b|eos\s*$|assistantfinal|done thinking", re.I)
 
 
@@ -36,9 +36,10 @@ class Cleaned(NamedTuple):
 
 
 def clean_answers(answers: Sequence[str], prompts: Sequence[str] = ()) -> list[Cleaned]:
-    """One system's answers, with the prompt of each if that is known."""
+    """Clean one system's answers. `prompts` holds the prompt of each answer, if they are known."""
     shared = [prompt] if (prompt := wrapping.shared_prompt(answers)) else []
-    # A prompt that is no whole sentence, such as "a photo of", may be there to be continued.
+    # A prompt that is not a whole sentence, such as "a photo of", may be meant to be continued. It
+    # counts as echoed only if a line break follows it.
     known = [[prompt + "\n" * (not prompt.endswith((*".?!:",)))] for prompt in prompts]
     return [
         _clean(answer, [*(known[row] if known else ()), *shared])
@@ -70,7 +71,7 @@ def _clean(answer: str, prompts: Sequence[str]) -> Cleaned:
 
 
 def count_changes(cleaned: Iterable[Cleaned]) -> dict[str, int]:
-    """How many captions had each kind of wrapping or of failure, leaving out those of none."""
+    """Count the captions with each kind of wrapping or failure, omitting kinds that never occur."""
     counts = Counter(kind for caption in cleaned for kind in (*caption.removed, caption.failure))
     return {kind: counts[kind] for kind in (*WRAPPINGS, *FAILURES) if counts[kind]}
 

@@ -1,4 +1,4 @@
-"""Users' text stays text: in spreadsheets, LaTeX, Markdown and plots. It imports nothing heavy."""
+"""Escaping users' text for spreadsheets, LaTeX, Markdown and plots, with no heavy imports."""
 
 import csv
 import io
@@ -56,12 +56,18 @@ _LATEX_ACCENTS = dict(
 
 
 def plain(text: str) -> str:
-    """On one line, without control characters. Figures draw it with mathtext switched off."""
+    """Return the text on one line, without control characters.
+
+    Figures draw this text with mathtext switched off.
+    """
     return _SURROGATES.sub("\ufffd", _CONTROLS.sub(" ", text))
 
 
 def csv_cell(value: object) -> str:
-    """Numbers stay numbers, unrounded. Text that a spreadsheet would run gets an apostrophe."""
+    """Format a value as a CSV cell.
+
+    Numbers stay numbers, unrounded. Text that a spreadsheet would run gets a leading apostrophe.
+    """
     if value is None or isinstance(value, bool):
         return "" if value is None else str(value)
     if isinstance(value, Integral):
@@ -84,10 +90,10 @@ def markdown(text: str) -> str:
 
 
 def latex(text: str) -> str:
-    """For any engine, with no package.
+    """Escape text for any LaTeX engine, without needing a package.
 
-    XeLaTeX and LuaLaTeX are given other characters as they are. pdfLaTeX would stop at them, so
-    it prints their code points.
+    A character with no LaTeX spelling is given to XeLaTeX and LuaLaTeX as it is. pdfLaTeX would
+    stop at such a character, so it prints the code point instead.
     """
     parts = []
     for character in unicodedata.normalize("NFC", plain(text)):

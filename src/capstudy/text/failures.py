@@ -1,4 +1,4 @@
-"""Refusals and error messages that stand where a caption should. Only English ones are known."""
+"""Refusals and error messages in place of captions. They are recognised only in English."""
 
 import re
 
@@ -10,7 +10,8 @@ _INABILITY = (
     r"|process|view|access|analy[sz]e|generate|create|caption|answer|comment|discuss|share"
     r"|continue|do (?:that|this)|know who|see images|have the ability)\b.*)?"
 )
-# People write this of a dark picture, so it is part of a refusal only after an apology.
+# People also write "I cannot see the image" of a dark picture, so the phrase counts as part of a
+# refusal only after an apology.
 _UNSEEN = r"i(?: can'?t| cannot| don't| do not|(?:'m| am) unable to) see (?:the|this|an|any) image"
 _COURTESY = (
     r"(?:please|if you|let me know|feel free|is there anything|(?:could|can|would) you)\b.*"
@@ -39,7 +40,10 @@ _ERROR = re.compile(
 
 
 def is_refusal(text: str) -> bool:
-    """Whether an answer declines, and says nothing else. One that goes on to describe is kept."""
+    """Whether an answer declines and says nothing else.
+
+    An answer that goes on to describe the image is not a refusal.
+    """
     if not _OPENING.match(text):
         return False
     plain = " ".join(text.lower().replace("\u2019", "'").split())

@@ -1,4 +1,4 @@
-"""A language's way from a caption to its tokens, and back to a caption."""
+"""How each language turns a caption into tokens, and tokens back into a caption."""
 
 import re
 import unicodedata
@@ -20,7 +20,7 @@ _WITHOUT_SPACES = frozenset({
     "zh", "zho", "chi", "cmn", "yue", "wuu", "ja", "jpn", "th", "tha", "lo", "lao", "km", "khm",
     "my", "mya", "bur",
 })  # fmt: skip
-# The words that join the next one with an apostrophe, which tokenizing removes.
+# The words that join the next word with an apostrophe, which tokenizing removes.
 _ELIDED = {
     "fr": re.compile(r"\b([cdjlmns]|qu|jusqu|lorsqu|puisqu|aujourd) (?=[aeiouyhàâéèêîôœ])"),
     "it": re.compile(r"\b([cdl]|all|dall|dell|nell|sull|quell|quest) (?=[aeiouhè])"),
@@ -37,7 +37,10 @@ _NEEDLESS_SPACE = rf"(?<!{_LATIN_OR_DIGIT}\p{{M}}*) | (?!{_LATIN_OR_DIGIT})"
 
 @cache
 def pattern(expression: str) -> "Pattern[str]":
-    """An expression with Unicode properties. English captions never wait for the import."""
+    """Compile an expression with Unicode properties.
+
+    `regex` is imported here, so that English captions never wait for the import.
+    """
     import regex
 
     return regex.compile(expression, regex.V1)
@@ -45,7 +48,10 @@ def pattern(expression: str) -> "Pattern[str]":
 
 @dataclass(frozen=True)
 class Language:
-    """`code` is a lower-cased BCP 47 tag, and `method` is `ptb` or one of METHODS."""
+    """A language and its way of tokenizing.
+
+    `code` is a lower-cased BCP 47 tag, and `method` is `ptb` or one of METHODS.
+    """
 
     code: str = "en"
     method: str = "ptb"
@@ -70,7 +76,8 @@ class Language:
         tokens = " ".join(token.findall(unicodedata.normalize("NFC", text.lower())))
         if self.method != "jieba":
             return tokens
-        # Punctuation goes first, so that a model's caption and a person's are cut alike.
+        # Punctuation is removed first, so that a model's caption and a person's are segmented
+        # alike.
         return " ".join(
             " ".join(_jieba()(run)) if pattern(r"\p{Han}").match(run) else run
             for run in pattern(r"\p{Han}+|[^\p{Han} ]+").findall(self.write(tokens))
@@ -80,7 +87,7 @@ class Language:
         return list(map(english.tokenize if self.is_english else self.tokenize, captions))
 
     def write(self, tokens: str) -> str:
-        """Tokens as the language writes them. A caption's tokens survive the round trip."""
+        """Join tokens as the language writes them. Tokenizing the result restores the tokens."""
         if self.method in ("characters", "jieba"):
             return pattern(_NEEDLESS_SPACE).sub("", tokens)
         elided = _ELIDED.get(self._primary)

@@ -22,7 +22,10 @@ _CUT_WORDS = "have their words cut into single letters"
 
 
 def tokenizer_misfit(captions: Sequence[str], language: str | None = None) -> str | None:
-    """Why the tokenizer of `language` spoils these raw captions, with the remedy; or None."""
+    """Explain how the language's tokenizer spoils these raw captions, and give the remedy.
+
+    The result is None if the tokenizer suits the captions.
+    """
     sample = captions[:: max(1, len(captions) // _SAMPLE)]
     chosen = language_of(language)
     faults = {
@@ -43,7 +46,10 @@ def tokenizer_misfit(captions: Sequence[str], language: str | None = None) -> st
 
 
 def _not_english(captions: Sequence[str]) -> str | None:
-    """Another language in the Latin script shows by its accents, and by lacking English words."""
+    """Return a complaint if the captions seem to be in another language in the Latin script.
+
+    Such captions show by their accents, and by their lack of common English words.
+    """
     tolerated = _TOLERATED_SHARE * len(captions)
     accented = [text for text in captions if not text.isascii() and pattern(_LETTER).search(text)]
     if len(captions) < 10 or len(accented) <= tolerated:

@@ -12,7 +12,7 @@ _REGIONS = {"ja": "JP", "jpn": "JP", "ko": "KR", "kor": "KR", "tw": "TC", "hant"
 
 
 class Script(NamedTuple):
-    """`code` is from ISO 15924."""
+    """A script, by its ISO 15924 `code`, and the font that draws it."""
 
     code: str
     font: str
@@ -23,7 +23,7 @@ class Script(NamedTuple):
 
 
 def script_runs(text: str, language: str = "") -> Iterator[tuple[Script | None, str]]:
-    """The text in parts of one script. Latin letters, spaces and most signs have None."""
+    """Yield the text in runs of one script. The script is None for Latin, spaces and most signs."""
     if text.isascii():
         yield None, text
         return

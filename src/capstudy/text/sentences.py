@@ -48,7 +48,7 @@ def offsets(lengths: NDArray[np.integer]) -> NDArray[np.int64]:
 
 
 class Lexicon:
-    """Numbers words in the order in which it meets them. No word is unknown to it."""
+    """Numbers words in the order in which they first appear, so that no word is ever unknown."""
 
     def __init__(self) -> None:
         self._ids: defaultdict[str, int] = defaultdict(count().__next__)
@@ -63,7 +63,10 @@ class Lexicon:
         return list(map(self._ids.__getitem__, words))
 
     def encode(self, sentences: Sequence[str]) -> Ragged:
-        """Split on single spaces, so that an empty sentence is one empty word."""
+        """Return the sentences' word ids.
+
+        Sentences are split on single spaces, so an empty sentence is one empty word.
+        """
         parts = [np.empty(0, np.int32)]
         for first in range(0, len(sentences), _SENTENCES_AT_ONCE):
             words = " ".join(sentences[first : first + _SENTENCES_AT_ONCE]).split(" ")

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from capstudy.text.treebank import lex, lex_alone
 
 _BREAKS = re.compile(r"[\t-\r\x1c-\x1f\x85\u2028\u2029]")
-# The official tokenizer has no class for these, emoji among them.
+# The official tokenizer has no class for characters beyond 16 bits, such as emoji.
 _BEYOND_16_BITS = re.compile(r"[\ud800-\udfff\U00010000-\U0010ffff]")
 _NEEDS_CONTEXT = "\n"
 _MOST_CHUNKS = 1 << 17
 
 
 def one_line(caption: str) -> str:
-    """With a space for each tab, and for each character that any program takes to end a line."""
+    """Replace tabs, and every character that any program takes to end a line, with spaces."""
     return _BREAKS.sub(" ", caption)
 
 
@@ -22,8 +22,9 @@ def tokenize(caption: str) -> str:
     tokens = " ".join(filter(None, map(_token_of, caption.split(" "))))
     if _NEEDS_CONTEXT not in tokens:
         return tokens
-    # Officially "the letter B." keeps its full stop unless the next caption opens with a word such
-    # as "A" or "The". Captions stand alone here, so we take the next one to be cased like this one.
+    # In the official tokenizer, "the letter B." keeps its full stop unless the next caption opens
+    # with a word such as "A" or "The". Captions stand alone here, so we assume that the next
+    # caption is capitalised like this caption.
     following = "A" if caption.lstrip()[:1].isupper() else ""
     return " ".join(lex(_clean(caption), following)).lower()
 
@@ -39,7 +40,7 @@ def _clean(text: str) -> str:
 
 
 class _Chunks(dict[str, str]):
-    """Each chunk's tokens. A dictionary is read in half the time that `lru_cache` takes."""
+    """A cache of each chunk's tokens. A dictionary is read in half the time of `lru_cache`."""
 
     def __missing__(self, chunk: str) -> str:
         if len(self) >= _MOST_CHUNKS:

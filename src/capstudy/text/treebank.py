@@ -181,13 +181,16 @@ _QUOTES = str.maketrans(
 
 
 def _quotes(text: str) -> str:
-    """Two different quotation marks in a row make one token, which the toolkit does not drop."""
+    """Return the token for quotation marks, or "" for the marks that the toolkit drops.
+
+    Two different quotation marks in a row make one token, which the toolkit does not drop.
+    """
     plain = text.translate(_QUOTES)
     return "" if plain in ("`", "``", "'", "''") else plain
 
 
 def lex(line: str, following: str = "") -> Iterator[str]:
-    """The tokens of a line, but for punctuation. Rules may look ahead into `following`."""
+    """Yield the tokens of a line, without punctuation. Rules may look ahead into `following`."""
     text, place = f"{line} {following} ", 0
     while place < len(line):
         if text[place] == " ":
@@ -212,7 +215,8 @@ def _longest(text: str, place: int) -> tuple[str, int]:
     return token, end
 
 
-# Most captions' last word. It spares `lex` a round of every rule.
+# A plain word with an optional full stop or comma, as at the end of most captions. Matching it
+# first spares `lex` from trying every rule.
 _WORD_AND_STOP = re.compile(r"([A-Za-z]{2,})[.,]?")
 _ABBREVIATION = re.compile(
     f"{_BEFORE_NAMES}|{_AFTER_NAMES}|{_STATES_THAT_ARE_WORDS}|{_BEFORE_NUMBERS}"

@@ -1,4 +1,4 @@
-"""What a model puts around its caption. Each function returns the text without one kind of it."""
+"""What a model puts around its caption. Each `without_` function removes one kind of wrapping."""
 
 import json
 import re
@@ -43,17 +43,18 @@ _ASSISTANTS_TURN = re.compile(
     r"|^(?:assistant|model)\n|\A(?:ASSISTANT|Assistant):",
     re.MULTILINE,
 )
-# A caption may quote these, so they count only after a user's turn.
+# A caption may quote "Assistant:" or "Answer:", so these markers count only after a user's turn.
 _REPLY = re.compile(rf"{_ASSISTANTS_TURN.pattern}|\b(?:ASSISTANT|Assistant|Answer):", re.MULTILINE)
 _SYSTEM_PROMPT = re.compile(r"A chat between|You are|Below is|Give the following image")
-# Decoding without special tokens leaves the roles' names, and a table may have lost the lines.
+# Decoding without special tokens leaves the roles' names, and a table may have lost the line breaks
+# between them.
 _BARE_TURNS = re.compile(r"(?:system\s.*?\s)?user\s.*?\s?(?:assistant|model)\s", re.DOTALL)
 _INSTRUCTION = re.compile(
     r"(?:[\w ]{1,30}, )?(?:please |briefly )?"
     r"(?:describe|write|generate|provide|give|create|caption|what|can you)\b",
     re.IGNORECASE,
 )
-# The second is the task that PaliGemma is given, such as "caption en".
+# The second alternative matches the task that PaliGemma is given, such as "caption en".
 _WHOLE_PROMPT = re.compile(r".*(?:[.?:]\s|\n)|(?:caption|describe) [a-z]{2}\s", re.DOTALL)
 
 _ENDS = (
@@ -68,14 +69,16 @@ _CONTROLS = (
 )
 _TOKEN = re.compile(f"{_ENDS}|{_CONTROLS}", _FLAGS)
 _END = re.compile(_ENDS, _FLAGS)
-# Either of these alone may be a word of the caption, as on a sign or a camera.
+# "bos" and "eos" count only as a pair, because either alone may be a word of the caption, as on a
+# sign or a camera.
 _BARE_TOKENS = re.compile(r"\s*[bs]os (?P<text>.*) eos\s*", _FLAGS)
 
 
 def shared_prompt(answers: Sequence[str]) -> str:
-    """The prompt with which most of these answers begin, or nothing.
+    """Return the prompt with which most of these answers begin, or "" if there is none.
 
-    One answer cannot show that its first words are a prompt. Many that begin alike can.
+    A single answer cannot show that its first words are a prompt, but many answers that begin alike
+    can.
     """
     for pattern in (_BARE_TURNS, _INSTRUCTION):
         echoing = [answer for answer in answers if pattern.match(answer)]
@@ -87,7 +90,7 @@ def shared_prompt(answers: Sequence[str]) -> str:
 
 
 def without_prompt(text: str, prompts: Sequence[str]) -> str:
-    """`prompts` are those that the model may have been given."""
+    """Remove an echoed prompt. `prompts` are the prompts that the model may have been given."""
     echoed = (prompt for prompt in prompts if prompt.strip() and text.startswith(prompt))
     text = next((text.removeprefix(prompt) for prompt in echoed), text)
     asked = _USERS_TURN.search(text)
@@ -103,7 +106,10 @@ def without_prompt(text: str, prompts: Sequence[str]) -> str:
 
 
 def without_further_turns(text: str) -> str:
-    """A model that is not stopped after its answer goes on to write both sides of the chat."""
+    """Cut off any further turns of a chat.
+
+    A model that is not stopped after its answer goes on to write both sides of the chat.
+    """
     asked = _USERS_TURN.search(text)
     is_a_chat = asked and _REPLY.search(text, asked.end())
     return text[: asked.start()] if asked and is_a_chat else text
@@ -118,12 +124,12 @@ def without_reasoning(text: str) -> str:
 
 
 def without_tags(text: str) -> str:
-    """Of several tagged parts, the last is the answer."""
+    """Return the text inside answer tags. Of several tagged parts, the last is the answer."""
     return next((found["text"] for found in reversed([*_TAGGED.finditer(text)])), text)
 
 
 def without_tokens(text: str) -> str:
-    """The text ends at the first end token that follows a word."""
+    """Remove special tokens, and cut the text at the first end token that follows a word."""
     if bare := _BARE_TOKENS.fullmatch(text):
         return bare["text"]
     if not _TOKEN.search(text):
@@ -137,7 +143,7 @@ def without_fence(text: str) -> str:
 
 
 def without_record(text: str) -> str:
-    """A JSON record gives its caption, if it has a field of that name or only one field."""
+    """Return a JSON record's caption, if the record has a caption field or only one field."""
     try:
         record = json.loads(text) if text.lstrip().startswith("{") else {}
     except (ValueError, RecursionError):

@@ -38,7 +38,7 @@ class Checkpoint:
 
     path: Path
     identity: str
-    # Between saves.
+    # The time between saves.
     seconds: float
 
     def save(self, position: Position, arrays: Arrays) -> None:
@@ -48,7 +48,7 @@ class Checkpoint:
         )
 
     def load(self) -> tuple[Position, Arrays] | None:
-        """None if there is nothing that may be resumed."""
+        """Return the saved position and arrays, or None if there is nothing to resume."""
         if not (found := read_cache(self.path, lambda path: read_tensors(path, load_file))):
             return None
         arrays, notes = found
@@ -64,10 +64,11 @@ class Checkpoint:
 def checkpoint_of(
     weights: StrPath, inputs: Iterable[StrPath], settings: Iterable[object], seconds: float
 ) -> Checkpoint:
-    """Of the job that makes `weights`.
+    """Return the checkpoint of the job that makes `weights`.
 
-    It is no rule's output, because Snakemake deletes those when a job is stopped. And it outlives
-    the job, which a scheduler may count as failed after all its work is done.
+    The checkpoint is not a rule's output, because Snakemake deletes outputs when a job is stopped.
+    The checkpoint also outlives the job, because a scheduler may count a job as failed after all
+    its work is done.
     """
     identity = job_identity(inputs, settings)
     return Checkpoint(Path(weights).with_name(CHECKPOINT_FILE), identity, seconds)

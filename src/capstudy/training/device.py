@@ -38,7 +38,11 @@ def choose_device(policy: str, threads: int) -> torch.device:
 
 
 def _why_no_gpu() -> str:
-    """`is_available` says no alike to a missing device, an old driver and a build without CUDA."""
+    """Return the reason why torch has no GPU.
+
+    `is_available` gives the same answer for a missing device, an old driver and a build without
+    CUDA.
+    """
     try:
         torch.cuda.init()
     except (AssertionError, RuntimeError) as error:
@@ -51,7 +55,10 @@ def _first_line(error: Exception) -> str:
 
 
 def try_gpu() -> None:
-    """A driver or a torch that does not suit the device shows only when something is computed."""
+    """Run a tiny network on the GPU, and raise an error if that fails.
+
+    A driver or a torch that does not suit the device shows only when something is computed.
+    """
     device = choose_device("gpu", 1)
     try:
         with mixed_precision(device):
@@ -104,6 +111,6 @@ def _warn_of_forced_tf32() -> None:
 
 
 def send(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
-    """Copy to the device without waiting for it, which takes pinned memory."""
+    """Copy a tensor to the device without waiting for the copy, which needs pinned memory."""
     pinned = tensor.pin_memory() if device.type == "cuda" and tensor.is_cpu else tensor
     return pinned.to(device, non_blocking=True)

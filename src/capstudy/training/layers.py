@@ -11,7 +11,7 @@ _FLOATS_IN_A_LINE = 16
 
 
 def _is_large_cpu_search(values: Tensor) -> bool:
-    """Whether these are many rows, in float32 on a CPU, in inference mode as search is."""
+    """Whether `values` has many float32 rows on a CPU in inference mode, as in a large search."""
     # Asking about gradients first keeps the other questions out of a compiled step of training.
     if torch.is_grad_enabled() or not values.is_cpu or values[..., 0].numel() < _FEWEST_ROWS:
         return False
@@ -20,11 +20,12 @@ def _is_large_cpu_search(values: Tensor) -> bool:
 
 
 def linear(values: Tensor, weight: Tensor, bias: Tensor, keys: Tensor | None = None) -> Tensor:
-    """A linear layer. In a large search, it computes only once for rows that have equal `keys`.
+    """Apply a linear layer. In a large search, rows with equal `keys` are computed only once.
 
     With keys (B, K), the values are hypotheses (B, K, width).
     """
-    # Elsewhere the keys are ignored: a GPU would have to wait to learn which there are.
+    # Outside a large search on a CPU the keys are ignored, because a GPU would have to wait to
+    # learn which keys are distinct.
     if not _is_large_cpu_search(values):
         return nn.functional.linear(values, weight, bias)
     if keys is not None:
@@ -44,7 +45,7 @@ class Linear(nn.Linear):
 
 
 class Dropout(nn.Dropout):
-    """The CPU's generator is slow, so each of its 64-bit draws decides four elements."""
+    """Dropout that decides four elements with each 64-bit draw, as the CPU's generator is slow."""
 
     def forward(self, values: Tensor) -> Tensor:
         if not values.is_cpu or not self.training or not self.p:
@@ -56,7 +57,10 @@ class Dropout(nn.Dropout):
 
 
 class _WholeOnGpu(nn.RNNBase):
-    """Autocast gives cuDNN float16 even if asked for bfloat16, and small gradients would vanish."""
+    """A recurrent layer that stays in float32 on a GPU.
+
+    Autocast gives cuDNN float16 even if asked for bfloat16, and small gradients would vanish.
+    """
 
     def forward(self, values: Tensor, *state: Tensor) -> Any:
         if not values.is_cuda:
@@ -81,7 +85,10 @@ def summed_cross_entropy(
 
 
 class _CrossEntropy(torch.autograd.Function):
-    """The gradient is the softmax less the target, so one (N, V) array serves both passes."""
+    """Cross-entropy that keeps a single (N, V) array for the forward and the backward pass.
+
+    One array is enough, because the gradient is the softmax less the target.
+    """
 
     @staticmethod
     def forward(

@@ -45,11 +45,14 @@ class Task(ABC, Generic[Batch]):
 
     @abstractmethod
     def loss(self, batch: Batch) -> Tensor:
-        """The mean loss. Random choices are made here and with torch, whose state is saved."""
+        """Return the batch's mean loss.
+
+        Make any random choices here and with torch, because checkpoints save torch's random state.
+        """
 
     @abstractmethod
     def validation_loss(self) -> float:
-        """The epoch for which this is lowest is kept."""
+        """Return the loss on validation data. The epoch with the lowest loss is kept."""
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         """Optimizer groups. A group's `scale` multiplies its learning rate."""
@@ -129,7 +132,7 @@ def learning_rate(recipe: Recipe, step: int, steps: int) -> float:
 def _resume(
     checkpoint: Checkpoint | None, model: nn.Module, optimizer: torch.optim.Optimizer
 ) -> tuple[Position, dict[str, Tensor]]:
-    """Where to go on, and the best weights so far."""
+    """Restore any checkpoint, and return the position to go on from and the best weights so far."""
     if not (stored := checkpoint.load() if checkpoint else None):
         return Position(), {}
     position, arrays = stored
@@ -148,7 +151,7 @@ def _update(
 
 
 def _account(position: Position, unchecked: list[Tensor]) -> None:
-    """Move the latest losses into the epoch's sum, and stop at one that is not a number."""
+    """Add the latest losses to the epoch's sum, and raise an error if any loss is not finite."""
     first = position.step - len(unchecked) + 1
     for step, loss in enumerate(torch.stack(unchecked).tolist(), start=first):
         if not math.isfinite(loss):

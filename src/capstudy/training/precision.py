@@ -1,4 +1,4 @@
-"""The precision of a set of results, which the first job fixes for all that come after it.
+"""The precision of a set of results, which the first job fixes for all later jobs.
 
 Features or answers in bfloat16 differ from those in float32, so one set must not mix the two.
 """

@@ -25,7 +25,7 @@ class Compute(Settings):
 
     device: Literal["gpu", "auto", "cpu"] = "auto"
     threads: PositiveInt = 4
-    # On every request to the scheduler.
+    # These factors multiply every request to the scheduler for memory and time.
     memory_factor: PositiveFloat = 1.0
     time_factor: PositiveFloat = 1.0
     checkpoint_seconds: NonNegativeFloat = 120.0

@@ -9,7 +9,10 @@ from capstudy.training.checkpoint import Arrays
 def take_snapshot(
     model: nn.Module, best: dict[str, Tensor], optimizer: torch.optim.Optimizer
 ) -> Arrays:
-    """It may share memory with them, so it must be saved before the next step."""
+    """Return the state of training as arrays.
+
+    The arrays may share memory with the model and the optimizer, so save them before the next step.
+    """
     on_gpu = {"cuda": torch.cuda.get_rng_state()} if torch.cuda.is_initialized() else {}
     random = {"cpu": torch.get_rng_state(), **on_gpu}
     groups = {"model": model.state_dict(), "best": best, "random": random}

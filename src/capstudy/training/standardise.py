@@ -22,7 +22,10 @@ class Standardise(nn.Module):
         self.register_buffer("spread", torch.ones(()))
 
     def measure(self, features: NDArray[Any]) -> None:
-        """`features` is (images, ..., size); evenly spaced images stand for all."""
+        """Estimate the mean and spread from `features` (images, ..., size).
+
+        A sample of evenly spaced images stands for all the images.
+        """
         sample = features[:: max(1, len(features) // _SAMPLE)]
         values = torch.from_numpy(sample.astype(np.float32)).flatten(0, -2)
         self.mean.copy_(values.mean(0))

@@ -17,7 +17,7 @@ def save_model(
     path: StrPath, model: nn.Module, description: Mapping[str, Any], kind: Format
 ) -> None:
     """Write `path`, and the description under the same name with the suffix .json."""
-    # Copying parts tied weights, which safetensors would refuse.
+    # Copying separates tied weights, which safetensors would refuse.
     weights = {
         key: value.to("cpu", copy=True).contiguous() for key, value in model.state_dict().items()
     }

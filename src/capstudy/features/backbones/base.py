@@ -25,7 +25,10 @@ class Backbone(nn.Module):
         raise NotImplementedError
 
     def dense(self, pixels: Tensor) -> Tensor:
-        """The fully convolutional map that the word detector reads. Some take one size only."""
+        """Return the fully convolutional map that the word detector reads.
+
+        Some networks take only one size of input.
+        """
         return self(pixels)[1]
 
     def as_picture(self, pixels: Tensor) -> bytes:
@@ -39,13 +42,16 @@ class Backbone(nn.Module):
 
 
 def patches_as_map(tokens: Tensor) -> Tensor:
-    """(batch, tokens, channels) to (batch, channels, side, side), less any leading class tokens."""
+    """Reshape (batch, tokens, channels) to (batch, channels, side, side), dropping class tokens."""
     side = math.isqrt(tokens.shape[1])
     return tokens[:, -side * side :].transpose(1, 2).unflatten(2, (side, side))
 
 
 def round_pooling_up(network: nn.Module) -> None:
-    """Pool as Caffe does, so that VGG turns 565 pixels into 12x12 cells. No change at 224."""
+    """Make max pooling round up as in Caffe, so that VGG turns 565 pixels into 12x12 cells.
+
+    Nothing changes at 224 pixels.
+    """
     for module in network.modules():
         if isinstance(module, nn.MaxPool2d):
             module.ceil_mode = True

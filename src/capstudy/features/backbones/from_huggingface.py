@@ -1,4 +1,4 @@
-"""Any Hugging Face vision model, or the image tower of one such as CLIP."""
+"""Any Hugging Face vision model, or the image tower of a model such as CLIP."""
 
 from inspect import signature
 from typing import Any
@@ -16,9 +16,10 @@ from capstudy.hub import cached_revision, from_hub
 
 
 class HuggingFaceBackbone(Backbone):
-    """The vector is the mean region, after the class token if there is one.
+    """A backbone whose vector is the mean region, preceded by the class token if there is one.
 
-    Or it is the pooled embedding, which a model with a text tower compares with texts.
+    With `vector: pooled`, the vector is instead the pooled embedding, which a model with a text
+    tower compares with texts.
     """
 
     def __init__(self, settings: BackboneSettings, revision: str | None) -> None:
@@ -72,7 +73,10 @@ class HuggingFaceBackbone(Backbone):
         return vectors, regions
 
     def dense(self, pixels: Tensor) -> Tensor:
-        """A ViT takes other sizes than its own once its position embeddings are interpolated."""
+        """Return the map of regions.
+
+        A ViT's position embeddings are interpolated, so that it can take other input sizes.
+        """
         if "interpolate_pos_encoding" in signature(self.model.forward).parameters:
             return self(pixels, interpolate_pos_encoding=True)[1]
         return super().dense(pixels)

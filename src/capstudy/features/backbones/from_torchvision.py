@@ -10,12 +10,13 @@ from torchvision import models
 from capstudy.features.backbones.base import Backbone, patches_as_map, round_pooling_up
 from capstudy.features.settings import BackboneSettings
 
-# What torchvision sets for these two only when it downloads their weights itself.
+# The options that torchvision sets for GoogLeNet and Inception v3 only when it downloads their
+# weights itself.
 _INCEPTION_OPTIONS = {"transform_input": True, "init_weights": False}
 
 
 class TorchvisionBackbone(Backbone):
-    """`name` is an architecture, or one with its weights: `resnet152.IMAGENET1K_V1`."""
+    """A classifier named by its architecture, perhaps with weights: `resnet152.IMAGENET1K_V1`."""
 
     def __init__(self, settings: BackboneSettings, revision: str | None) -> None:
         super().__init__()
@@ -37,7 +38,8 @@ class TorchvisionBackbone(Backbone):
             round_pooling_up(self.model)
         self.transform = weights.transforms()
         self.mean, self.std = self.transform.mean, self.transform.std
-        # torchvision has no common way to ask for the last map, so it is caught on its way.
+        # torchvision has no common way to ask for the last feature map, so hooks record it during
+        # the forward pass.
         for child in self.model.children():
             child.register_forward_hook(lambda _, __, output: self._notice(output))
         for module in self.model.modules():
@@ -51,7 +53,10 @@ class TorchvisionBackbone(Backbone):
         return self.model(pixels), self._last_map
 
     def dense(self, pixels: Tensor) -> Tensor:
-        """For VGG, fc6 slides as a 7x7 convolution and fc7 as a 1x1 (Fang et al. 2015)."""
+        """Return the fully convolutional map.
+
+        For VGG, fc6 slides as a 7x7 convolution and fc7 as a 1x1 (Fang et al. 2015).
+        """
         if not isinstance(self.model, models.VGG):
             return super().dense(pixels)
         pool5, fc6 = self.model.features(pixels), self.model.classifier[0]

@@ -13,7 +13,7 @@ from capstudy.store.atomic import StrPath
 
 log = logging.getLogger(__name__)
 
-# Each of these libraries takes seconds to import, so only the one in use is.
+# Each of these libraries takes seconds to import, so only the library in use is imported.
 _SOURCES = {
     "builtin": ("small", "SmallBackbone"),
     "huggingface": ("from_huggingface", "HuggingFaceBackbone"),
@@ -23,9 +23,10 @@ _SOURCES = {
 
 
 def load_backbone(settings: BackboneSettings, revision: str | None = None) -> Backbone:
-    """The network in evaluation mode. Random weights are the same in every job.
+    """Return the network in evaluation mode. Random weights are the same in every job.
 
-    `revision` is that of an earlier load. Without it, cached weights are preferred to newer ones.
+    `revision` is the revision that an earlier load used. Without it, cached weights are preferred
+    to newer weights.
     """
     module, name = _SOURCES[settings.source]
     build = getattr(import_module(f"capstudy.features.backbones.{module}"), name)
@@ -47,5 +48,5 @@ def load_backbone(settings: BackboneSettings, revision: str | None = None) -> Ba
 
 
 def fetched_revision(mark: StrPath) -> str | None:
-    """The revision that `fetch_weights` wrote in its mark. The mark may be empty."""
+    """Return the revision that `fetch_weights` wrote in its marker file, if it wrote any."""
     return (Path(mark).read_text().strip() or None) if Path(mark).is_file() else None

@@ -13,7 +13,7 @@ _HUB_WEIGHTS = ["model.safetensors", "model.safetensors.index.json", "pytorch_mo
 
 
 def locate_weights(backbone: BackboneSettings) -> str:
-    """Say where they are, or raise what keeps them out of reach."""
+    """Say where a backbone's weights are, or raise the error that keeps them out of reach."""
     if backbone.is_random and backbone.source != "huggingface":
         return "random, so none are needed"
     if backbone.folder:
@@ -57,7 +57,7 @@ def _on_hub(model: str, files: list[str]) -> str:
 
 
 def _at_address(address: str) -> str:
-    """Weights that torch.hub fetches."""
+    """Say where the weights are that torch.hub fetches from an address."""
     from torch.hub import get_dir
 
     if Path(get_dir(), "checkpoints", Path(address).name).is_file():

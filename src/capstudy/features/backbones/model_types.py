@@ -7,7 +7,7 @@ from capstudy.features.settings import BackboneSettings
 
 
 def is_vit_mae(backbone: BackboneSettings) -> bool:
-    """Whether it is a ViT-MAE, which masks and shuffles its patches unless it is told not to."""
+    """Whether the backbone is a ViT-MAE, which by default masks and shuffles its patches."""
     return _has_type(backbone, rb"vit_mae", "^facebook/vit-mae-")
 
 
@@ -16,7 +16,10 @@ def is_siglip(backbone: BackboneSettings) -> bool:
 
 
 def _has_type(backbone: BackboneSettings, model_type: bytes, name: str) -> bool:
-    """The model's config.json decides. Until that has been fetched, its name does."""
+    """Whether the model's config.json has this type.
+
+    Until config.json has been fetched, the model's name is matched against `name` instead.
+    """
     if backbone.source != "huggingface":
         return False
     # Planning a study with another kind of backbone need not wait for this import.

@@ -14,7 +14,10 @@ _SIZE = 64
 
 
 class SmallBackbone(Backbone):
-    """Four strided convolutions. The vector is the map pooled to 2x2, so it keeps what is where."""
+    """A network of four strided convolutions.
+
+    The vector is the map pooled to 2x2, so it keeps roughly where things are.
+    """
 
     mean = std = (0.5, 0.5, 0.5)
 

@@ -32,7 +32,7 @@ class Bags(Protocol):
 
 @dataclass(frozen=True)
 class StoredBags:
-    """`regions` is (images, regions, channels)."""
+    """Bags that are read from stored `regions`, an array (images, regions, channels)."""
 
     regions: NDArray[Any] | Tensor
     inference_batch: int = 128
@@ -46,7 +46,10 @@ class StoredBags:
         return (regions[send(torch.from_numpy(rows), regions.device)] for rows in batches)
 
     def kept_on(self, device: torch.device) -> "StoredBags":
-        """On a GPU where they take under half of its free memory, so that no step copies them."""
+        """Move the regions to a GPU if they take at most half of its free memory.
+
+        Then no training step has to copy them.
+        """
         if device.type != "cuda" or 2 * self.regions.nbytes > torch.cuda.mem_get_info(device)[0]:
             return self
         return StoredBags(torch.as_tensor(self.regions).to(device))
@@ -69,7 +72,7 @@ class ImageBags:
         return pixel_batches(([self.paths[row] for row in rows] for rows in batches), self.canvas)
 
     def canvas(self, image: Image.Image) -> Tensor:
-        """The whole photograph, its longer side `size`, at the top left of a square of zeros."""
+        """Scale a photograph's longer side to `size`, and put it top left in a square of zeros."""
         width, height = (max(1, round(side * self.size / max(image.size))) for side in image.size)
         pixels = np.asarray(image.resize((width, height), Image.Resampling.BILINEAR), np.float32)
         square = np.zeros((self.size, self.size, 3), np.float32)
@@ -85,7 +88,7 @@ def detect(
     images: Sequence[int] | None = None,
     bfloat16: bool | None = None,
 ) -> tuple[Tensor, Tensor]:
-    """log P and log(1 - P) for every word and, by default, every image; on the CPU."""
+    """Return log P and log(1 - P) on the CPU, for every word and, by default, every image."""
     detector.to(device).eval()
     rows, size = np.array(images or range(len(bags))), bags.inference_batch
     batches = [rows[start : start + size] for start in range(0, len(rows), size)]

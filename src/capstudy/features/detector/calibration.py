@@ -16,10 +16,11 @@ MINIMUM_CONTENT_WORDS = 3
 def credit(
     mentions: NDArray[np.int16], captions: NDArray[np.intp]
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """The true and the false positives that detecting a word in an image adds.
+    """Return the true and the false positives that detecting a word in an image adds.
 
-    With c of its n captions using the word, c (n - 1) / n are true. One is false if c = 0, and
-    1 / n if c = 1. An image with a single caption counts plainly as right or wrong.
+    If c of the image's n captions use the word, the true positives are c (n - 1) / n. The false
+    positives are 1 if c = 0, and 1 / n if c = 1. An image with a single caption counts plainly as
+    right or wrong.
     """
     held_out = np.where(captions > 1, 1 / captions, 0)
     return mentions * (1 - held_out), (mentions == 0) + (mentions == 1) * held_out
@@ -28,7 +29,10 @@ def credit(
 def precision_curve(
     scores: NDArray[np.float32], true: NDArray[np.float64], false: NDArray[np.float64]
 ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
-    """One word's images by falling score, and the precision of all that score at least as high."""
+    """Return one word's images by falling score, and the precision at each image's score.
+
+    The precision at a score is that of all the images that score at least as high.
+    """
     order = np.argsort(-scores, kind="stable")
     last_of_tie = np.searchsorted(-scores[order], -scores[order], side="right") - 1
     hits = np.cumsum(true[order])
@@ -43,7 +47,10 @@ def envelope(precision: NDArray[np.float64]) -> NDArray[np.float64]:
 def calibrate(
     probabilities: NDArray[np.float32], mentions: NDArray[np.int16], captions: NDArray[np.intp]
 ) -> NDArray[np.float32]:
-    """`captions` counts each validation image's captions."""
+    """Return each word's curve from probability to precision, in the layout of `CALIBRATION`.
+
+    `captions` holds each validation image's number of captions.
+    """
     curves = np.empty((probabilities.shape[1], 2, len(probabilities)), np.float32)
     for word, scores in enumerate(probabilities.T):
         order, precision = precision_curve(scores, *credit(mentions[:, word], captions))
@@ -58,7 +65,11 @@ def detected_words(
     threshold: float,
     function_words: Collection[str] = FUNCTION_WORDS,
 ) -> NDArray[np.bool_]:
-    """(images, words): those at the threshold's precision, and at least three content words."""
+    """Return which words are detected in each image, as an array (images, words).
+
+    A word is detected if its precision reaches `threshold`. Every image also gets at least three
+    content words.
+    """
     precision = np.empty(probabilities.shape, np.float32)
     for word, (scores, precisions) in enumerate(curves):
         precision[:, word] = np.interp(probabilities[:, word], scores, precisions)

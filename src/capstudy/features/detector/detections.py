@@ -15,7 +15,10 @@ _SMALLEST_PROBABILITY = 1e-12
 
 
 class Detections(NamedTuple):
-    """Image i has the entries `starts[i] : starts[i + 1]`. Words are vocabulary ids."""
+    """Each image's detected words, as vocabulary ids, with their log probabilities.
+
+    Image i has the entries `starts[i] : starts[i + 1]`.
+    """
 
     starts: NDArray[np.int64]
     words: NDArray[np.int32]
@@ -32,7 +35,10 @@ def content_detections(
     vocabulary: Vocabulary,
     function_words: frozenset[str] = FUNCTION_WORDS,
 ) -> Detections:
-    """Both arrays are (images, attributes). A word that the vocabulary lacks is left out."""
+    """Return the detected words that are in the vocabulary and not in the closed class.
+
+    `detected` and `probabilities` are both (images, attributes).
+    """
     closed = CLOSED_CLASS if function_words == FUNCTION_WORDS else function_words
     ids = np.array([0 if w in closed else vocabulary.ids.get(w, 0) for w in attributes])
     images, columns = np.nonzero((detected > 0) & (ids > 0))

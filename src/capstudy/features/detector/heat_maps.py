@@ -24,7 +24,11 @@ def choose_examples(
     seed: int,
     function_words: Collection[str],
 ) -> tuple[list[int], list[int]]:
-    """Columns and rows: seeded words among those furthest above chance, and their top images."""
+    """Choose the examples for heat maps, and return their words' columns and their images' rows.
+
+    The words are a seeded sample of those furthest above chance. Each comes with the images in
+    which it is likeliest.
+    """
     ap = scores[~scores["word"].isin(function_words)].pivot(
         index="word", columns="model", values="ap"
     )

@@ -13,7 +13,8 @@ from capstudy.text.vocabulary import by_frequency
 
 # The words in the order of the columns of `attributes`, `detected` and `oracle` features.
 ATTRIBUTES = Format("attributes", 1)
-# They are detected like any word, but do not count toward an image's minimum (Fang et al.).
+# Function words are detected like any word, but do not count toward an image's minimum number of
+# words (Fang et al.).
 FUNCTION_WORDS = frozenset(
     {"a", "on", "of", "the", "in", "with", "and", "is", "to", "an", "two", "at", "next", "are"}
 )
@@ -22,10 +23,10 @@ FUNCTION_WORDS = frozenset(
 def write_attributes(
     path: StrPath, train: SplitCaptions, count: int, function_words: list[str] | None = None
 ) -> None:
-    """The most frequent training words, unstemmed and with function words among them."""
+    """Write the `count` most frequent training words, unstemmed and including function words."""
     words = [word for word, _ in by_frequency(train.tokens)[:count]]
-    own = {} if function_words is None else {"function_words": function_words}
-    write_record(path, {"words": words, **own}, ATTRIBUTES)
+    optional_fields = {} if function_words is None else {"function_words": function_words}
+    write_record(path, {"words": words, **optional_fields}, ATTRIBUTES)
 
 
 def read_attributes(path: StrPath) -> list[str]:
@@ -46,11 +47,11 @@ def likeliest_words(
     count: int,
     function_words: Collection[str],
 ) -> list[dict[str, float]]:
-    """For each image, likeliest first and without the function words."""
+    """Return each image's `count` likeliest content words, likeliest first, with probabilities."""
     content = content_columns(words, function_words)
     return [
-        {words[word]: float(own[word]) for word in content[np.argsort(-own[content])[:count]]}
-        for own in probabilities
+        {words[word]: float(row[word]) for word in content[np.argsort(-row[content])[:count]]}
+        for row in probabilities
     ]
 
 

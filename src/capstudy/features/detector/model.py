@@ -60,7 +60,10 @@ class WordDetector(nn.Module):
 
     @torch.no_grad()
     def start_at(self, priors: Tensor, regions: int) -> None:
-        """Make P start at each word's share of images. A zero bias would saturate it at 1."""
+        """Initialise the head so that P starts at each word's share of the images.
+
+        A zero bias would saturate P at 1.
+        """
         nn.init.normal_(self.head.weight, std=1e-3)
         self.head.bias.copy_(torch.logit(1 - (1 - priors.clamp(1e-4, 0.99)) ** (1 / regions)))
 
@@ -69,7 +72,10 @@ class WordDetector(nn.Module):
 
 
 def load_detector(path: StrPath, settings: BackboneSettings | None = None) -> WordDetector:
-    """`settings` replaces the recorded backbone, whose folder may have moved."""
+    """Load a trained detector.
+
+    `settings` replaces the recorded backbone, whose folder may have moved.
+    """
     config = ModelConfig(**read_description(path, DETECTOR))
     backbone = None
     if config.backbone is not None:

@@ -26,7 +26,10 @@ def write_pass(
     items: Sequence[Item],
     compute: Callable[[Sequence[Item]], NDArray[Any]],
 ) -> None:
-    """`settings` hold the images' fingerprint, so gigabytes of regions need not be hashed."""
+    """Compute a split's features in resumable parts, and write them.
+
+    `settings` hold the images' fingerprint, so gigabytes of regions need not be hashed.
+    """
     identity = job_identity([paths.detector().weights], settings)
     with kept_parts(paths.feature_parts(feature, split), identity) as parts:
         write_blocks(paths.features(feature, split), parts.blocks(split, items, compute), FEATURES)
@@ -35,9 +38,10 @@ def write_pass(
 def open_bags(
     detector: WordDetector, source: StrPath, root: StrPath, split: str, keep_on: Device = "cpu"
 ) -> Bags:
-    """`source` is the split's stored features, or for a fine-tuned detector the table of images.
+    """Open the bags that a detector reads for one split.
 
-    Image vectors count as bags of one region, for which the noisy-OR is logistic regression.
+    `source` is the split's stored features, or for a fine-tuned detector the table of images. Image
+    vectors count as bags of one region, for which the noisy-OR is logistic regression.
     """
     if detector.backbone is None or detector.config.image_size is None:
         return StoredBags(as_regions(source)).kept_on(torch.device(keep_on))

@@ -22,7 +22,7 @@ from capstudy.training.loop import Rows, Task
 
 @dataclass(frozen=True)
 class Labelled:
-    """`labels` (images, words) is true where any of the image's captions uses the word."""
+    """Bags with `labels` (images, words), true where any of the image's captions uses the word."""
 
     bags: Bags
     labels: NDArray[np.bool_]
@@ -42,14 +42,17 @@ def frozen_detector(
 
 @torch.no_grad()
 def dense_shape(backbone: Backbone, name: str, size: int) -> tuple[int, ...]:
-    """The channels, rows and columns of the map of a square. A fixed-size network is refused."""
+    """Return the channels, rows and columns of the map for a square of `size` pixels.
+
+    A network that cannot take this size is refused.
+    """
     try:
         return tuple(backbone.dense(torch.zeros(1, 3, size, size)).shape[1:])
     except (AssertionError, RuntimeError, ValueError) as error:
-        own = backbone.preprocess(Image.new("RGB", (size, size))).shape[-1]
+        native_size = backbone.preprocess(Image.new("RGB", (size, size))).shape[-1]
         raise InputError(
             f"{name} cannot take {size} pixels ({error}). Set detector.image_size to its own "
-            f"size, {own}, or choose a convolutional network as detector.backbone."
+            f"size, {native_size}, or choose a convolutional network as detector.backbone."
         ) from None
 
 

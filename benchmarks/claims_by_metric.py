@@ -21,12 +21,15 @@ for name, claim in plan.claims.items():
         # A system of the study may not have run yet.
         with suppress(InputError):
             evidence = list(map(loader.on, claims))
-            if all(own.contrast for own in evidence):
+            if all(on_metric.contrast for on_metric in evidence):
                 rows[name] = list(zip(claims, evidence, strict=True))
 columns = [
     findings(*({name: row[column][part] for name, row in rows.items()} for part in (0, 1)))
     for column in range(len(sys.argv) - 1)
 ]
 for found in zip(*columns, strict=True):
-    cells = ("{}: {:z.1f} ({:z.1f}, {:z.1f})".format(own.verdict, *own.estimate) for own in found)
+    cells = (
+        "{}: {:z.1f} ({:z.1f}, {:z.1f})".format(finding.verdict, *finding.estimate)
+        for finding in found
+    )
     print("|", found[0].claim.says, "|", " | ".join(cells), "|")

@@ -38,10 +38,16 @@ def simulate(width, noise, studies):
     """The coverage of 95% intervals in percent: ours, and from the images alone."""
     random = np.random.default_rng([width, round(100 * noise)])
     measured = measure([study(random, width, noise) for _ in range(studies)], RESAMPLES)
-    truth = np.mean([own.difference for own in measured])
+    truth = np.mean([measurement.difference for measurement in measured])
     return [
-        100 * np.mean([abs(own.difference - truth) <= half_width(own.terms, 0.05) for own in kind])
-        for kind in (measured, [own.for_these_models() for own in measured])
+        100
+        * np.mean(
+            [
+                abs(measurement.difference - truth) <= half_width(measurement.terms, 0.05)
+                for measurement in kind
+            ]
+        )
+        for kind in (measured, [measurement.for_these_models() for measurement in measured])
     ]
 
 

@@ -53,11 +53,17 @@ def as_pegasus(ours: Transformer) -> PegasusForConditionalGeneration:
     decoder.embed_positions.weight *= 0.25
     decoder.embed_tokens, decoder.layer_norm = ours.embed, ours.norm
     peer.lm_head.weight, peer.final_logits_bias[0] = ours.output.weight, ours.output.bias
-    for own, layer in zip(ours.decoder, decoder.layers, strict=True):
-        layer.self_attn_layer_norm, layer.encoder_attn_layer_norm = own.self_norm, own.memory_norm
-        layer.final_layer_norm, first, _, second = own.feed_forward
+    for our_layer, layer in zip(ours.decoder, decoder.layers, strict=True):
+        layer.self_attn_layer_norm, layer.encoder_attn_layer_norm = (
+            our_layer.self_norm,
+            our_layer.memory_norm,
+        )
+        layer.final_layer_norm, first, _, second = our_layer.feed_forward
         copies = {layer.fc1: first.state_dict(), layer.fc2: second.state_dict()}
-        for source, target in [(own.to_self, layer.self_attn), (own.to_memory, layer.encoder_attn)]:
+        for source, target in [
+            (our_layer.to_self, layer.self_attn),
+            (our_layer.to_memory, layer.encoder_attn),
+        ]:
             copies[target.q_proj] = source.query.state_dict()
             copies[target.out_proj] = source.output.state_dict()
             for half, part in enumerate([target.k_proj, target.v_proj]):
@@ -101,11 +107,11 @@ def compare(
     # They take turns, and the peer gets the best of its sizes of batch.
     work = [partial(decode, ours, vocabulary, features, search, DEVICE)]
     work += [partial(generate, batch) for batch in PEERS_BATCHES]
-    own, *batches = np.min([list(map(seconds, work)) for _ in range(3)], axis=0)
+    our_seconds, *batches = np.min([list(map(seconds, work)) for _ in range(3)], axis=0)
     images, theirs = len(memory), min(batches)
     print(
-        f"{name}, beam {search.beam}: {images / own:.1f} images a second, "
-        f"{theirs / own:.2f} times `generate` ({images / theirs:.1f})"
+        f"{name}, beam {search.beam}: {images / our_seconds:.1f} images a second, "
+        f"{theirs / our_seconds:.2f} times `generate` ({images / theirs:.1f})"
     )
     return sum(map(eq, work[0]()["caption"], work[-1]()))
 

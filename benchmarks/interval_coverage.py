@@ -43,8 +43,8 @@ def study(random, design, seeds, noise):
 
 def satterthwaite(terms, error):
     """The usual t interval, for comparison."""
-    variance = sum(own.variance for own in terms)
-    degrees = variance**2 / sum(own.variance**2 / own.degrees for own in terms)
+    variance = sum(term.variance for term in terms)
+    degrees = variance**2 / sum(term.variance**2 / term.degrees for term in terms)
     return -stdtrit(degrees, error / 2) * variance**0.5
 
 
@@ -54,12 +54,18 @@ def simulate(design, seeds, noise, studies):
     for first in range(0, studies, 50):
         # Studies are measured fifty at a time, because drawing the resamples is most of the work.
         several = (study(random, design, seeds, noise) for _ in range(min(50, studies - first)))
-        measured = measure([claim for own in several for claim in own], RESAMPLES)
+        measured = measure([claim for study_claims in several for claim in study_claims], RESAMPLES)
         for family in (measured[at : at + CLAIMS] for at in range(0, len(measured), CLAIMS)):
             error = error_of_each(family)
             for reach in (half_width, satterthwaite):
-                covered = [abs(own.difference) <= reach(own.terms, 0.05) for own in family]
-                wrong = any(abs(own.difference) > reach(own.terms, error) for own in family)
+                covered = [
+                    abs(measurement.difference) <= reach(measurement.terms, 0.05)
+                    for measurement in family
+                ]
+                wrong = any(
+                    abs(measurement.difference) > reach(measurement.terms, error)
+                    for measurement in family
+                )
                 found += [sum(covered) / CLAIMS, wrong]
     return 100 * np.reshape(found, (studies, 4)).mean(0)
 

@@ -39,10 +39,12 @@ def majority(votes):
 
 def intervals(voters, won):
     """For judges and images, and for the images alone."""
-    votes = {"a": {str(n): own for n, own in enumerate(np.where(won, "better", "worse").tolist())}}
-    named = {"a": {str(n): own for n, own in enumerate(voters.tolist())}}
+    votes = {"a": {str(n): row for n, row in enumerate(np.where(won, "better", "worse").tolist())}}
+    named = {"a": {str(n): row for n, row in enumerate(voters.tolist())}}
     counts = partial(Tally, "", won.size, votes, won.size, voters.max() + 1, [], 0)
-    return [judged_percentage(counts(own), "a", majority)[1] for own in (named, {})]
+    return [
+        judged_percentage(counts(known_voters), "a", majority)[1] for known_voters in (named, {})
+    ]
 
 
 def chance_for(preference, votes, spread):
@@ -57,9 +59,11 @@ def chance_for(preference, votes, spread):
 def main(rounds=300):
     random = np.random.default_rng(0)
     print("images  votes  judges  spread  covered  by images alone  width  by images alone")
-    for (images, votes, judges), spread in ((size, own) for size in SIZES for own in SPREADS):
+    for (images, votes, judges), spread in (
+        (size, deviation) for size in SIZES for deviation in SPREADS
+    ):
         drawn = (wins(random, images, votes, judges, spread) for _ in range(rounds))
-        low, high = np.array([intervals(*own) for own in drawn]).transpose(2, 0, 1)
+        low, high = np.array([intervals(*simulated) for simulated in drawn]).transpose(2, 0, 1)
         covered, width = 100 * ((low <= 50) & (high >= 50)).mean(0), (high - low).mean(0)
         print(
             f"{images:6}  {votes:5}  {judges:6}  {100 * spread:6.0f}  {covered[0]:7.1f}  "

@@ -43,7 +43,7 @@ def make_round(folder, judgments):
     items, secrets = [], {}
     for number in range(-40, math.ceil(judgments / len(SYSTEMS) / JUDGMENTS)):
         os.link(picture, folder / "photographs" / (name := f"p{number}.jpg"))
-        kinds = [{"authors": [own, "human"]} for own in SYSTEMS]
+        kinds = [{"authors": [system, "human"]} for system in SYSTEMS]
         for kind in kinds if number >= 0 else [{"expected": ("first",)}]:
             items.append(Item(id=f"i{len(items)}", photograph=name, captions=["a dog runs"] * 2))
             secrets[items[-1].id] = Secret(image_id=name, **kind)
@@ -122,13 +122,14 @@ def measure(name, answers, options):
         finally:
             server.kill()
     ids = {judge.name: judge.participant for judge in store.read().judges.values()}
-    lost = set(acknowledged) - {(ids[own.judge], own.item) for own in store.answers()}
+    lost = set(acknowledged) - {(ids[answer.judge], answer.item) for answer in store.answers()}
     print(f"{before:,} answers stored, {options.judges} judges at once")
     for kind in ("join", "photograph", "answer", "all"):
-        own = [milliseconds for name, milliseconds in times if kind in (name, "all")]
-        median, high, highest = np.percentile(own, [50, 95, 99])
+        latencies = [milliseconds for name, milliseconds in times if kind in (name, "all")]
+        median, high, highest = np.percentile(latencies, [50, 95, 99])
         print(
-            f"  {kind:10} {len(own) / options.seconds:5.0f} a second; median {median:.0f} ms, "
+            f"  {kind:10} {len(latencies) / options.seconds:5.0f} a second; "
+            f"median {median:.0f} ms, "
             f"95th percentile {high:.0f} ms, 99th {highest:.0f} ms"
         )
     print(f"  The server took {1000 * busy / len(times):.2f} ms of CPU for each request.")

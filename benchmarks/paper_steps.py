@@ -36,8 +36,10 @@ from capstudy.training.loop import Task, fit
 from capstudy.training.settings import Recipe
 
 RESOLVED = resolve_study("coco-devlin"), resolve_study("coco-yao")
-DEVLIN, YAO = (own.study for own in RESOLVED)
-NEURAL = {name: own for study in RESOLVED for name, own in study.systems.of(NeuralSystem).items()}
+DEVLIN, YAO = (resolved.study for resolved in RESOLVED)
+NEURAL = {
+    name: system for study in RESOLVED for name, system in study.systems.of(NeuralSystem).items()
+}
 # The LSTM-A family is one network, so one member stands for it.
 MODELS = ["detector", "dmsm", "lstm-a3", *(n for n in NEURAL if not NEURAL[n].architecture.wiring)]
 parser = argparse.ArgumentParser(description=__doc__)
@@ -122,7 +124,7 @@ def captioner(name: str) -> None:
         "attributes": stored("attributes"),
         "detected": stored("detected"),
     }
-    features = {kind: sources[own] for kind, own in variant.inputs.items()}
+    features = {kind: sources[feature] for kind, feature in variant.inputs.items()}
     sizes = {kind: rows.shape[-1] for kind, rows in features.items()}
     corpus = Corpus(TRAIN, features, vocabulary, DEVICE)
     model = ModelConfig(

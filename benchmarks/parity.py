@@ -34,10 +34,14 @@ def official_tokens(captions: list[str]) -> list[str]:
 
 def compare_tokens(name: str, captions: list[str]) -> list[str]:
     official = official_tokens(captions)
-    differing = [(c, own) for c, own in zip(captions, official, strict=True) if tokenize(c) != own]
+    differing = [
+        (c, expected)
+        for c, expected in zip(captions, official, strict=True)
+        if tokenize(c) != expected
+    ]
     print(f"{name}: {len(differing)} of {len(captions):,} captions differ in their tokens")
-    for caption, own in differing:
-        print(f"  {caption!r}\n    official {own!r}\n    ours     {tokenize(caption)!r}")
+    for caption, expected in differing:
+        print(f"  {caption!r}\n    official {expected!r}\n    ours     {tokenize(caption)!r}")
     return official
 
 
@@ -50,10 +54,10 @@ def compare_scores(
             dict(enumerate(references)), dict(enumerate([c] for c in captions)), **options
         )
         statistics = kind(references).token_statistics(captions)
-        for key, total, own in zip(
+        for key, total, per_image in zip(
             kind.scores(statistics), np.atleast_1d(corpus), np.atleast_2d(each), strict=True
         ):
-            differing = np.sum(np.abs(kind.scores(statistics)[key] / 100 - own) > 1e-9)
+            differing = np.sum(np.abs(kind.scores(statistics)[key] / 100 - per_image) > 1e-9)
             gap = abs(kind.scores(statistics.sum(0))[key] / 100 - total)
             print(
                 f"  {key}: from equal tokens, {differing} images differ and the corpus by "
@@ -73,9 +77,9 @@ compare_tokens(
 train, val = (sorted(part, key=lambda entry: entry["image_id"]) for part in (train, val))
 tokens = compare_tokens("COCO 2014", [entry["caption"] for entry in val + train])
 raw, tokenized = {}, {}
-for entry, own in zip(val, tokens, strict=False):
+for entry, caption_tokens in zip(val, tokens, strict=False):
     raw.setdefault(entry["image_id"], []).append(entry["caption"])
-    tokenized.setdefault(entry["image_id"], []).append(own)
+    tokenized.setdefault(entry["image_id"], []).append(caption_tokens)
 for path in map(Path, sys.argv[2:]):
     results = json.loads(path.read_text())
     hypotheses = compare_tokens(path.name, [entry["caption"] for entry in results])

@@ -61,7 +61,7 @@ def plain_list() -> list[str]:
 same = len(set(compiled_lists(1)[0]) & set(plain_list()))
 count = len(found.starts) - 1
 ours, plain = seconds(partial(compiled_lists, count), 3) / count, seconds(plain_list)
-sizes = {len(set(own)) for own in compiled_lists(count)}
+sizes = {len(set(n_best)) for n_best in compiled_lists(count)}
 print(f"500-best search: {1000 * ours:.1f} ms an image, {plain / ours:.0f} times as fast as a loop")
 print(f"  The two share {same} captions of the first image. Distinct captions in a list: {sizes}")
 
@@ -74,9 +74,9 @@ captions, images = lists["caption"].tolist(), lists["image"].to_numpy()
 
 @torch.inference_mode()
 def in_batches() -> None:
-    for _, own in lists.groupby("length"):
-        for rows in np.array_split(own.index, -(-len(own) // 256)):
-            words = torch.from_numpy(vocabulary.encode_all(own["caption"][rows])).long()
+    for _, same_length in lists.groupby("length"):
+        for rows in np.array_split(same_length.index, -(-len(same_length) // 256)):
+            words = torch.from_numpy(vocabulary.encode_all(same_length["caption"][rows])).long()
             log_probs = mrnn.teacher_forcing(
                 mrnn.encode(as_inputs(features, images[rows], device)), words
             ).log_softmax(-1)

@@ -32,12 +32,13 @@ with tempfile.TemporaryDirectory() as scratch:
         for _ in range(3):
             theirs.append(run([sys.executable, TOOLKIT, results, references]))
             ours += [run(command, caches) for _ in range(3)]
-        peer, own = median_high(theirs), median_high(ours)
+        peer, our_run = median_high(theirs), median_high(ours)
         official = json.loads(peer.output.splitlines()[-1])
-        scores = json.loads(own.output)["systems"][0]["scores"].values()
+        scores = json.loads(our_run.output)["systems"][0]["scores"].values()
         gap = max(abs(a - b) for a, b in zip(scores, official, strict=True))
         print(
-            f"{images:,} images: pycocoevalcap {peer.seconds:.1f} s, capstudy {own.seconds:.2f} s "
-            f"({min(ours).seconds:.2f} to {max(ours).seconds:.2f}) and {own.peak_mb:.0f} MB, "
-            f"{peer.seconds / own.seconds:.1f} times as fast; scores differ by up to {gap:.5f}"
+            f"{images:,} images: pycocoevalcap {peer.seconds:.1f} s, "
+            f"capstudy {our_run.seconds:.2f} s "
+            f"({min(ours).seconds:.2f} to {max(ours).seconds:.2f}) and {our_run.peak_mb:.0f} MB, "
+            f"{peer.seconds / our_run.seconds:.1f} times as fast; scores differ by up to {gap:.5f}"
         )

@@ -51,9 +51,15 @@ def one_round(ids):
     with torch.inference_mode():
         return (
             seconds(
-                lambda: [model.get_image_features(**own).pooler_output.cpu() for own in pixels]
+                lambda: [
+                    model.get_image_features(**inputs).pooler_output.cpu() for inputs in pixels
+                ]
             ),
-            seconds(lambda: [model.get_text_features(own).pooler_output.cpu() for own in batches]),
+            seconds(
+                lambda: [
+                    model.get_text_features(token_ids).pooler_output.cpu() for token_ids in batches
+                ]
+            ),
             seconds(lambda: Siglip(images, resources).statistics(first, images)),
             seconds(lambda: Siglip(images, resources).statistics(second, images)),
         )

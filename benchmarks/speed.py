@@ -147,7 +147,7 @@ def search() -> None:
         "Beam search, images",
         count,
         ours,
-        {name: own * count / 100 for name, own in baselines.items()},
+        {name: elapsed * count / 100 for name, elapsed in baselines.items()},
     )
 
 
@@ -175,17 +175,17 @@ def consensus() -> None:
 
     def with_scipy(rows: np.ndarray) -> int:
         pool, similarity = finder.pool(rows[:90]), 0
-        for own in (matrix[pool] for matrix in matrices):
-            sizes = own.sum(1)
-            similarity += 2 * (own @ own.T).toarray() / np.maximum(1, sizes[:, None] + sizes)
+        for ngrams in (matrix[pool] for matrix in matrices):
+            sizes = ngrams.sum(1)
+            similarity += 2 * (ngrams @ ngrams.T).toarray() / np.maximum(1, sizes[:, None] + sizes)
         np.fill_diagonal(similarity, -1)
         return pool[np.partition(similarity, -125)[:, -125:].sum(1).argmax()]
 
     some = neighbours[:300]
     chosen = finder.choose(some, [90], [125]).ravel()
     same = sum(
-        train.tokens[with_scipy(rows)] == train.tokens[own]
-        for rows, own in zip(some, chosen, strict=True)
+        train.tokens[with_scipy(rows)] == train.tokens[choice]
+        for rows, choice in zip(some, chosen, strict=True)
     )
     baseline = {
         f"SciPy's sparse products, which agree on {same} of 300": seconds(

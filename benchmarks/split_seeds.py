@@ -22,14 +22,17 @@ for metric in ("bleu_4", "meteor", "rouge_l", "cider_d", "perplexity"):
         (sides[metric],) = evidence.contrast.sides
     else:
         print(f"{metric}: {evidence.remark}")
-if (seeds := min((len(own.models) for own in sides.values()), default=0)) < 4:
+if (seeds := min((len(side.models) for side in sides.values()), default=0)) < 4:
     sys.exit(f"{system} needs at least four seeds, and has {seeds}.")
 
 
 def halves(side, first):
     groups = first, [seed for seed in range(seeds) if seed not in first]
     return Contrast(
-        [replace(side, name=str(own), models=[side.models[at] for at in own]) for own in groups]
+        [
+            replace(side, name=str(group), models=[side.models[at] for at in group])
+            for group in groups
+        ]
     )
 
 
@@ -37,13 +40,15 @@ def differs(measured, error=FAMILY_ERROR):
     return abs(measured.difference) > half_width(measured.terms, error)
 
 
-splits = [own for own in combinations(range(seeds), seeds // 2) if seeds % 2 or 0 in own]
+splits = [half for half in combinations(range(seeds), seeds // 2) if seeds % 2 or 0 in half]
 families = [measure([halves(side, first) for side in sides.values()]) for first in splits]
 print(f"{system}: {len(splits)} splits of {seeds} seeds, and how many of them differ")
 print(f"{'':<12}{'largest difference':>20}{'by the verdicts':>17}{'by images alone':>17}")
 for metric, found in zip(sides, zip(*families, strict=True), strict=True):
-    largest = max(abs(own.difference) for own in found)
-    alone = sum(differs(own.for_these_models()) for own in found)
+    largest = max(abs(measured.difference) for measured in found)
+    alone = sum(differs(measured.for_these_models()) for measured in found)
     print(f"{metric:<12}{largest:20.2f}{sum(map(differs, found)):17}{alone:17}")
-wrong = sum(any(differs(own, error_of_each(family)) for own in family) for family in families)
+wrong = sum(
+    any(differs(measured, error_of_each(family)) for measured in family) for family in families
+)
 print(f"As one family, {wrong} of the {len(splits)} splits have any verdict.")

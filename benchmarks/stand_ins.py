@@ -32,7 +32,9 @@ def write_coco(folder: Path, one_in: int) -> None:
         whole = json.loads(source.read_text())
         images = whole["images"][::one_in]
         kept = {image["id"] for image in images}
-        captions = [own for own in whole["annotations"] if own["image_id"] in kept]
+        captions = [
+            annotation for annotation in whole["annotations"] if annotation["image_id"] in kept
+        ]
         text = json.dumps({**whole, "images": images, "annotations": captions})
         (folder / "annotations" / source.name).write_text(text)
         (folder / f"{part}2014").mkdir()
@@ -49,8 +51,8 @@ def write_features(work: Path, plan: Plan) -> None:
     snapshot = work / plan.manifest.snapshot
     splits = [read_split(snapshot / f"captions.{split}.parquet") for split in SPLITS]
     words = [word for word, _ in by_frequency(splits[0].tokens) if word not in FUNCTION_WORDS]
-    bags = sparse.csr_array(np.vstack([mentions(own, words[:1000]) for own in splits]))
-    ids = pd.Index([image for own in splits for image in own.image_ids])
+    bags = sparse.csr_array(np.vstack([mentions(split, words[:1000]) for split in splits]))
+    ids = pd.Index([image for split in splits for image in split.image_ids])
     named = read_table(snapshot / "images.parquet", IMAGES).set_index("digest")["image_id"]
     random = np.random.default_rng(0)
     projection = random.standard_normal((1000, _FC7), np.float32)

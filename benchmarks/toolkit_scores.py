@@ -16,8 +16,8 @@ from pycocotools.coco import COCO
 references = COCO(sys.argv[2])
 results = references.loadRes(sys.argv[1])
 truths, captions = (
-    PTBTokenizer().tokenize({image: own.imgToAnns[image] for image in results.getImgIds()})
-    for own in (references, results)
+    PTBTokenizer().tokenize({image: coco.imgToAnns[image] for image in results.getImgIds()})
+    for coco in (references, results)
 )
 bleu, _ = Bleu(4).compute_score(truths, captions, verbose=0)
 others = [scorer.compute_score(truths, captions)[0] for scorer in (Meteor(), Rouge(), Cider())]

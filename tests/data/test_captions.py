@@ -154,7 +154,7 @@ def test_karpathy_ids_are_cocoid_and_never_imgid(saved):
     }
     assert pairs(saved({"images": [image]})) == [("x.jpg", "A Dog."), ("x.jpg", "a pup")]
     coco = {"images": [{**image, "cocoid": 391, "filepath": "val2014"}], "dataset": "coco"}
-    assert {name: own[0] for name, own in read_caption_columns(saved(coco)).items()} == {
+    assert {name: column[0] for name, column in read_caption_columns(saved(coco)).items()} == {
         "image_id": "391",
         "caption": "A Dog.",
         "file": "val2014/x.jpg",

@@ -264,7 +264,7 @@ def test_folds_test_each_image_once_and_keep_groups_together(root, seed):
     table(root, [(n, "a dog", str(i // 2)) for i, n in enumerate(NAMES)], "image,caption,group")
     method = {"method": "cross-validation", "folds": 5, "seed": seed}
     folds = [list(splits(load(root, method | {"fold": fold})).values()) for fold in range(1, 6)]
-    assert [own.count("test") for own in zip(*folds, strict=True)] == [1] * 20
+    assert [image_splits.count("test") for image_splits in zip(*folds, strict=True)] == [1] * 20
     for fold in folds:
         assert fold[::2] == fold[1::2]
         assert list(map(fold.count, ["train", "val", "test"])) == [14, 2, 4]

@@ -59,8 +59,11 @@ SAMPLES = [
 ]
 XM3600 = json_lines(
     {"image/key": i, "image/locale": "de"}
-    | {"de": {"caption": ["Ein Bild"], "caption/tokenized": ["Ein Bild"]}, "en": {"caption": own}}
-    for i, own in TRUTH.items()
+    | {
+        "de": {"caption": ["Ein Bild"], "caption/tokenized": ["Ein Bild"]},
+        "en": {"caption": captions},
+    }
+    for i, captions in TRUTH.items()
 )
 TEXTCAPS = [
     {"image_id": i, "image_path": f"train/{i}.jpg", "image_name": i, "caption_str": text}
@@ -78,7 +81,7 @@ REFERENCES = {
     "xm3600": ("xm3600", XM3600, {"caption": "en.caption"}),
     "xm3600, one language": (
         "xm3600",
-        json_lines({"image/key": i, "en": {"caption": own}} for i, own in TRUTH.items()),
+        json_lines({"image/key": i, "en": {"caption": captions}} for i, captions in TRUTH.items()),
         {},
     ),
     "flickr8k-cn": ("flickr", "".join(f"{i}.jpg#enc#0 {text}\n" for i, text in PAIRS), {}),
@@ -127,7 +130,11 @@ REFERENCES = {
         {"image_id": "column1", "caption": "column2"},
     ),
     "under a language": ("table", [{"id": i, "captions": {"en": c}} for i, c in TRUTH.items()], {}),
-    "by id, under a language": ("by-id", {i: {"en": own} for i, own in TRUTH.items()}, {}),
+    "by id, under a language": (
+        "by-id",
+        {i: {"en": captions} for i, captions in TRUTH.items()},
+        {},
+    ),
     "by id, under a key": ("by-id", {"n": 3, "gold": {"all": TRUTH}}, {"caption": "gold.all"}),
     "records deep down": (
         "table",
@@ -136,7 +143,10 @@ REFERENCES = {
     ),
     "a path through a list": (
         "table",
-        [{"id": i, "notes": [{"by": "x", "w": w} for w in own]} for i, own in TRUTH.items()],
+        [
+            {"id": i, "notes": [{"by": "x", "w": w} for w in captions]}
+            for i, captions in TRUTH.items()
+        ],
         {"caption": "notes.w"},
     ),
     "no header": (
@@ -166,7 +176,9 @@ def test_references_score_as_the_dictionary_does(tmp_path, caplog, layout):
     reader, contents, columns = REFERENCES[layout]
     found = compared(SAID, save(tmp_path / "file", contents), columns=columns)
     assert found.systems["mine"].scores == scores()
-    assert [(own.reader, own.images, own.captions) for own in found.sources] == [(reader, 3, 6)]
+    assert [(source.reader, source.images, source.captions) for source in found.sources] == [
+        (reader, 3, 6)
+    ]
     assert not caplog.records
 
 
@@ -231,7 +243,7 @@ def test_columns_go_to_the_files_that_have_them(tmp_path):
 
 
 def test_one_table_holds_both_sides(tmp_path):
-    rows = [(i, SAID[i], *own) for i, own in TRUTH.items()]
+    rows = [(i, SAID[i], *captions) for i, captions in TRUTH.items()]
     path = save(tmp_path / "both", pd.DataFrame(rows, columns=["id", *"abc"]).to_csv())
     apart = {"results_columns": "caption=a", "references_columns": "caption=b,caption=c"}
     assert scores(path, path, **apart) == scores()

@@ -49,7 +49,10 @@ def test_flagged_references_are_left_out(tmp_path, caplog, contents):
 
 def test_a_study_leaves_out_an_image_whose_captions_are_all_flagged(tmp_path):
     labels = {"1": "train", "2": "val", "3": "test", "4": "train"}
-    save(tmp_path / "file.json", [own | {"split": labels[own["image_id"]]} for own in FLAGGED])
+    save(
+        tmp_path / "file.json",
+        [record | {"split": labels[record["image_id"]]} for record in FLAGGED],
+    )
     for image in labels:
         save(tmp_path / f"{image}.jpg", image)
     dataset = load_dataset(DataSettings(name="mine", path=str(tmp_path)), SplitSettings())
@@ -59,23 +62,23 @@ def test_a_study_leaves_out_an_image_whose_captions_are_all_flagged(tmp_path):
 @pytest.mark.parametrize(
     "printer",
     [
-        lambda own: str(np.array(own)),
-        lambda own: repr(np.array(own, dtype=object)),
-        lambda own: np.array2string(np.array(own), max_line_width=20),
-        lambda own: str([np.str_(text) for text in own]),
-        lambda own: str(tuple(own)),
-        lambda own: str([text.encode() for text in own]),
-        lambda own: json.dumps(own, indent=1),
-        lambda own: "{" + json.dumps(own)[1:-1] + "}",
-        lambda own: f"c({json.dumps(own)[1:-1]})",
-        lambda own: str([{"raw": text, "sentid": -1} for text in own]),
-        lambda own: str(np.array([{"caption": text, "ok": True} for text in own])),
-        lambda own: json.dumps({"en": own}),
+        lambda captions: str(np.array(captions)),
+        lambda captions: repr(np.array(captions, dtype=object)),
+        lambda captions: np.array2string(np.array(captions), max_line_width=20),
+        lambda captions: str([np.str_(text) for text in captions]),
+        lambda captions: str(tuple(captions)),
+        lambda captions: str([text.encode() for text in captions]),
+        lambda captions: json.dumps(captions, indent=1),
+        lambda captions: "{" + json.dumps(captions)[1:-1] + "}",
+        lambda captions: f"c({json.dumps(captions)[1:-1]})",
+        lambda captions: str([{"raw": text, "sentid": -1} for text in captions]),
+        lambda captions: str(np.array([{"caption": text, "ok": True} for text in captions])),
+        lambda captions: json.dumps({"en": captions}),
     ],
 )
 @pytest.mark.parametrize("delimiter", ",\t")
 def test_a_printed_list_is_its_captions(tmp_path, caplog, printer, delimiter):
-    rows = [(image, printer(own)) for image, own in TRUTH.items()]
+    rows = [(image, printer(captions)) for image, captions in TRUTH.items()]
     path = save(tmp_path / "file", table(rows, "id", "captions", sep=delimiter))
     assert scores(SAID, path) == scores()
     assert not caplog.records
@@ -125,7 +128,7 @@ def test_prose_in_brackets_stays_prose(tmp_path, caplog, text):
     "contents",
     [
         [{"image_id": i, "caption": text.split()} for i, text in PAIRS],
-        {i: [text.split() for text in own] for i, own in TRUTH.items()},
+        {i: [text.split() for text in captions] for i, captions in TRUTH.items()},
         table([(i, text.split()) for i, text in PAIRS], "id", "caption"),
         TRUTH | {"2": TRUTH["2"][0].split()},
         {i: ["一只", "小", "鸟"] for i in TRUTH},
@@ -210,8 +213,8 @@ def numbered_files(counter="imgid"):
     captions = [["An empty field."], *TRUTH.values()]
     labels = ["train", "test", "test", "test"]
     images = [
-        {counter: n, "filename": f"{n + 1}.png", "sentences": own, "split": labels[n]}
-        for n, own in enumerate(captions)
+        {counter: n, "filename": f"{n + 1}.png", "sentences": sentences, "split": labels[n]}
+        for n, sentences in enumerate(captions)
     ]
     return [*images, {counter: 4, "filename": "5.png", "sentences": ["A hut."], "split": "val"}]
 
@@ -252,8 +255,8 @@ def test_an_outside_system_is_checked_alike(tmp_path, monkeypatch):
 
     def captions(column, **columns):
         data, split = DataSettings(name="mine", path="set", columns=columns), SplitSettings()
-        own = {"image_id": "n", "caption": column}
-        system = Outside(name="theirs", results="theirs.csv", trained_on="train", columns=own)
+        chosen = {"image_id": "n", "caption": column}
+        system = Outside(name="theirs", results="theirs.csv", trained_on="train", columns=chosen)
         images = load_dataset(data, split).described_images()
         checked = check_results([system], images, data, split, pending := Pending())
         pending.write_all()

@@ -124,7 +124,7 @@ def test_what_img2dataset_writes(root, form):
         elif form == "webdataset":
             tar(root / f"{shard}.tar", samples(keys))
         else:
-            about = [own | {"jpg": own["caption"].encode()} for own in about]
+            about = [record | {"jpg": record["caption"].encode()} for record in about]
         parquet(root / f"{shard}.parquet", about)
         save(root / f"{shard}_stats.json", {"count": len(keys), "status_dict": {"success": 1}})
     assert_paired(load(root))

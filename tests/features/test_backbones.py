@@ -114,7 +114,9 @@ def test_new_images_get_the_revision_that_was_fetched(tmp_path, monkeypatch, mar
     PICTURE.save(tmp_path / "a.png")
     asked, small = [], BackboneSettings(source="builtin", name="small")
     monkeypatch.setattr(
-        new_images, "load_backbone", lambda *own: asked.append(own) or load_backbone(*own)
+        new_images,
+        "load_backbone",
+        lambda *arguments: asked.append(arguments) or load_backbone(*arguments),
     )
     settings, paths = FeatureSettings(backbone=small), StudyPaths("mine", tmp_path)
     images = new_images.NewImages(settings, paths, {"a": tmp_path / "a.png"}, "cpu", {small: "key"})

@@ -52,7 +52,8 @@ def load(name, source, revision):
 models, revisions, refreshed = json.loads(sys.argv[1])
 for repository in refreshed:
     hf_hub_download(repository, "config.json")
-print(json.dumps([{name: load(name, models[name], own) for name in models} for own in revisions]))
+print(json.dumps([{name: load(name, models[name], commit) for name in models}
+                  for commit in revisions]))
 """
 
 
@@ -74,7 +75,7 @@ def repositories(value, trap):
     """Every weight of the sound models equals `value`."""
 
     def weights(model):
-        return pickled({key: own.fill_(value) for key, own in model.state_dict().items()})
+        return pickled({key: tensor.fill_(value) for key, tensor in model.state_dict().items()})
 
     config = transformers.ViTConfig(
         hidden_size=8, num_hidden_layers=1, num_attention_heads=2, intermediate_size=8
@@ -132,8 +133,10 @@ def loads(tmp_path_factory):
     """A fetch; a load with no hub; and loads after the hub and the cache have both moved on."""
     folder = tmp_path_factory.mktemp("hub")
     hub = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
-    hub.commits = {own: repositories(int(own[0]), folder / "trap") for own in (FIRST, SECOND)}
-    environment = {key: own for key, own in os.environ.items() if not key.startswith("HF_")} | {
+    hub.commits = {
+        commit: repositories(int(commit[0]), folder / "trap") for commit in (FIRST, SECOND)
+    }
+    environment = {key: value for key, value in os.environ.items() if not key.startswith("HF_")} | {
         "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
         "HF_HOME": str(folder),
         "HF_HUB_DISABLE_TELEMETRY": "1",

@@ -19,8 +19,10 @@ SIZE = {"image_size": 64, "patch_size": 16}
 
 
 def saved(kind, folder, **changes):
-    own = TINY | SIZE | changes
-    towers = {"vision_config": own, "text_config": TINY} if kind in ("clip", "siglip") else own
+    vision = TINY | SIZE | changes
+    towers = (
+        {"vision_config": vision, "text_config": TINY} if kind in ("clip", "siglip") else vision
+    )
     model = transformers.AutoModel.from_config(transformers.AutoConfig.for_model(kind, **towers))
     model.save_pretrained(folder)
     transformers.ViTImageProcessor(size={"height": 64, "width": 64}).save_pretrained(folder)

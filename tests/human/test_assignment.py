@@ -20,14 +20,14 @@ from capstudy.study.human import CrowdSettings
 @pytest.fixture(autouse=True)
 def clock(monkeypatch):
     """A second passes whenever it is read."""
-    own = SimpleNamespace(now=1e9)
+    fake_clock = SimpleNamespace(now=1e9)
 
     def time():
-        own.now += 1
-        return own.now
+        fake_clock.now += 1
+        return fake_clock.now
 
     monkeypatch.setattr(assignment, "time", SimpleNamespace(time=time))
-    return own
+    return fake_clock
 
 
 def new_pool(*arguments, imported=(), **settings):
@@ -113,7 +113,9 @@ def test_answers_from_files_lessen_what_the_page_collects():
     issued = small_round(systems=["alpha"], judgments=1, checks=0)
     filed, *rest = issued.real("pairwise")
     pool = Pool(issued, [], [Answer("ann", filed.id, ("equal",))], {})
-    assert {item.id for item in work(pool, *pool.invite("pairwise", 1))} == {own.id for own in rest}
+    assert {item.id for item in work(pool, *pool.invite("pairwise", 1))} == {
+        left_item.id for left_item in rest
+    }
 
 
 def test_the_seat_of_someone_who_left_goes_to_a_newcomer(clock):
@@ -159,11 +161,11 @@ def test_whatever_a_crowd_does_the_round_ends_with_exactly_its_judgments(clock, 
                     pool.record(judge, item.id, slip or answer_to(issued, item.id), 2.0)
                 screens[name] = pool.progress(judge).item
         found = tally(issued, "pairwise", all_answers(issued))
-        assert all(len(own) <= 2 for side in found.votes.values() for own in side.values())
+        assert all(len(votes) <= 2 for side in found.votes.values() for votes in side.values())
     clock.now += assignment.HOLD_SECONDS
     with ResponseStore(issued).changing() as pool:
         while judge := enter(pool, crowd, f"late{len(pool.judges)}"):
             assert work(pool, judge)
     found = tally(issued, "pairwise", all_answers(issued))
-    counts = Counter(len(own) for side in found.votes.values() for own in side.values())
+    counts = Counter(len(votes) for side in found.votes.values() for votes in side.values())
     assert (counts, found.repeats) == ({2: 16}, 0)

@@ -31,9 +31,9 @@ def driver(request):
 
 @pytest.fixture
 def page(driver):
-    own = Page(driver)
-    own.resize(DESKTOP)
-    yield own
+    opened = Page(driver)
+    opened.resize(DESKTOP)
+    yield opened
     driver.get("about:blank")
 
 
@@ -52,7 +52,9 @@ def seated():
 
 def stored_seconds(store):
     with closing(sqlite3.connect(store.path)) as db:
-        return [own for (own,) in db.execute("SELECT seconds FROM deals WHERE answer NOTNULL")]
+        return [
+            seconds for (seconds,) in db.execute("SELECT seconds FROM deals WHERE answer NOTNULL")
+        ]
 
 
 @pytest.mark.parametrize("means", ["mouse", "touch", "key"])
@@ -193,7 +195,7 @@ def test_m1_fits_a_phone_and_keeps_its_photograph_in_view(page, seated):
         page.point("[data-index='3'][data-choice=worse]", "touch")
         page.until("document.querySelector('[aria-pressed=true]')")
         shown = ("#photograph", "#caption-3", "#count", "#undo", "#help")
-        assert [own for own in shown if not page.in_view(own)] == []
+        assert [selector for selector in shown if not page.in_view(selector)] == []
     page.inspect("m1")
 
 

@@ -102,7 +102,7 @@ def test_the_status_and_the_payments_have_the_ids_and_the_results_do_not(hasty):
         site.take_part("id-bob"),
         site.take_part("id-cat", {"alpha": "worse"}),
     ]
-    assert [own["ending"]["code"] for own in endings] == ["MISS2", "DONE1", "DONE1", "DONE1"]
+    assert [state["ending"]["code"] for state in endings] == ["MISS2", "DONE1", "DONE1", "DONE1"]
     site.take_part("id-idle", screens=0)
 
     here = Workspace(Path())
@@ -110,7 +110,7 @@ def test_the_status_and_the_payments_have_the_ids_and_the_results_do_not(hasty):
     assert "6 of 8 judgments" in status
     assert "On the page: 3 finished, 1 stopped, 1 working." in status
     rows = {
-        row[1]: row for row in (re.split(r"  +", own.strip()) for own in status.split("\n")[4:-1])
+        row[1]: row for row in (re.split(r"  +", line.strip()) for line in status.split("\n")[4:-1])
     }
     # Ann took 2, 3 and 4 seconds. She agrees with Bob and not with Cat, who agrees with nobody.
     assert (rows["id-ann"][4], rows["id-ann"][6:]) == ("3", ["3.0", "0 of 1", "50"])

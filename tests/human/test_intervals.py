@@ -25,11 +25,11 @@ BETTER = SCORES["better"]
 def tally_of(wins, images=None):
     """From each author's array of (judges, images). Each image has one judge."""
     votes, voters = {}, {}
-    for author, own in wins.items():
-        cells = list(zip(images or map(str, range(own.size)), np.ndindex(own.shape), strict=False))
-        votes[author] = {image: ["better" if own[cell] else "worse"] for image, cell in cells}
+    for author, won in wins.items():
+        cells = list(zip(images or map(str, range(won.size)), np.ndindex(won.shape), strict=False))
+        votes[author] = {image: ["better" if won[cell] else "worse"] for image, cell in cells}
         voters[author] = {image: [cell[0]] for image, cell in cells}
-    return Tally("own", own.size, votes, own.size, len(own), [], 0, voters)
+    return Tally("own", won.size, votes, won.size, len(won), [], 0, voters)
 
 
 def winning(percentages, images=40):
@@ -83,8 +83,10 @@ def study(tmp_path, monkeypatch):
 def with_round(wins, **changes):
     results = Results(open_plan("small"))
     summary = read_summary(results)
-    own = {"tallies": {"pairwise": tally_of(wins, results.test_ids)}, "current": ["knn", "mrnn"]}
-    rounds = [summary.rounds[0].model_copy(update=own | {"systems": own["current"]} | changes)]
+    judged = {"tallies": {"pairwise": tally_of(wins, results.test_ids)}, "current": ["knn", "mrnn"]}
+    rounds = [
+        summary.rounds[0].model_copy(update=judged | {"systems": judged["current"]} | changes)
+    ]
     record = summary.model_copy(update={"rounds": rounds}).model_dump(mode="json")
     write_record(results.paths.judgments(), record, JUDGMENT_SUMMARY)
     return results
@@ -95,13 +97,15 @@ def test_a_claim_allows_for_judges(study):
     percentages, found = [0, 100, 0, 100], []
     for wins in (winning(percentages, 4), winning([50] * 4, 4), winning([50], 16)):
         found.append(EvidenceLoader(with_round({"knn": wins, "mrnn": wins})).on(claim))
-    split, alike, _ = ([t for t in own.contrast.terms if t.source == "judges"] for own in found)
+    split, alike, _ = (
+        [t for t in evidence.contrast.terms if t.source == "judges"] for evidence in found
+    )
     # Resampling has the variance of the 16 images.
     whole = np.hypot(half_width(split, 0.05), stats.norm.ppf(0.975) * 50 / 4)
     assert whole == pytest.approx(stats.t.ppf(0.975, 3) * stats.sem(percentages))
     assert measure([found[0].contrast], 100)[0].estimate(0.05) == Estimate(40, -10, 90)
     assert half_width(alike, 0.05) == 0
-    assert ["not allow for judges" in own.remark for own in found] == [False, False, True]
+    assert ["not allow for judges" in evidence.remark for evidence in found] == [False, False, True]
 
 
 def test_a_round_against_a_system_has_its_own_row_and_decides_no_claim(study):

@@ -74,8 +74,8 @@ def scripted(issued, protocol):
     images = sorted(next(iter(issued.key.captions.values())))
     waiting = {
         (author, image): votes.split()
-        for author, own in SCRIPT[protocol].items()
-        for image, votes in zip(images, own, strict=True)
+        for author, author_votes in SCRIPT[protocol].items()
+        for image, votes in zip(images, author_votes, strict=True)
     }
 
     def choose(item_id):
@@ -146,7 +146,7 @@ def test_judging_in_chromium_gives_the_tables_of_a_hand_calculation(browser, tin
     assert tiny_study.pending(*TABLES)["write_table"] == 3
     tiny_study.snakemake(*TABLES, "claims")
     claims = {row["claim"]: row["difference"] for row in tiny_study.table("claims")}
-    assert [float(claims[f"a3-leads-lstm-in-{own}"]) for own in ("m1", "m2")] == [62.5, 37.5]
+    assert [float(claims[f"a3-leads-lstm-in-{metric}"]) for metric in ("m1", "m2")] == [62.5, 37.5]
     # k-NN's last image is a tie of three. Its votes, 3 better, 5 equal and 4 worse, have 94 unlike
     # pairs in all, and within the images 4, 0, 4 and 6.
     knn = [100 * (1 + 1 / 3) / 4, 100 * (2 + 2 / 3) / 4, 12, 1 - (14 / 2) / (94 / 11)]

@@ -73,11 +73,11 @@ def test_only_a_valid_link_gets_anything_and_only_its_own_photographs():
         link = links["pairwise-judge-1"]
         assert urlsplit(link).hostname == "127.0.0.1"
         item = client.post(link + "next", json={}).json()["item"]
-        own = f"photographs/{item['photograph']}"
+        photograph = f"photographs/{item['photograph']}"
         other = next(
             each for each in issued.real("pairwise") if each.photograph != item["photograph"]
         )
-        assert client.get(link + own).headers["content-type"] == "image/jpeg"
+        assert client.get(link + photograph).headers["content-type"] == "image/jpeg"
         refused = [
             f"photographs/{other.photograph}",
             "photographs/..%2Fkey.json",
@@ -86,7 +86,8 @@ def test_only_a_valid_link_gets_anything_and_only_its_own_photographs():
         ]
         assert {client.get(link + path).status_code for path in refused} == {404}
         assert {
-            client.get(link[:-3] + "xx/" + path).status_code for path in ("", own, "judge.js")
+            client.get(link[:-3] + "xx/" + path).status_code
+            for path in ("", photograph, "judge.js")
         } == {404}
 
         def answer(item_id, *choices):

@@ -30,7 +30,9 @@ def test_people_and_systems_are_written_alike(human):
 def test_a_slip_is_forgiven_in_twenty_checks():
     issued = small_round()
     check = issued.checks("pairwise")[0].id
-    right, wrong = (Answer("J", check, own) for own in (answer_to(issued, check, {}), ("equal",)))
+    right, wrong = (
+        Answer("J", check, choices) for choices in (answer_to(issued, check, {}), ("equal",))
+    )
     assert [issued.dropped([wrong, *[right] * count]) for count in (18, 19)] == [{"J"}, set()]
 
 

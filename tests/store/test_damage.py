@@ -188,7 +188,7 @@ def kept_array():
 
 
 def kept_texts():
-    return Parts(Path("kept")).texts("a", "abc", lambda own: list(own.upper()), 3)
+    return Parts(Path("kept")).texts("a", "abc", lambda letters: list(letters.upper()), 3)
 
 
 def paraphrases():

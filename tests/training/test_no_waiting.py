@@ -42,7 +42,7 @@ def stepped(task):
     model = task.model.to(META).train().requires_grad_()
     (batch,) = task.load([np.arange(3)])
     _update(torch.optim.SGD(model.parameters()), model, task.loss(batch), 0.1, 5.0)
-    return {name for name, own in model.named_parameters() if own.grad is not None}
+    return {name for name, parameter in model.named_parameters() if parameter.grad is not None}
 
 
 @pytest.mark.parametrize("system", ARCHITECTURES)
@@ -68,7 +68,9 @@ def test_training_the_detector():
 @pytest.mark.parametrize("system", ARCHITECTURES)
 def test_a_step_of_search(system):
     decoder = Ensemble([small_model(system), small_model(system)]).to(META)
-    context = decoder.encode({kind: own.to(META) for kind, own in small_inputs(system).items()})
+    context = decoder.encode(
+        {kind: tensor.to(META) for kind, tensor in small_inputs(system).items()}
+    )
     log_probs, state = decoder.start(context)
     _, parents, words = _likeliest(log_probs.new_zeros(3, 1), log_probs, 2)
     log_probs, _ = decoder.step(context, reorder(state, parents), words)

@@ -15,7 +15,9 @@ from capstudy.training import device
 
 def tf32_allowed():
     if hasattr(cudnn, "conv"):
-        return {own.fp32_precision == "tf32" for own in (cuda.matmul, cudnn.conv, cudnn.rnn)}
+        return {
+            backend.fp32_precision == "tf32" for backend in (cuda.matmul, cudnn.conv, cudnn.rnn)
+        }
     return {cuda.matmul.allow_tf32, cudnn.allow_tf32}
 
 

@@ -105,6 +105,9 @@ def migrate(study: str, results: Path) -> None:
     _make_packs_of_shards(results)
     plan = _present_plan(renamed(record, study), results)
     _complete_keys(paths)
+    # Verdicts in the first format had intervals that were too narrow. They are worked out again.
+    if _is_version_1(Path(paths.verdicts())):
+        Path(paths.verdicts()).unlink()
     if Path(paths.graph()).exists() and record["capstudy"] != "0.1.0":
         graph = read_record(paths.graph(), GRAPH)
         graph.pop("sources", None)

@@ -6,10 +6,10 @@ import pytest
 from claims.sides import side
 
 from capstudy.claims.intervals import Contrast
-from capstudy.claims.stored import Estimate, Finding, read_findings
+from capstudy.claims.stored import Estimate, Finding
 from capstudy.claims.verdicts import Evidence, findings, verdict
 from capstudy.errors import InputError
-from capstudy.report.targets.claims import confidence, published_size, shows
+from capstudy.report.targets.claims import published_size, shows
 from capstudy.study.claims import Claim, stated_claims
 from capstudy.study.papers import PAPERS_FOLDER
 from capstudy.systems.catalogue import BUILT_IN
@@ -129,15 +129,6 @@ def test_an_undecided_claim_says_what_would_decide_it():
         "Seeds are the limit: needs about 6, with 400 images."
     )
     assert shows(finding(claim(), evidence(0, 90))).startswith("Needs over")
-
-
-def test_verdicts_of_the_first_format_open_and_are_not_passed_off_as_new(tmp_path):
-    old = {"name": "a", "claim": MINE, "verdict": "holds", "remark": "", "estimate": [2, 1, 3]}
-    record = {"format": "capstudy.verdicts", "version": "1", "findings": [old | {"images": 50}]}
-    (tmp_path / "verdicts.json").write_text(json.dumps(record))
-    found = read_findings(tmp_path / "verdicts.json")
-    assert (found[0].verdict, found[0].estimate) == ("holds", (2, 1, 3))
-    assert "earlier version" in confidence(found)
 
 
 def test_the_papers_own_figures_bear_out_each_stated_claim():

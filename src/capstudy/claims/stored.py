@@ -10,7 +10,7 @@ from capstudy.store.format import Format
 from capstudy.store.records import read_record, write_record
 from capstudy.study.claims import Claim
 
-VERDICTS = Format("verdicts", 2)
+VERDICTS = Format("verdicts", 2, earliest=2)
 # With fewer images nothing is decided, because their variance is too poorly known.
 FEWEST_IMAGES = 20
 # The largest study that is suggested for an undecided claim.

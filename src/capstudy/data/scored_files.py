@@ -37,7 +37,7 @@ class ScoredFiles:
 
     def __init__(self, columns: Columns, of_results: Columns, of_references: Columns) -> None:
         self._shared = _parse(columns, "--columns")
-        self._own = {
+        self._options_by_role = {
             RESULTS: _parse(of_results, "--results-columns"),
             REFERENCES: _parse(of_references, "--references-columns"),
         }
@@ -48,16 +48,16 @@ class ScoredFiles:
         self.sources: list[Source] = []
 
     def results(self, path: StrPath) -> dict[str, str]:
-        self._results[str(path)] = self._read(path, RESULTS, self._own[RESULTS])
+        self._results[str(path)] = self._read(path, RESULTS, self._options_by_role[RESULTS])
         return results_of(self._results[str(path)])
 
     def references(self, path: StrPath, reader: str | None = None) -> dict[str, list[str]]:
-        self._references = self._read(path, REFERENCES, self._own[REFERENCES], reader)
+        self._references = self._read(path, REFERENCES, self._options_by_role[REFERENCES], reader)
         return references_of(self._references)
 
     def captions(self, path: StrPath) -> dict[str, list[str]]:
         """Read training captions or a corpus, with the references' columns if the file has them."""
-        shared = self._own[REFERENCES] or self._shared
+        shared = self._options_by_role[REFERENCES] or self._shared
         return references_of(self._read(path, REFERENCES, None, shared=shared))
 
     def column_of(self, given: object, role: Role) -> Column | None:
@@ -65,7 +65,7 @@ class ScoredFiles:
         reading = self._results.get(str(given)) if role.is_results else self._references
         if isinstance(given, Mapping) or not reading:
             return None
-        chosen = self._own[role] or self._shared
+        chosen = self._options_by_role[role] or self._shared
         unread = () if chosen and chosen.captions else reading.unread
         return Column(role.option("caption", *unread[:2]), unread)
 

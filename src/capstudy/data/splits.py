@@ -54,7 +54,7 @@ class Splitter:
         return {image: split for image, split in splits.items() if split != "restval"}
 
     def _auto(self) -> dict[str, str]:
-        given = self._own()
+        given = self._given_splits()
         present = set(given.values())
         if "train" in present and present >= {"val", "test"}:
             return given
@@ -84,7 +84,7 @@ class Splitter:
         return splits
 
     def _official(self) -> dict[str, str]:
-        given = self._own()
+        given = self._given_splits()
         if lacking := [split for split in SPLITS if split not in given.values()]:
             raise InputError(
                 f"{self.layout.root} has no official {' or '.join(lacking)} split with captions; "
@@ -117,7 +117,7 @@ class Splitter:
 
     def _devlin(self) -> dict[str, str]:
         # In a Karpathy file, val2014 is val, test and restval together.
-        given = self._own()
+        given = self._given_splits()
         train = {image: split for image, split in given.items() if split == "train"}
         held_out = [image for image in given if image not in train]
         if not (train and held_out):
@@ -136,7 +136,7 @@ class Splitter:
         listed = self._read_lists({split: self._find(n) for split, n in names.items() if n})
         if self.settings.train:
             return listed
-        train = {image for image, split in self._own().items() if split == "train"}
+        train = {image for image, split in self._given_splits().items() if split == "train"}
         rest = {i: "train" if i in train or not train else "restval" for i in self.images}
         return rest | listed
 
@@ -173,7 +173,7 @@ class Splitter:
         self.drawn.update(self.images)
         return splits | dict.fromkeys(test, "test")
 
-    def _own(self) -> dict[str, str]:
+    def _given_splits(self) -> dict[str, str]:
         """The split that comes with the data, in its caption files or in lists beside them."""
         if not self.labels:
             lists = self.layout.id_lists

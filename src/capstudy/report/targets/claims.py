@@ -132,11 +132,6 @@ def confidence(found: Sequence[Finding]) -> str:
     families = Counter(
         (finding.claim.family, finding.level) for finding in found if finding.estimate
     )
-    if any(level is None for _, level in families):
-        return (
-            "These intervals were stored by an earlier version, and are too narrow where there "
-            "are few seeds. Run the study to renew them."
-        )
     levels = "; ".join(
         f"{family}, {count} tested, each at {level:.2f}%"
         for (family, level), count in families.items()

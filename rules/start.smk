@@ -3,7 +3,7 @@
 from capstudy.errors import ending_with_message
 from capstudy.graph.loading import DESCRIBED
 from capstudy.graph.slurm import correct_slurm_plugins
-from capstudy.graph.starting import plan_run
+from capstudy.graph.starting import plan_run, unlock_if_asked
 from capstudy.graph.workflow import KeyedWorkflow
 from capstudy.migrate import migrate_for_run
 from capstudy.study.run import Run, run_settings
@@ -14,6 +14,7 @@ with ending_with_message():
     if DESCRIBED.get():
         RUN, KEYED = DESCRIBED.get(), None
     elif workflow.is_main_process:
+        unlock_if_asked()
         migrate_for_run(run_settings(config).studies)
         RUN = plan_run(config)
         KEYED = KeyedWorkflow(workflow, RUN)

@@ -16,7 +16,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import chdir, suppress
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from pathlib import Path
@@ -30,6 +30,7 @@ from capstudy.errors import InputError, ending_with_message
 from capstudy.features.packs import PACK_LIST, shard_count
 from capstudy.features.readable import CHECKED_IMAGES, readable
 from capstudy.graph.keys import KEY, Job, Keys
+from capstudy.graph.owners import may_be_in_use
 from capstudy.graph.snapshot import GRAPH, save_graph
 from capstudy.store.atomic import StrPath
 from capstudy.store.damage import read_cache, reading
@@ -70,6 +71,10 @@ _QUARTER_HOUR = timedelta(minutes=15)
 _TIME_ZONES = [quarters * _QUARTER_HOUR for quarters in range(-12 * 4, 14 * 4 + 1)]
 
 
+class FolderInUseError(InputError):
+    """A run of an earlier release may still be going, and would fail in a migrated folder."""
+
+
 def migrate_for_run(studies: Collection[str]) -> None:
     """Migrate these studies, and any other that can be, since a run may copy its results."""
     for study in stored_studies():
@@ -86,20 +91,32 @@ def open_plan(study: str, results: StrPath = RESULTS, to_write: bool = False) ->
 
 
 def results_to_read(study: str, results: Path = RESULTS) -> Path:
-    """Migrate a study and return the results folder, or a migrated mirror if that is read-only."""
+    """Migrate a study and return the results folder.
+
+    If that folder is read-only, or a run is using it, return a migrated mirror instead.
+    """
     try:
         migrate(study, results)
+        return results
+    except FolderInUseError:
+        pass
     except OSError as error:
         if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
             raise
-        migrate(study, results := _mirror(results.absolute()))
-    return results
+    migrate(study, mirror := _mirror(results.absolute()))
+    return mirror
 
 
 def migrate(study: str, results: Path) -> None:
     paths = StudyPaths(study, results)
     if not _is_version_1(Path(paths.plan())):
         return
+    with chdir(results.absolute().parent):
+        if may_be_in_use():
+            raise FolderInUseError(
+                f"{paths.folder} must be brought up to date, but a run has locked its folder. Wait "
+                "for that run. If it has ended, run: snakemake --unlock"
+            )
     record = read_record(paths.plan(), PLAN)
     log.info("Bringing %s up to date from capstudy %s.", paths.folder, record["capstudy"])
     _make_packs_of_shards(results)
@@ -281,8 +298,8 @@ def _jobs_of(plan: Plan, stores_graph: bool = False) -> dict[str, Job]:
     from capstudy.graph.rules import StudyJobs
 
     class PastJobs(StudyJobs):
-        def params(self, rule: Any, wildcards: Any) -> dict[str, Any]:
-            params = super().params(rule, wildcards)
+        def params(self, rule: Any, *arguments: Any) -> dict[str, Any]:
+            params = super().params(rule, *arguments)
             return {"revision": params.get("revision")} if rule.name in _UNRECORDED else params
 
     identity = fingerprint(fields := plan.model_dump(mode="json"))

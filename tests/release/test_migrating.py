@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from release.comparing import is_costly
-from release.released import FIXTURE, planned_outputs, snakemake, unpack
+from release.released import FIXTURE, planned_outputs, printed, snakemake, unpack
 
 from capstudy import migrate
 from capstudy.graph.staleness import stale_models
@@ -95,3 +95,15 @@ def _only_reading(refuse, allow):
     return lambda path, flags, *others, **options: (
         refuse if flags & (os.O_WRONLY | os.O_RDWR) else allow
     )(path, flags, *others, **options)
+
+
+def test_a_folder_that_an_earlier_run_has_locked_is_left_alone(stored):
+    (locks := stored.folder / ".snakemake/locks").mkdir(parents=True)
+    (locks / "0.output.lock").write_text(f"results/{stored.study}/tables/scores.csv")
+    before = contents(stored.folder / "results")
+    assert "knn:" in printed(stored, "status")
+    refused = stored.call("snakemake", "-n", "--config", f"studies={stored.study}", check=False)
+    assert "a run has locked its folder" in refused.stdout
+    assert contents(stored.folder / "results") == before
+    snakemake(stored, "--unlock")
+    snakemake(stored, "--dry-run")

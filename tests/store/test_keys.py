@@ -32,7 +32,7 @@ class Chain:
         return self.keys.state(self.train).kind, self.keys.state(self.decode).kind
 
     def start_decoding(self):
-        planned = PlannedJob("study", self.decode, "owner", {"model": self.train}, set(), set())
+        planned = PlannedJob("study", self.decode, "owner", {"model": self.train}, set())
         return with_stored_inputs(planned, self.keys)
 
 

@@ -263,3 +263,76 @@ def test_a_name_that_hides_a_built_in_one_is_not_taken_for_the_papers_system(tin
     scores = {row["system"]: row["cider_d"] for row in tiny_study.table("scores")}
     assert scores["lstm-a5"] == scores["knn"]
     assert "LSTM-A5" not in (tiny_study.results / "tables/scores.md").read_text()
+
+
+def test_a_users_job_that_was_killed_does_not_pass_for_its_earlier_result(tiny_study):
+    text = """
+        rule mine:
+            output: directory("results/tiny/mine")
+            params: word=lambda wildcards, output: open("word.txt").read()
+            shell: "mkdir {output}; cd {output}; touch {params.word}; test -f old || sleep 99"
+        """
+    run, word = with_rules(tiny_study, text), tiny_study.folder / "word.txt"
+    word.write_text("old")
+    run("mine")
+    word.write_text("new")
+    with tiny_study.running("snakemake", "mine", "--cores", "1", "--config", "studies=tiny"):
+        wait_for((tiny_study.results / "mine/new").exists, seconds=60)
+    word.write_text("old")
+    run("mine")
+    assert [file.name for file in tiny_study.results.glob("mine/[!.]*")] == ["old"]
+
+
+def test_a_users_job_records_the_input_that_it_really_read(tiny_study):
+    text = """
+        rule prepare:
+            input: "words.txt"
+            output: "prepared.txt"
+            shell: "cp {input} {output}"
+
+        rule mine:
+            input: "prepared.txt"
+            output: "results/tiny/mine.txt"
+            shell: "cp {input} {output}"
+        """
+    run, words = with_rules(tiny_study, text), tiny_study.folder / "words.txt"
+    for word in "AB":
+        words.write_text(word)
+        run("mine")
+    assert "Nothing to be done" in run("mine").stdout
+    words.write_text("A")
+    run("prepare")
+    run("mine")
+    assert (tiny_study.results / "mine.txt").read_text() == "A"
+
+
+def test_a_users_checkpoint_runs_once_and_what_follows_it_has_keys(tiny_study):
+    text = """
+        checkpoint scatter:
+            output: directory("results/tiny/parts")
+            shell: "mkdir {output}; touch {output}/a {output}/b"
+
+        rule mark:
+            output: "results/tiny/marked/{part}"
+            params: mark=open("mark.txt").read()
+            shell: "echo {wildcards.part}{params.mark} > {output}"
+
+        def marked(wildcards):
+            parts = sorted(Path(checkpoints.scatter.get().output[0]).glob("[ab]"))
+            return [f"results/tiny/marked/{part.name}" for part in parts]
+
+        rule gather:
+            input: marked
+            output: "results/tiny/whole.txt"
+            shell: "cat {input} > {output}"
+        """
+    run = with_rules(tiny_study, text)
+    for mark in "12":
+        (tiny_study.folder / "mark.txt").write_text(mark)
+        assert ("checkpoint scatter:" in run("gather").stdout) == (mark == "1")
+        assert (tiny_study.results / "whole.txt").read_text() == f"a{mark}\nb{mark}\n"
+        assert "Nothing to be done" in run("gather").stdout
+
+
+def test_a_forced_file_may_be_named_by_any_path(tiny_study):
+    assert tiny_study.pending("--forcerun", f"./results/tiny/{WEIGHTS}")["train_captioner"] == 1

@@ -12,7 +12,7 @@ from capstudy.store.paths import RESULTS, StudyPaths, is_shared
 from capstudy.store.records import read_record, write_record
 from capstudy.study.run import frozen_folder
 
-# owner; and under `jobs`, by the first output of each: study, job, sources and is_ours.
+# owner; and under `jobs`, by the first output of each: study, job and sources.
 PLANNED_JOBS = Format("planned-jobs", 1)
 
 
@@ -24,15 +24,14 @@ class PlannedJob:
     owner: str
     # The job that makes each input. Only its outputs are known here.
     sources: dict[str, Job]
-    # The inputs that this run makes, and the subset made by users' rules, which record no key.
+    # The inputs that this run makes.
     made_in_run: set[str]
-    made_by_users_rules: set[str]
 
 
-def describe(study: str, job: Job, sources: Mapping[str, Job], is_ours: bool) -> dict[str, Any]:
-    """Return a job's entry for `hand_over`. `is_ours` says that its script records its key."""
+def describe(study: str, job: Job, sources: Mapping[str, Job]) -> dict[str, Any]:
+    """Return a job's entry for `hand_over`."""
     first_outputs = {name: source.outputs[0] for name, source in sources.items()}
-    return {"study": study, "job": asdict(job), "sources": first_outputs, "is_ours": is_ours}
+    return {"study": study, "job": asdict(job), "sources": first_outputs}
 
 
 def hand_over(entries: Mapping[str, Mapping[str, Any]], owner: str) -> None:
@@ -50,18 +49,12 @@ def planned_job(first_output: str) -> PlannedJob | None:
     if not (entry := record["jobs"].get(first_output)):
         raise InputError(f"The run has no key for {first_output}, so it cannot record that result.")
     folder = StudyPaths(entry["study"]).folder
-    running = {
-        name: source
-        for name, output in entry["sources"].items()
-        if (source := record["jobs"].get(f"{folder}/{output}"))
-    }
     return PlannedJob(
         entry["study"],
         Job(**entry["job"]),
         record["owner"],
         {name: Job("", [output], {}, {}, [], "") for name, output in entry["sources"].items()},
-        set(running),
-        {name for name, source in running.items() if not source["is_ours"]},
+        {name for name, first in entry["sources"].items() if f"{folder}/{first}" in record["jobs"]},
     )
 
 

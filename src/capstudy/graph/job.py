@@ -79,7 +79,7 @@ def with_stored_inputs(planned: PlannedJob, keys: Keys) -> Job:
         if not (source := planned.sources.get(name)):
             file = keys.file(name) if keys.file(name).exists() else Path(name)
             inputs[name] = contents_key(file)
-        elif name not in planned.made_by_users_rules:
+        else:
             inputs[name] = keys.record(source).get("key", "")
             if inputs[name] != expected and not (inputs[name] and name in planned.made_in_run):
                 raise InputError(

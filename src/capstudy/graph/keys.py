@@ -119,6 +119,8 @@ class Keys:
         record, attempt = self.record(job), self.attempt(job)
         present = [name for name in job.outputs if self.file(name).exists()]
         changed = [name for name in present if self.has_changed(job, name, quickly=not attempt)]
+        # A folder has no checksum, so nothing shows whether an attempt has left it alone.
+        changed += [name for name in present if attempt and self.file(name).is_dir()]
         if present and not changed and record.get("key") == job.key:
             return State("done")
         if attempt.get("key") == job.key:

@@ -105,6 +105,11 @@ def living_owners() -> list[Owner]:
     return [owner for owner in _owners() if owner.may_live()]
 
 
+def may_be_in_use() -> bool:
+    """Return whether the folder is locked, unless each recorded owner has certainly ended."""
+    return any(_LOCKS.glob("*.lock")) and bool(living_owners() or not list(_owners()))
+
+
 def clear_dead_lock() -> None:
     """Unlock the folder if each recorded owner has certainly ended.
 
@@ -112,12 +117,12 @@ def clear_dead_lock() -> None:
     """
     if list(_owners()) and not living_owners():
         refuse_while_jobs_remain(Path.cwd())
-        for lock in _LOCKS.glob("*.lock"):
-            lock.unlink(missing_ok=True)
-        forget_owners()
+        unlock()
 
 
-def forget_owners() -> None:
-    """Remove every owner's record, for `snakemake --unlock`, which says that no run is left."""
+def unlock() -> None:
+    """Remove the lock and every owner's record, once it is known that no run is left."""
+    for lock in _LOCKS.glob("*.lock"):
+        lock.unlink(missing_ok=True)
     for owner in _owners():
         owner.leave()

@@ -2,7 +2,7 @@
 
 import inspect
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -57,6 +57,10 @@ class StudyJobs:
                     break
         return self._jobs[name]
 
+    def forget(self) -> None:
+        """Describe each job anew when it is next asked for."""
+        self._jobs.clear()
+
     def costly_jobs(self) -> list[Job]:
         """Return the jobs of the rules that have a benchmark."""
         rules = (rule for rule in self.workflow.rules if rule.benchmark)
@@ -64,7 +68,8 @@ class StudyJobs:
         return [job for job in self.all_jobs() if job.rule in names]
 
     def _describe(self, rule: Any, values: dict[str, str]) -> Job:
-        inputs = rule.expand_input(values)[0]
+        inputs, outputs = rule.expand_input(values)[0], rule.expand_output(values)[0]
+        params = self.params(rule, Wildcards(fromdict=values), {"input": inputs, "output": outputs})
         keys = {}
         for file in (str(file) for file in inputs if not file.is_ancient):
             (name,) = self.within([file]) or [file]
@@ -74,22 +79,22 @@ class StudyJobs:
                 keys[name] = contents_key(Path(file))
         return Job(
             plain_name(self.workflow, rule),
-            self.within(rule.expand_output(values)[0]),
+            self.within(outputs),
             keys,
-            json.loads(json.dumps(self.params(rule, Wildcards(fromdict=values)), default=str)),
+            json.loads(json.dumps(params, default=_plain)),
             self.within(file for file in inputs if file.is_ancient),
             next(iter(self.within(rule.expand_log(values))), ""),
             f"{values.get('study', '')}/".partition("/")[2],
         )
 
-    def params(self, rule: Any, wildcards: Wildcards) -> dict[str, Any]:
+    def params(self, rule: Any, wildcards: Wildcards, files: Mapping[str, Any]) -> dict[str, Any]:
         """Return a job's params, each under its name or else its position."""
         named = dict(rule.params.items())
         unnamed = {str(at): rule.params[at] for at in range(len(rule.params) - len(named))}
         return {
-            name: value(wildcards) if callable(value) else value
+            name: _evaluate(value, wildcards, files) if callable(value) else value
             for name, value in (unnamed | named).items()
-            if not _is_derived(value)
+            if not _follows_resources(value)
         }
 
 
@@ -110,6 +115,20 @@ def _copies(rule: Any) -> bool:
     return str(rule.script).endswith("/copy_outputs.py")
 
 
-def _is_derived(param: Callable[..., Any] | object) -> bool:
-    """Return whether a param is computed from the job's files or resources, so is no setting."""
-    return callable(param) and len(inspect.signature(param).parameters) > 1
+def _follows_resources(param: object) -> bool:
+    """Return whether a param is computed from the job's threads or resources, so is no setting."""
+    arguments = inspect.signature(param).parameters if callable(param) else ()
+    return "threads" in arguments or "resources" in arguments
+
+
+def _evaluate(param: Callable[..., Any], wildcards: Wildcards, files: Mapping[str, Any]) -> Any:
+    """Call a param's function. It has no value while an input that it reads is still to be made."""
+    asked = {name: files[name] for name in inspect.signature(param).parameters if name in files}
+    with suppress(*[FileNotFoundError] if "input" in asked else []):
+        return param(wildcards, **asked)
+    return None
+
+
+def _plain(value: object) -> object:
+    """Give JSON a value that it lacks. A set's order differs from one process to the next."""
+    return sorted(map(str, value)) if isinstance(value, set | frozenset) else str(value)

@@ -9,11 +9,19 @@ from typing import Any
 
 from capstudy.errors import InputError
 from capstudy.graph.command_line import Command
-from capstudy.graph.owners import forget_owners
+from capstudy.graph.owners import unlock
 from capstudy.graph.slurm import refuse_while_jobs_remain
 from capstudy.study.downloads import NotDownloadedError
 from capstudy.study.home import workflow_folder
 from capstudy.study.run import Run
+
+
+def unlock_if_asked() -> None:
+    """Carry out `--unlock` before all else, because a locked folder is not migrated."""
+    if Command.of_this_process().unlocks:
+        if Path(".snakemake/slurm_logs").exists():
+            refuse_while_jobs_remain(Path.cwd())
+        unlock()
 
 
 def plan_run(config: Mapping[str, Any]) -> Run:
@@ -22,10 +30,6 @@ def plan_run(config: Mapping[str, Any]) -> Run:
     log.handlers, log.propagate = [logging.StreamHandler()], False
     log.setLevel(logging.INFO)
     command = Command.of_this_process()
-    if command.unlocks:
-        if Path(".snakemake/slurm_logs").exists():
-            refuse_while_jobs_remain(Path.cwd())
-        forget_owners()
     while True:
         try:
             return Run.start(config)

@@ -4,9 +4,10 @@ import atexit
 import logging
 from collections.abc import Iterable
 from contextlib import chdir
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from snakemake.logging import logger as snakemake_log
 
@@ -17,7 +18,7 @@ from capstudy.graph.dag import KeyedDAG
 from capstudy.graph.edits import keep_edits
 from capstudy.graph.forking import fork_scripts
 from capstudy.graph.handover import describe, hand_over
-from capstudy.graph.keys import Job
+from capstudy.graph.keys import Job, Keys, contents_key
 from capstudy.graph.owners import Owner, clear_dead_lock, living_owners
 from capstudy.graph.rules import StudyJobs, plain_name
 from capstudy.graph.snapshot import save_snapshot
@@ -35,6 +36,13 @@ log = logging.getLogger("capstudy")
 _NO_EQUAL_JOB = ".snakemake/no-equal-job"
 
 
+class _Chosen(NamedTuple):
+    study: StudyJobs
+    job: Job
+    # Whether the job runs a script of ours, which records the job's key itself.
+    is_ours: bool
+
+
 class KeyedWorkflow:
     """Makes Snakemake choose its jobs by their keys, and starts and ends the run.
 
@@ -48,6 +56,9 @@ class KeyedWorkflow:
         # There is an owner only if the command runs jobs.
         self.owner: Owner | None = None
         self._has_started = False
+        # Each job with a key that this run has chosen, by its first output.
+        self._chosen: dict[str, _Chosen] = {}
+        self._written: set[str] = set()
         if Command.of_this_process().runs_jobs:
             with ending_with_message():
                 clear_dead_lock()
@@ -55,6 +66,12 @@ class KeyedWorkflow:
             atexit.register(self._end)
         KeyedDAG.install(self)
         snakemake_log.addFilter(_is_no_advice_on_metadata)
+
+    def deciding(self) -> None:
+        """Describe the jobs anew if a user's checkpoint may have changed their inputs."""
+        if any(rule.is_checkpoint for rule in self.workflow.rules):
+            for study in self.studies:
+                study.forget()
 
     def staleness(self, job: Any) -> str | None:
         """Return why a job's outputs are stale: "" if they are not, None if it has no key."""
@@ -82,6 +99,27 @@ class KeyedWorkflow:
             self._check_size(len(dag.chosen_jobs()))
             if self.owner and self._may_lock():
                 self._start(dag, self.owner)
+
+    def succeeded(self, job: Any) -> None:
+        """Record the key of a user's job, which has no script of ours to do that."""
+        self._written.update(map(str, job.output))
+        if not (chosen := job.output and self._chosen.get(str(job.output[0]))):
+            return
+        study, keyed, is_ours = chosen
+        if is_ours:
+            remove_spent_checkpoint(Path(job.output[0]))
+        else:
+            study.keys.finish(replace(keyed, inputs=self._present_inputs(study, keyed)))
+
+    def _present_inputs(self, study: StudyJobs, keyed: Job) -> dict[str, str]:
+        """Return the keys of a job's inputs, of which this run may have changed some."""
+        stored, inputs = Keys(study.keys.paths), dict(keyed.inputs)
+        for name in inputs:
+            if source := study.producer(name):
+                inputs[name] = stored.record(source).get("key", inputs[name])
+            elif name in self._written:
+                inputs[name] = contents_key(Path(name))
+        return inputs
 
     def _may_lock(self) -> bool:
         """Return whether the folder is free to lock. Raise if a living run holds the lock.
@@ -117,19 +155,12 @@ class KeyedWorkflow:
         fork_scripts(len(forked), sum(bool(job.rule.benchmark) for job in forked))
 
     def _end(self) -> None:
-        """Record what jobs cannot: that a user's job has finished, or that ours was killed."""
+        """Record the failure of each job of ours that was killed, and clear up."""
         assert self.owner
-        dag = self.workflow.dag
         with chdir(self._folder):
-            jobs = dag.needrun_jobs(exclude_finished=False) if self._has_started else ()
-            for job, study, keyed in self._with_keys(jobs):
-                if not dag.finished(job):
-                    if study.keys.attempt(keyed).get("owner") == self.owner.token:
-                        study.keys.begin(keyed, self.owner.token, "failed")
-                elif is_our_script(job.rule.script):
-                    remove_spent_checkpoint(Path(job.output[0]))
-                else:
-                    study.keys.finish(keyed)
+            for study, keyed, is_ours in self._chosen.values():
+                if is_ours and study.keys.attempt(keyed).get("owner") == self.owner.token:
+                    study.keys.begin(keyed, self.owner.token, "failed")
             for study in self.studies if self._has_started else ():
                 remove_abandoned(Path(study.paths.folder))
             remove_abandoned(FEATURES_FOLDER)
@@ -176,11 +207,16 @@ class KeyedWorkflow:
 
     def _hand_over(self, dag: Any) -> None:
         assert self.owner
-        entries = {}
-        for job, study, keyed in self._with_keys(dag.needrun_jobs(exclude_finished=False)):
-            sources = {name: source for name in keyed.inputs if (source := study.producer(name))}
+        for job, study, keyed in self._with_keys(dag.chosen_jobs()):
             is_ours = is_our_script(job.rule.script)
-            entries[str(job.output[0])] = describe(study.plan.name, keyed, sources, is_ours)
+            self._chosen[str(job.output[0])] = _Chosen(study, keyed, is_ours)
+            # Nothing tells us when a user's job begins, so it counts as begun from now on.
+            if not is_ours:
+                study.keys.begin(keyed, self.owner.token)
+        entries = {}
+        for output, (study, keyed, _) in self._chosen.items():
+            sources = {name: source for name in keyed.inputs if (source := study.producer(name))}
+            entries[output] = describe(study.plan.name, keyed, sources)
         hand_over(entries, self.owner.token)
 
     def _check_size(self, jobs: int) -> None:

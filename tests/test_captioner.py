@@ -78,5 +78,5 @@ def test_an_oracle_and_an_untrained_system_are_refused(tiny_study):
     with pytest.raises(capstudy.InputError, match="need only a photograph"):
         captioner(tiny_study, "lstm-a-oracle")
     shutil.rmtree(tiny_study.results / "models/dmsm")
-    with pytest.raises(capstudy.InputError, match="lacks models/dmsm"):
+    with pytest.raises(capstudy.InputError, match=r"models/dmsm/model\.safetensors is missing"):
         captioner(tiny_study, "d-me+dmsm")

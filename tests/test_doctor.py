@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 from capstudy.cli import doctor
 from capstudy.cli.app import app
 from capstudy.errors import InputError
-from capstudy.study.site import check_slurm
+from capstudy.graph.slurm import check_slurm
 from capstudy.systems.retrieval import settings as retrieval_settings
 
 

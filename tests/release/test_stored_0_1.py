@@ -193,7 +193,7 @@ def test_the_time_zone_of_the_reader_does_not_decide_which_run_made_a_model(
     target = "results/small/models/mrnn/seed-1/model.safetensors"
     said = snakemake(small, target, "--dry-run")
     assert target in planned_outputs(said)
-    assert "`hidden` changed" in said.stdout
+    assert "`hidden` changed" in said
 
 
 def record_a_run_with_a_larger_mrnn(small):

@@ -13,11 +13,13 @@ from capstudy.store.tables import read_table, write_table
 
 
 def copy_of(study, name):
-    """It has the study's plan and results, under another name."""
+    """It has the study's plan and results, under another name, and no checksums of them."""
     copy = Workspace(study.folder, name)
     shutil.copytree(study.results, copy.results)
     plan = json.loads((copy.results / "plan.json").read_text())
     (copy.results / "plan.json").write_text(json.dumps(plan | {"name": name}))
+    for key in copy.results.glob("keys/**/*.json"):
+        key.write_text(json.dumps(json.loads(key.read_text()) | {"files": {}}))
     return copy
 
 

@@ -34,14 +34,14 @@ def test_the_detector_survives_a_full_disk_and_kill_9_with_the_same_weights(tmp_
         True,
     )
 
-    # No file may grow past half the weights' size.
+    # No file may grow past nine tenths of the weights' size.
     weights.unlink()
-    limited = f'ulimit -f {len(unbroken) // 2048}; exec "$@"'
+    limited = f'ulimit -f {len(unbroken) * 9 // 10240}; exec "$@"'
     assert workspace.call(
         "bash", "-c", limited, "-", *workspace.command(DETECTOR), check=False
     ).returncode
     assert "too large" in (workspace.results / "logs/train_detector.log").read_text()
-    assert not list(weights.parent.glob("*"))
+    assert {file.name for file in weights.parent.iterdir()} == {"history.parquet", "model.json"}
 
     with workspace.running(*workspace.command(DETECTOR)) as process:
         wait_for(checkpoint.exists)

@@ -48,7 +48,7 @@ def test_the_metrics_are_columns_bins_claims_and_marks(tmp_path, tiny_models, br
         }
     )
     study.snakemake("human_sets")
-    root = json.loads((study.results / "plan.json").read_text())["survey"]["root"]
+    root = json.loads((study.results / "plan.json").read_text())["manifest"]["root"]
     issued = issue(Round.load(study.results / "human/own"), "tiny", root)
     with ResponseStore(issued).changing() as pool:
         for judge in pool.invite("pairwise", 2):

@@ -84,7 +84,7 @@ def test_todays_systems_reach_the_tables(tmp_path, tiny_models, monkeypatch):
 
     cut = [image for image, caption in captions("served").items() if "red" in caption]
     faults = json.loads((study.results / "answers/served/faults.json").read_text())["faults"]
-    assert faults == {"refused": [], "empty": [], "cut off": cut}
+    assert faults == {"refused": [], "failed": [], "empty": [], "cut off": cut}
     assert 0 < len(cut) < 20
     shown = [(row["prompt"], row["chosen"]) for row in study.table("prompts")[1:]]
     assert shown == [(prompts[0], "no"), (prompts[1].replace("\n", " "), "yes")]
@@ -107,7 +107,7 @@ def test_todays_systems_reach_the_tables(tmp_path, tiny_models, monkeypatch):
     lists = pd.read_parquet(study.results / "lists/transformer/test/shard-0.parquet")
     lists["first_pass"] = lists[list(first)] @ pd.Series(first)
     few = lists.sort_values("first_pass", ascending=False).groupby("image").head(3).sort_index()
-    root = json.loads((study.results / "plan.json").read_text())["survey"]["root"]
+    root = json.loads((study.results / "plan.json").read_text())["manifest"]["root"]
     paths = {image: next(tmp_path.joinpath(root).rglob(image)) for image in few["image_id"]}
     processor = transformers.AutoProcessor.from_pretrained(tiny_models["siglip"], backend="pil")
     inputs = processor(

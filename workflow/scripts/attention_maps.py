@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+from capstudy.analysis.attention_maps import attention_maps
 from capstudy.analysis.stored import ATTENTION_MAPS
 from capstudy.data.results import read_results
 from capstudy.features.backbones.loading import load_backbone
 from capstudy.features.image_sets import FROZEN
 from capstudy.graph.job import job
-from capstudy.papers.yao.attention_weights import attention_maps
 from capstudy.store.tables import write_table
 from capstudy.study.run import frozen_plan
 from capstudy.systems.neural.system import NeuralSystem

@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
+from capstudy.analysis.first_divergence import Compared, first_divergence
 from capstudy.analysis.stored import FIRST_DIVERGENCE
 from capstudy.data.results import read_results
 from capstudy.graph.job import job
 from capstudy.papers.yao.figure_2_attribute_effect import COMPARED
-from capstudy.papers.yao.first_divergence import Compared, first_divergence
 from capstudy.store.records import write_record
 from capstudy.study.run import frozen_plan
 from capstudy.systems.neural.system import NeuralSystem

@@ -18,19 +18,22 @@ def init(
     folder: Annotated[Path, typer.Argument(help="The working folder. It is made if need be.")],
 ) -> None:
     """Make a working folder, with a Snakefile, study files and profiles to edit."""
+    from capstudy.study.papers import papers
+
     home = workflow_folder()
-    sources = {folder / "Snakefile": home / "workflow/Snakefile"} | {
-        folder / path.relative_to(home): path
+    sources = {folder / "Snakefile": [home / "workflow/Snakefile"]} | {
+        folder / path.relative_to(home): [path]
         for name in _COPIED
         for path in sorted((home / name).rglob("*"))
         if path.is_file()
     }
+    sources[folder / "config/claims.yaml"] = [paper.claims_file for paper in papers().values()]
     if any(path.is_file() for path in (folder, *folder.parents)):
         raise InputError(f"{folder} cannot be a folder: a file has its name, or its parent's.")
     kept = [path for path in sources if path.exists()]
-    for path, source in sources.items():
+    for path, parts in sources.items():
         if path not in kept:
-            write_text(path, source.read_text(encoding="utf-8"))
+            write_text(path, "\n".join(part.read_text(encoding="utf-8") for part in parts))
     if kept:
         typer.echo(f"Kept as they were: {first_few(kept)}.")
     typer.echo(f"{folder} is ready. There, `snakemake --cores 2` runs the demo.")

@@ -13,9 +13,11 @@ from capstudy.text.misfit import tokenizer_misfit
 log = logging.getLogger(__name__)
 
 _SAMPLE = 2000
-# The token for an unknown word does not count as a marker, because it stands for a word.
+# The token for an unknown word does not count as a marker, because it stands for a word. Nor do
+# HTML's tags, which text from the web may hold.
 _MARKER = re.compile(
-    r"<(?!\|?(?i:unk))/?\|?[A-Za-z_][\w|]{0,30}>|\[/?(?:CLS|SEP|PAD|BOS|EOS|SOS|START|END|INST)\]"
+    r"<(?!\|?(?i:unk)|/?(?i:a|b|i|u|em|strong|br|div|span|script|style|title)>)"
+    r"/?\|?[A-Za-z_][\w|]{0,30}>|\[/?(?:CLS|SEP|PAD|BOS|EOS|SOS|START|END|INST)\]"
     r"|\b(?:startseq|endseq|startofseq|endofseq|(?:ASSISTANT|USER)(?=:))\b"
     r"|^(?i:[bs]os)\b|\b(?i:eos)$|^(?:assistant|user)\b(?=:)|(?<= )##(?=\w)|(?<=\w)@@(?= )|[▁Ġ]"
 )
@@ -100,7 +102,9 @@ def _true_captions(
     """
     pairs, count = list(zip(captions, references, strict=False)), len(captions)
     copies = sum(tokenize(text) in map(tokenize, group) for text, group in pairs)
-    if copies <= 0.9 * count and sum(text in group for text, group in pairs) <= count / 2:
+    verbatim = sum(text in group for text, group in pairs)
+    # A single result may simply be right.
+    if count == 1 or (copies <= 0.9 * count and verbatim <= count / 2):
         return ""
     return (
         f"{copies / count:.0%} of the results equal one of their own references, so they seem to "

@@ -155,7 +155,8 @@ def stated_claims(
     `keys` are the scores of the user's metrics.
     """
     path, claims = Path("config/claims.yaml"), {}
-    packaged = {name: claim for paper in papers().values() for name, claim in paper.claims.items()}
+    files = (paper.claims_file for paper in papers().values())
+    packaged = {name: claim for file in files for name, claim in read_yaml(file).items()}
     measures = [*TITLES, *keys, *MEASURES]
     blocks = merged(read_yaml(path) if path.exists() else packaged, added)
     for name, block in blocks.items():

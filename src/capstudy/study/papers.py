@@ -27,8 +27,8 @@ class Paper(Settings):
     tables: dict[str, dict[str, Any]]
 
     @property
-    def claims(self) -> dict[str, Any]:
-        return read_yaml(PAPERS_FOLDER / self.name / "claims.yaml")
+    def claims_file(self) -> Path:
+        return PAPERS_FOLDER / self.name / "claims.yaml"
 
 
 @cache

@@ -121,9 +121,11 @@ class Keys:
         changed = [name for name in present if self.has_changed(job, name, quickly=not attempt)]
         # A folder has no checksum, so nothing shows whether an attempt has left it alone.
         changed += [name for name in present if attempt and self.file(name).is_dir()]
-        if present and not changed and record.get("key") == job.key:
+        has_begun = attempt.get("key") == job.key
+        is_completing = has_begun and len(present) < len(job.outputs)
+        if present and not (changed or is_completing) and record.get("key") == job.key:
             return State("done")
-        if attempt.get("key") == job.key:
+        if has_begun:
             return State(attempt["state"])
         if not present:
             return State("missing")

@@ -237,10 +237,11 @@ def test_planning_writes_nothing(tmp_path):
     assert not (tmp_path / "results").exists()
 
 
-def test_no_result_holds_the_path_of_its_folder(finished_study):
-    place = str(finished_study.folder).encode()
+def test_no_result_holds_the_path_of_its_folder_or_of_the_library(finished_study, tmp_path_factory):
+    """The study ran somewhere below the temporary folder, and was then copied."""
+    places = [tmp_path_factory.getbasetemp().parent, CHECKOUT / "src"]
     files = (path for path in (finished_study.folder / "results").rglob("*") if path.is_file())
-    assert [file for file in files if place in file.read_bytes()] == []
+    assert [file for file in files for place in places if bytes(place) in file.read_bytes()] == []
 
 
 def test_status_does_not_count_a_copy_as_a_training(tiny_study):

@@ -4,7 +4,7 @@ import logging
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from capstudy.data.caption_files import documents_among, recognised, well_known
@@ -16,6 +16,7 @@ from capstudy.data.readers.roles import DATA
 from capstudy.data.settings import DataSettings
 from capstudy.data.shards import is_shard, unpack_shards
 from capstudy.errors import InputError
+from capstudy.store.paths import portable
 
 log = logging.getLogger(__name__)
 
@@ -67,7 +68,7 @@ def find_layout(data: DataSettings, unpacked: Path) -> Layout:
     sources = [reading.source for reading in readings.values()]
     are_shards = all(map(is_shard, readings.values()))
     for source in [total(sources)] if are_shards and sources[1:] else sources:
-        log.info("Read %s", source)
+        log.info("Read %s", replace(source, path=portable(source.path)))
 
     id_lists: dict[str, str] = {}
     is_chinese = any(_FLICKR8K_CN.fullmatch(Path(file).name) for file in readings)

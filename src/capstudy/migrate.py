@@ -78,15 +78,25 @@ class FolderInUseError(InputError):
 def migrate_for_run(studies: Collection[str]) -> None:
     """Migrate these studies, and any other that can be, since a run may copy its results."""
     for study in stored_studies():
-        with suppress(*() if study in studies else (InputError, OSError)):
-            migrate(study, RESULTS)
+        with suppress(*() if study in studies else (InputError,)):
+            _migrate_in_place(study, RESULTS)
+
+
+def _migrate_in_place(study: str, results: Path) -> None:
+    try:
+        migrate(study, results)
+    except OSError as error:
+        raise InputError(
+            f"{results / study} must be brought up to date, but it cannot be written to "
+            f"({error.strerror}). Work in a copy of it."
+        ) from None
 
 
 def open_plan(study: str, results: StrPath = RESULTS, to_write: bool = False) -> Plan:
     """Return the plan of a stored study or substudy, for a command that runs no job."""
     name = study.partition("/")[0]
     if to_write:
-        migrate(name, Path(results))
+        _migrate_in_place(name, Path(results))
     return saved_plan(study, results if to_write else results_to_read(name, Path(results)))
 
 

@@ -11,7 +11,7 @@ import pytest
 from release.comparing import is_costly
 from release.released import FIXTURE, planned_outputs, printed, snakemake, unpack
 
-from capstudy import migrate
+from capstudy import InputError, migrate
 from capstudy.graph.staleness import stale_models
 
 ARCHIVES = {"small": FIXTURE / "0.1.0/small.tar.xz", "album": FIXTURE / "0.2.0/album.tar.xz"}
@@ -84,6 +84,8 @@ def test_a_folder_that_cannot_be_written_to_is_read_through_a_mirror(stored, mon
         monkeypatch.setattr(os, name, refusing(getattr(os, name)))
     monkeypatch.setattr(os, "open", _only_reading(refusing(os.open), os.open))
     plan = migrate.open_plan(stored.study)
+    with pytest.raises(InputError, match="cannot be written to"):
+        migrate.migrate_for_run([stored.study])
     monkeypatch.undo()
     assert plan.results.is_relative_to(tempfile.gettempdir())
     assert stale_models(plan, plan.systems["knn"].dependencies()) == []

@@ -24,7 +24,7 @@ class Judge(Protocol):
     def staleness(self, job: Any) -> str | None:
         """Return why a job's outputs are stale: "" if they are not, None if it has no key."""
 
-    def decided(self, dag: Any) -> None:
+    def decided(self, jobs: list[Any]) -> None:
         """React to Snakemake's choice of the jobs to run, each time that it has chosen."""
 
     def succeeded(self, job: Any) -> None:
@@ -76,14 +76,14 @@ class KeyedDAG(DAG):  # type: ignore[misc]
         at_rest, self._at_rest, self._is_deciding = self._at_rest, (), False
         self._check(at_rest, [job for job in jobs if staleness[job]])
         if not any(map(self._awaits_new_inputs, jobs)):
-            self.judge.decided(self)
+            self.judge.decided(self._chosen_jobs())
 
     async def finish(self, job: Any, *arguments: Any, **options: Any) -> Any:
         for member in job if job.is_group() else [job]:
             self.judge.succeeded(member)
         return await super().finish(job, *arguments, **options)
 
-    def chosen_jobs(self) -> list[Any]:
+    def _chosen_jobs(self) -> list[Any]:
         """Return the jobs that will run, after applying --until and --omit-from.
 
         Snakemake itself applies those options only after it has decided.

@@ -13,7 +13,6 @@ from typing import Any
 from capstudy.errors import InputError
 from capstudy.graph.handover import PlannedJob, planned_job
 from capstudy.graph.keys import Job, Keys, contents_key
-from capstudy.store.damage import damaged
 from capstudy.store.memory import peak_mb
 from capstudy.store.paths import StudyPaths
 
@@ -86,5 +85,5 @@ def with_stored_inputs(planned: PlannedJob, keys: Keys) -> Job:
                     f"{keys.file(name)} was not made as the study now asks. Let its job run too."
                 )
             if keys.has_changed(source, name):
-                raise damaged(keys.file(name), "it differs from what its job wrote")
+                raise keys.damage(name)
     return replace(planned.job, inputs=inputs)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from capstudy.errors import InputError
+from capstudy.store.damage import damaged
 from capstudy.store.fingerprint import file_digest, fingerprint
 from capstudy.store.format import Format
 from capstudy.store.paths import StudyPaths
@@ -146,6 +147,10 @@ class Keys:
             return True
         is_read = not quickly or size <= _LARGEST_READ_IN_PLANNING
         return is_read and file_digest(file) != record["files"][output]
+
+    def damage(self, output: str) -> InputError:
+        """Return the error for an output that has changed since its job wrote it."""
+        return damaged(self.file(output), "it differs from what its job wrote")
 
     def begin(self, job: Job, owner: str, state: str = "started") -> None:
         attempt = {"key": job.key, "state": state, "owner": owner}

@@ -14,7 +14,6 @@ from capstudy.graph.keys import Job, Keys, State
 from capstudy.graph.snapshot import is_untouched, read_snapshot
 from capstudy.human.rounds import judgments_fingerprint
 from capstudy.human.summary import read_summary
-from capstudy.store.damage import damaged
 from capstudy.store.paths import JUDGMENTS
 from capstudy.store.pending import Pending
 from capstudy.study.claims import subset_images
@@ -39,7 +38,7 @@ def _states(keys: Keys, jobs: Iterable[Job], loaded: Collection[str]) -> list[St
     for name in loaded:
         job = keys.producer(name)
         if job and keys.state(job).kind in ("done", "damaged") and keys.has_changed(job, name):
-            raise damaged(keys.file(name), "it differs from what its job wrote")
+            raise keys.damage(name)
     return list(dict.fromkeys(map(keys.state, jobs)))
 
 

@@ -16,20 +16,19 @@ from capstudy.study.home import workflow_folder
 from capstudy.study.run import Run
 
 
-def unlock_if_asked() -> None:
+def unlock_if_asked(command: Command) -> None:
     """Carry out `--unlock` before all else, because a locked folder is not migrated."""
-    if Command.of_this_process().unlocks:
+    if command.unlocks:
         if Path(".snakemake/slurm_logs").exists():
             refuse_while_jobs_remain(Path.cwd())
         unlock()
 
 
-def plan_run(config: Mapping[str, Any]) -> Run:
+def plan_run(config: Mapping[str, Any], command: Command) -> Run:
     """Plan the run, first downloading any missing data unless the command runs no job."""
     log = logging.getLogger("capstudy")
     log.handlers, log.propagate = [logging.StreamHandler()], False
     log.setLevel(logging.INFO)
-    command = Command.of_this_process()
     while True:
         try:
             return Run.start(config)

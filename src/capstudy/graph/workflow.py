@@ -23,7 +23,6 @@ from capstudy.graph.owners import Owner, clear_dead_lock, living_owners
 from capstudy.graph.rules import StudyJobs, plain_name
 from capstudy.graph.snapshot import save_snapshot
 from capstudy.store.atomic import remove_abandoned
-from capstudy.store.damage import damaged
 from capstudy.store.paths import FEATURES_FOLDER, is_shared
 from capstudy.study.home import is_our_script
 from capstudy.study.provenance import record_run
@@ -50,7 +49,7 @@ class KeyedWorkflow:
     replace ours.
     """
 
-    def __init__(self, workflow: Any, run: Run) -> None:
+    def __init__(self, workflow: Any, run: Run, command: Command) -> None:
         self.workflow, self.run, self._folder = workflow, run, Path.cwd()
         self.studies = [StudyJobs(workflow, plan) for plan in run.plans.values()]
         # There is an owner only if the command runs jobs.
@@ -59,7 +58,7 @@ class KeyedWorkflow:
         # Each job with a key that this run has chosen, by its first output.
         self._chosen: dict[str, _Chosen] = {}
         self._written: set[str] = set()
-        if Command.of_this_process().runs_jobs:
+        if command.runs_jobs:
             with ending_with_message():
                 clear_dead_lock()
             self.owner = Owner.of_this_process()
@@ -77,28 +76,28 @@ class KeyedWorkflow:
         """Return why a job's outputs are stale: "" if they are not, None if it has no key."""
         if job.output and all(map(is_shared, job.output)):
             return ""
-        if not job.output or not all(map(self._is_in_a_study, job.output)):
+        if not self._has_key(job):
             return None
         with ending_with_message():
             study, keyed = self._keyed(job.output)
             state = study.keys.state(keyed)
             if state.kind == "damaged":
-                raise damaged(study.keys.file(state.reason), "it differs from what its job wrote")
+                raise study.keys.damage(state.reason)
         is_there = any(Path(file).exists() for file in job.output)
         return state.explanation if is_there and state.kind != "done" else ""
 
-    def decided(self, dag: Any) -> None:
+    def decided(self, jobs: list[Any]) -> None:
         """Check the jobs that Snakemake has chosen, and prepare for them if they will be run."""
         if self._has_started:
             # A user's checkpoint has added jobs.
-            self._hand_over(dag)
+            self._hand_over(jobs)
             return
         with ending_with_message():
             for study in self.studies:
                 _refuse_idle_sweeps(study)
-            self._check_size(len(dag.chosen_jobs()))
+            self._check_size(len(jobs))
             if self.owner and self._may_lock():
-                self._start(dag, self.owner)
+                self._start(jobs, self.owner)
 
     def succeeded(self, job: Any) -> None:
         """Record the key of a user's job, which has no script of ours to do that."""
@@ -132,7 +131,7 @@ class KeyedWorkflow:
             raise InputError(other.lock_message())
         return False
 
-    def _start(self, dag: Any, owner: Owner) -> None:
+    def _start(self, jobs: list[Any], owner: Owner) -> None:
         """Store the plans, and hand the jobs their keys.
 
         The plans are stored even if no job has to run, because later commands read a study by its
@@ -142,10 +141,10 @@ class KeyedWorkflow:
         self.run.pending.write_all()
         for study in self.studies:
             save_snapshot(study)
-        if not (jobs := dag.chosen_jobs()):
+        if not jobs:
             return
         self.run.freeze(owner.state)
-        self._hand_over(dag)
+        self._hand_over(jobs)
         record_run(self.run)
         for _, study, keyed in self._with_keys(jobs):
             keep_edits(study.keys, keyed.outputs)
@@ -188,8 +187,10 @@ class KeyedWorkflow:
             (study.keys, job) for study in self.studies for job in study.costly_jobs()
         )
 
-    def _is_in_a_study(self, file: Any) -> bool:
-        return any(study.within([file]) for study in self.studies)
+    def _has_key(self, job: Any) -> bool:
+        """Return whether a job has outputs, and all of them are in the folders of the studies."""
+        places = ([study for study in self.studies if study.within([file])] for file in job.output)
+        return bool(job.output) and all(places)
 
     def _keyed(self, outputs: Any) -> tuple[StudyJobs, Job]:
         for study in self.studies:
@@ -202,12 +203,11 @@ class KeyedWorkflow:
 
     def _with_keys(self, jobs: Iterable[Any]) -> list[tuple[Any, StudyJobs, Job]]:
         """Return Snakemake's jobs that have keys, each with its study and its description."""
-        keyed = (job for job in jobs if job.output and all(map(self._is_in_a_study, job.output)))
-        return [(job, *self._keyed(job.output)) for job in keyed]
+        return [(job, *self._keyed(job.output)) for job in jobs if self._has_key(job)]
 
-    def _hand_over(self, dag: Any) -> None:
+    def _hand_over(self, jobs: list[Any]) -> None:
         assert self.owner
-        for job, study, keyed in self._with_keys(dag.chosen_jobs()):
+        for job, study, keyed in self._with_keys(jobs):
             is_ours = is_our_script(job.rule.script)
             self._chosen[str(job.output[0])] = _Chosen(study, keyed, is_ours)
             # Nothing tells us when a user's job begins, so it counts as begun from now on.

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from capstudy.features.settings import BackboneSettings
+from capstudy.hub import cached_folder
 
 
 def is_vit_mae(backbone: BackboneSettings) -> bool:
@@ -22,9 +23,6 @@ def _has_type(backbone: BackboneSettings, model_type: bytes, name: str) -> bool:
     """
     if backbone.source != "huggingface":
         return False
-    # Planning a study with another kind of backbone need not wait for this import.
-    from capstudy.hub import cached_folder
-
     source = backbone.folder or backbone.name
     folder = Path(source) if Path(source).is_dir() else cached_folder(source)
     if folder and (config := folder / "config.json").is_file():

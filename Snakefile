@@ -27,7 +27,9 @@ include: "rules/copies.smk"
 
 
 rule all:
-    """The report, and every table and figure, of every study."""
+    """The report of every study, and each table and figure that has something to show in it."""
     default_target: True
     input:
-        [getattr(rules, name).input for name in TARGETS],
+        rules.report.input,
+        rules.scores.input,
+        [page.drawn(each) for each in REPORTED],

@@ -47,7 +47,7 @@ def simulate(width, noise, studies):
                 for measurement in kind
             ]
         )
-        for kind in (measured, [measurement.for_these_models() for measurement in measured])
+        for kind in (measured, [measurement.without("seeds", "folds") for measurement in measured])
     ]
 
 

@@ -46,7 +46,7 @@ print(f"{system}: {len(splits)} splits of {seeds} seeds, and how many of them di
 print(f"{'':<12}{'largest difference':>20}{'by the verdicts':>17}{'by images alone':>17}")
 for metric, found in zip(sides, zip(*families, strict=True), strict=True):
     largest = max(abs(measured.difference) for measured in found)
-    alone = sum(differs(measured.for_these_models()) for measured in found)
+    alone = sum(differs(measured.without("seeds", "folds")) for measured in found)
     print(f"{metric:<12}{largest:20.2f}{sum(map(differs, found)):17}{alone:17}")
 wrong = sum(
     any(differs(measured, error_of_each(family)) for measured in family) for family in families

@@ -20,10 +20,16 @@ coco2014:
     - url: http://images.cocodataset.org/zips/val2014.zip
       size: 6645013297
       checksum: sha256:fe9be816052049c34717e077d9e34aa60814a55679f804cd043e3cbee3b9fde0
-    - url: http://images.cocodataset.org/annotations/annotations_trainval2014.zip
+    - &annotations
+      url: http://images.cocodataset.org/annotations/annotations_trainval2014.zip
       size: 252872794
       checksum: sha256:031296bbc80c45a1d1f76bf9a90ead27e94e99ec629208449507a4917a3bf009
-      only: annotations/captions_*
+      only: annotations/[ci]*  # captions_* and instances_*, without person_keypoints_*
+
+# Fetched in place of coco2014 for a study that looks at no photograph.
+coco2014-annotations:
+  terms: *coco
+  archives: [*annotations]
 
 # For `split: {method: karpathy}` on coco2014, where the data's folder lacks the file.
 karpathy:

@@ -1,7 +1,8 @@
 # The verdicts, and the data of tables and figures that cannot be made without a model or images.
 
 from capstudy.study.scoring import tuned_with
-from capstudy.analysis import binned_scores
+from capstudy.analysis import binned_scores, grouped_scores
+from capstudy.claims import ranking
 from capstudy.claims.dependencies import dependencies as claim_dependencies
 from capstudy.claims.dependencies import skip_reason
 from capstudy.human.summary import judged_systems
@@ -57,6 +58,46 @@ rule verdicts:
         revision=revision("verdicts"),
     script:
         "../workflow/scripts/verdicts.py"
+
+
+rule rank_systems:
+    """Order the systems by one score, and test each pair of them."""
+    input:
+        lambda wildcards: ranking.dependencies(plan(wildcards)),
+    output:
+        ranking=paths.ranking(),
+    log:
+        paths.log("rank_systems"),
+    wildcard_constraints:
+        study=ANY_STUDY,
+    localrule: SMALL
+    resources:
+        mem_mb=memory(3000, 10),
+        runtime=minutes(15, 0.2),
+    params:
+        by=lambda wildcards: plan(wildcards).ranked_by,
+        revision=revision("verdicts"),
+    script:
+        "../workflow/scripts/rank_systems.py"
+
+
+rule score_groups:
+    """Each system's scores on the test images that have each value of a column."""
+    input:
+        lambda wildcards: grouped_scores.dependencies(plan(wildcards)),
+    output:
+        scores=paths.group_scores(),
+    log:
+        paths.log("score_groups"),
+    localrule: SMALL
+    resources:
+        mem_mb=memory(3000, 10),
+        runtime=minutes(15, 0.2),
+    params:
+        groups=lambda wildcards: fingerprint(plan(wildcards).groups),
+        revision=revision("report"),
+    script:
+        "../workflow/scripts/score_groups.py"
 
 
 rule score_overlap_bins:

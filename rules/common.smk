@@ -129,7 +129,7 @@ def scaled(factor, most, base, per_thousand_images, regions=lambda wildcards: Fa
     """
 
     def request(wildcards, attempt):
-        cells = max(extraction.grid for extraction in plan(wildcards).extractions.values()) ** 2
+        cells = max((each.grid for each in plan(wildcards).extractions.values()), default=0) ** 2
         rate = per_thousand_images + 2 * cells * regions(wildcards)
         usual = base + rate * plan(wildcards).manifest.size / 1000
         first = max(1, round(usual * getattr(study(wildcards).compute, factor)))

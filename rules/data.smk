@@ -10,7 +10,9 @@ def drawn_scenes(wildcards):
 
 
 def checked_images(wildcards):
-    return SharedPaths(plan(wildcards).manifest.photographs).checked_images()
+    """Return the table of the checked photographs, unless the study can do without them all."""
+    manifest = plan(wildcards).manifest
+    return SharedPaths(manifest.photographs).checked_images() if manifest.looked_at else []
 
 
 def captions_of_split(wildcards):

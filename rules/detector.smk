@@ -147,7 +147,7 @@ rule detected_words:
         mem_mb=memory(2000, 20),
         runtime=minutes(10, 0.1),
     params:
-        precision=setting("detector.precision"),
+        precision=lambda wildcards: study(wildcards).detector.threshold,
         revision=revision("detector"),
     script:
         "../workflow/scripts/detected_words.py"

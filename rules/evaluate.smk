@@ -30,7 +30,8 @@ def prepared_metrics(split="{split}"):
 
 def training_if_needed(wildcards):
     wanted = "diversity" in study(wildcards).evaluation.metrics
-    return [paths.human_captions("train")] if wanted else []
+    has_any = plan(wildcards).manifest.counts["train"]
+    return [paths.human_captions("train")] if wanted and has_any else []
 
 
 def cleaning_of_test_captions(wildcards):

@@ -8,6 +8,12 @@ def model_checks(study_plan, only=None):
     return [study_plan.paths.model_check(name) for name in names if only in (None, name)]
 
 
+def backbones(are_given):
+    """Return a pattern for the keys of the backbones whose features are given, or are not."""
+    keys = (pair for each in RUN.every_plan for pair in each.backbone_keys.items())
+    return one_of(key for backbone, key in keys if backbone.is_given == are_given)
+
+
 def extraction(wildcards):
     """Return the settings in the features' key.
 
@@ -80,6 +86,7 @@ rule extract_vectors:
     benchmark:
         packs.benchmark("grid-{grid}.pack-{pack}")
     wildcard_constraints:
+        backbone=backbones(are_given=False),
         grid="0",
     threads: threads
     resources:
@@ -95,7 +102,36 @@ use rule extract_vectors as extract_vectors_and_regions with:
         vectors=packs.pack(part="vectors"),
         regions=packs.pack(part="regions"),
     wildcard_constraints:
+        backbone=backbones(are_given=False),
         grid=r"[1-9]\d*",
+
+
+rule read_vectors:
+    """Check the features that are given as files, and copy those of the study's images."""
+    output:
+        vectors=packs.pack(part="vectors"),
+    log:
+        packs.log("grid-{grid}.pack-{pack}"),
+    benchmark:
+        packs.benchmark("grid-{grid}.pack-{pack}")
+    wildcard_constraints:
+        backbone=backbones(are_given=True),
+        grid="0",
+    priority: 10
+    resources:
+        mem_mb=memory(4000, 0),
+        runtime=minutes(15, 0.5),
+    script:
+        "../workflow/scripts/read_features.py"
+
+
+use rule read_vectors as read_vectors_and_regions with:
+    output:
+        vectors=packs.pack(part="vectors"),
+        regions=packs.pack(part="regions"),
+    wildcard_constraints:
+        backbone=backbones(are_given=True),
+        grid="1",
 
 
 rule split_features:

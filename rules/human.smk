@@ -52,6 +52,12 @@ rule tally_judgments:
 
 
 rule human_sets:
-    """Both papers: the sets for human evaluation, and how many judgments each needs."""
+    """The sets for human evaluation, and how many judgments each needs."""
     input:
         target("human_sets"),
+
+
+rule human_ranking:
+    """The Bradley-Terry ranking of the systems in each pairwise round."""
+    input:
+        target("human_ranking"),

@@ -7,11 +7,11 @@ report: "../workflow/report/workflow.rst"
 rule report:
     """One page: the verdicts, every table and figure, and a browser of the test images."""
     input:
-        target("report"),
+        [each.paths.report() for each in REPORTED],
 
 
 rule claims:
-    """Whether each of the papers' findings holds, with its interval."""
+    """Whether each claim holds, with its interval."""
     input:
         target("claims"),
 
@@ -29,11 +29,29 @@ rule scores:
             each.paths.captions(system, "val")
             for each in RUN.reported
             for system in each.study.systems
-            if each.systems[system].captions_all_validation
+            if each.systems[system].captions_all_validation and "val" in each.held_out
         ],
         [each.paths.problems() for each in RUN.reported],
-        [each.paths.coco_references(split) for each in RUN.reported for split in ("val", "test")],
+        [each.paths.coco_references(split) for each in RUN.reported for split in each.held_out],
         [each.paths.images() for each in RUN.plans.values() if each.folds],
+
+
+rule ranking:
+    """The systems from the best to the worst, and which others each is shown to beat."""
+    input:
+        target("ranking"),
+
+
+rule pairs:
+    """The difference between each pair of systems, with intervals that hold together."""
+    input:
+        target("pairs"),
+
+
+rule scores_by:
+    """Every system's scores for each value of a column of the data."""
+    input:
+        target("scores_by"),
 
 
 rule detector:

@@ -1,20 +1,16 @@
 # The rules that make every table and figure, and the report.
 
 from capstudy.analysis.results import remark_files
-from capstudy.report.catalogue import FIGURES, TABLES, files_of, reads, shown, targets_of
+from capstudy.report.catalogue import FIGURES, TABLES, files_of, possible_targets, reads, shown
 from capstudy.report.html import page
 
-# The target rules that `all` asks for.
-TARGETS = []
+REPORTED = [study_plan for each in RUN.plans.values() for study_plan in (each, *each.folds)]
 
 
 def target(name):
-    """Return the files of the target `name` in every study, and add the target to `all`."""
-    TARGETS.append(name)
-    plans = [study_plan for each in RUN.plans.values() for study_plan in (each, *each.folds)]
-    if name == "report":
-        return [each.paths.report() for each in plans]
-    return [file for each in plans if name in targets_of(each) for file in files_of(name, each)]
+    """Return the files of a table or figure in every study, even where it has nothing to show."""
+    plans = (each for each in REPORTED if name in possible_targets(each))
+    return [file for each in plans for file in files_of(name, each, is_asked_for=True)]
 
 
 def listed(path, kind):

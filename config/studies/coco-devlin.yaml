@@ -1,4 +1,5 @@
 # Devlin et al. 2015 on COCO 2014. A value is the paper's unless it is marked "our choice".
+papers: [devlin]
 data:
   name: coco2014
 split:

@@ -1,4 +1,5 @@
 # Yao et al. 2016 on COCO 2014. A value is the paper's unless it is marked "our choice".
+papers: [yao]
 data:
   name: coco2014
 split:

@@ -1,5 +1,6 @@
 # The papers' systems on small synthetic scenes. It needs no network, Java or GPU.
 # The scenes and their captions come from templates: the scores say nothing about photographs.
+papers: [devlin, yao]
 data:
   name: scenes
   scenes: {train: 600, val: 100, test: 100}

@@ -1,4 +1,5 @@
 # Both papers' systems on Flickr8k, sized for a laptop. The settings were chosen on validation.
+papers: [devlin, yao]
 data:
   name: flickr8k
 split:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from capstudy.metrics.scoring import Scorer
     from capstudy.metrics.statistics import Statistics
     from capstudy.settings import Settings
+    from capstudy.stored_study import load_results
     from capstudy.systems.custom.interface import System
     from capstudy.systems.neural.decoder import Decoder
     from capstudy.text.tokenizer import tokenize
@@ -35,6 +36,7 @@ __all__ = [
     "Statistics",
     "System",
     "compare",
+    "load_results",
     "score",
     "tokenize",
 ]
@@ -52,6 +54,7 @@ _HOMES = {
     "Statistics": "metrics.statistics",
     "System": "systems.custom.interface",
     "compare": "metrics.comparison",
+    "load_results": "stored_study",
     "score": "metrics.comparison",
     "tokenize": "text.tokenizer",
 }

@@ -15,7 +15,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import chdir, suppress
 from datetime import UTC, datetime, timedelta
 from functools import cache
@@ -32,6 +32,7 @@ from capstudy.features.readable import CHECKED_IMAGES, readable
 from capstudy.graph.keys import KEY, Job, Keys
 from capstudy.graph.owners import may_be_in_use
 from capstudy.graph.snapshot import GRAPH, save_graph
+from capstudy.human.summary import JUDGMENT_SUMMARY, Summary
 from capstudy.store.atomic import StrPath
 from capstudy.store.damage import read_cache, reading
 from capstudy.store.fingerprint import file_digest, fingerprint
@@ -39,7 +40,11 @@ from capstudy.store.format import Format
 from capstudy.store.paths import RESULTS, BackbonePaths, StudyPaths, portable, stored_studies
 from capstudy.store.records import read_record, write_record
 from capstudy.store.tables import read_table
+from capstudy.study.files import load_study
 from capstudy.study.home import workflow_folder
+from capstudy.study.human import RoundSettings
+from capstudy.study.issued import IssuedRound
+from capstudy.study.papers import papers
 from capstudy.study.plan import Plan
 from capstudy.study.provenance import PROVENANCE
 from capstudy.study.run import Run, save_plan, saved_plan
@@ -171,7 +176,7 @@ def _mirror(results: Path) -> Path:
 
 def _present_plan(record: Mapping[str, Any], results: Path) -> Plan:
     """Convert a record in format 1 to a plan in the present format."""
-    plan = Plan(**_present_fields(record), results=results)
+    plan = Plan(**_present_fields(record, results), results=results)
     if plan.image_keys:
         return plan
     # 0.1.0 had one fingerprint for all the splits. It stands in if the data's snapshot is gone.
@@ -181,7 +186,7 @@ def _present_plan(record: Mapping[str, Any], results: Path) -> Plan:
     return plan.model_copy(update={"image_keys": image_keys})
 
 
-def _present_fields(record: Mapping[str, Any]) -> dict[str, Any]:
+def _present_fields(record: Mapping[str, Any], results: Path) -> dict[str, Any]:
     manifest = record.get("survey") or record["manifest"]
     substudies = record.get("substudies", {})
     return {
@@ -190,7 +195,30 @@ def _present_fields(record: Mapping[str, Any]) -> dict[str, Any]:
         **record,
         "manifest": {**manifest, "root": portable(manifest["root"])},
         "remembered_data": record["remembered_data"] and portable(record["remembered_data"]),
-        "substudies": {folder: _present_fields(below) for folder, below in substudies.items()},
+        "study": {**record["study"], "papers": _papers_named(record["name"])},
+        "issued": _issued_rounds(StudyPaths(record["name"], results)),
+        "substudies": {name: _present_fields(below, results) for name, below in substudies.items()},
+    }
+
+
+def _papers_named(study: str) -> Sequence[str]:
+    """Return the papers that a study's file names now. Earlier, every study listed them all."""
+    with suppress(InputError):
+        return load_study(study.partition("/")[0]).papers
+    return list(papers())
+
+
+def _issued_rounds(paths: StudyPaths) -> dict[str, IssuedRound]:
+    """Describe a study's issued rounds from its count of their judgments."""
+    rounds = []
+    with suppress(InputError):
+        rounds = Summary(**read_record(paths.judgments(), JUDGMENT_SUMMARY)).rounds
+    return {
+        each.name: IssuedRound(
+            RoundSettings(protocols=(*each.sizes,), systems=(*each.systems,), against=each.against),
+            any(tally.judges or tally.dropped for tally in each.tallies.values()),
+        )
+        for each in rounds
     }
 
 

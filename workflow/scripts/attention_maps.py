@@ -21,7 +21,7 @@ with job(snakemake):
     choose_device("cpu", snakemake.threads)
     system = plan.systems.of(NeuralSystem)[snakemake.wildcards.variant]
     study, captions = plan.study, read_results(snakemake.input.captions)
-    source = study.backbone if system.inputs["regions"] in FROZEN else study.detector_backbone
+    source = study.image_backbone if system.inputs["regions"] in FROZEN else study.detector_backbone
     # Only the backbone's preprocessing is needed, to show what the regions cover.
     backbone = load_backbone(source.without_weights())
     found = attention_maps(system, plan.images("test"), captions, backbone, snakemake.params.seed)

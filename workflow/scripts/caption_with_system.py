@@ -23,7 +23,7 @@ with job(snakemake):
     captioner = system.load(int(member.removeprefix("seed-")), device)
     identity = job_identity(snakemake.input, snakemake.params)
     with kept_parts(plan.paths.decode_parts(system.name, member), identity) as parts:
-        for split in ("val", "test"):
+        for split in plan.held_out:
             images = plan.images(split)
             captions = system.caption_with(captioner, images, parts, split)
             table = pd.DataFrame(captions).rename(columns={"text": "caption"})

@@ -15,15 +15,16 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake):
-    snapshot = frozen_plan(snakemake.wildcards.study).manifest.snapshot
-    columns = ["kind", "item", "detail"]
-    problems = read_table(snapshot_table(snapshot, "problems"), PROBLEMS, columns)
-    checked = read_table(snakemake.input.checked_images, CHECKED_IMAGES, ["path", "problem"])
-    unreadable = [
-        ("unreadable photograph", path, problem)
-        for path, problem in checked.itertuples(index=False)
-        if problem
-    ]
+    manifest = frozen_plan(snakemake.wildcards.study).manifest
+    columns, unreadable = ["kind", "item", "detail"], []
+    problems = read_table(snapshot_table(manifest.snapshot, "problems"), PROBLEMS, columns)
+    if manifest.looked_at:
+        checked = read_table(snakemake.input.checked_images, CHECKED_IMAGES, ["path", "problem"])
+        unreadable = [
+            ("unreadable photograph", path, problem)
+            for path, problem in checked.itertuples(index=False)
+            if problem
+        ]
     write_text(
         snakemake.output.problems,
         csv_text([columns, *problems.itertuples(index=False), *unreadable]),

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+import pandas as pd
+
 from capstudy.data.stored import image_paths, read_images, read_split
 from capstudy.features.backbones.loading import load_backbone
 from capstudy.features.detector.bags import detect
@@ -35,14 +37,17 @@ with job(snakemake):
     scores = average_precision(models, used, test.counts, words)
     write_table(snakemake.output.scores, scores, AVERAGE_PRECISION)
 
-    function_words = plan.images("test").function_words
-    columns, rows = choose_examples(
-        scores, models["detector"], words, snakemake.params.seed, function_words
-    )
-    images = read_images(snakemake.input.images, "test").loc[rows]
-    # Only the backbone's preprocessing is needed, to show what the stored regions cover.
-    backbone = detector.backbone or load_backbone(plan.study.detector_backbone.without_weights())
-    bags = open_bags(detector, snakemake.input.test, root, "test")
-    maps = heat_maps(detector, bags, backbone, image_paths(root, images), columns, rows)
-    maps = maps.assign(image_id=images["image_id"].to_numpy(), mentioned=used[rows, columns] > 0)
+    # Regions that are read from a file have no place in the photograph, so they get no maps.
+    maps = pd.DataFrame({"word": []}, dtype=str)
+    if not (network := plan.study.detector_backbone).is_given:
+        function_words = plan.images("test").function_words
+        columns, rows = choose_examples(
+            scores, models["detector"], words, snakemake.params.seed, function_words
+        )
+        images = read_images(snakemake.input.images, "test").loc[rows]
+        # Only the backbone's preprocessing is needed, to show what the stored regions cover.
+        backbone = detector.backbone or load_backbone(network.without_weights())
+        bags = open_bags(detector, snakemake.input.test, root, "test")
+        maps = heat_maps(detector, bags, backbone, image_paths(root, images), columns, rows)
+        maps["image_id"], maps["mentioned"] = images["image_id"].to_numpy(), used[rows, columns] > 0
     write_table(snakemake.output.heat_maps, maps, HEAT_MAPS)

@@ -13,7 +13,7 @@ with job(snakemake):
     plans, key = Run.frozen().every_plan, snakemake.wildcards.backbone
     extractions = (extraction for plan in plans for extraction in plan.extractions.values())
     settings = next(extraction.backbone for extraction in extractions if extraction.key == key)
-    if settings.source != "builtin":
+    if settings.source != "builtin" and not settings.is_given:
         from capstudy.features.backbones.loading import load_backbone
         from capstudy.features.detector.train import dense_shape
 

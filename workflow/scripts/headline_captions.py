@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 with job(snakemake):
     decodes = read_table(snakemake.input.decodes, DECODES)
-    for split, rows in decodes[decodes["beam"] == snakemake.params.beam].groupby("split"):
-        captions = dict(zip(rows["image_id"], rows["caption"], strict=True))
-        write_results(snakemake.output[split], captions)
+    decodes = decodes[decodes["beam"] == snakemake.params.beam]
+    for split, file in snakemake.output.items():
+        rows = decodes[decodes["split"] == split]
+        write_results(file, dict(zip(rows["image_id"], rows["caption"], strict=True)))

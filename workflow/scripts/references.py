@@ -17,6 +17,4 @@ with job(snakemake):
         table = sample_references(table, snakemake.params.kept, snakemake.params.seed)
     write_table(snakemake.output.table, table, CAPTIONS)
     kept = SplitCaptions(table)
-    write_references(
-        snakemake.output.coco, dict(zip(kept.image_ids, kept.by_image(kept.texts), strict=True))
-    )
+    write_references(snakemake.output.coco, dict(zip(kept.image_ids, kept.references, strict=True)))

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 with job(snakemake):
     plan = frozen_plan(snakemake.wildcards.study)
     rows, on_test = [], []
-    for split in ("val", "test"):
+    for split in plan.held_out:
         scorer = study_scorer(plan, snakemake.input[split], split)
         for path, record in zip_longest(snakemake.input.decodes, snakemake.input.perplexities):
             decodes = read_table(path, DECODES)

@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from capstudy.data.settings import SPLITS
 from capstudy.data.stored import IMAGES
 from capstudy.errors import InputError
 from capstudy.features.readable import CHECKED_IMAGES, readable, report_unreadable
@@ -16,10 +15,11 @@ if TYPE_CHECKING:
 
 with job(snakemake):
     plan = frozen_plan(snakemake.wildcards.study)
-    checked = read_table(snakemake.input.checked_images, CHECKED_IMAGES)
-    report_unreadable(checked, plan.study.data.skip_unreadable)
     images = read_table(snapshot_table(plan.manifest.snapshot, "images"), IMAGES)
-    images = images[images["path"].isin(readable(checked)["path"])]
-    if empty := sorted(set(SPLITS) - set(images["split"])):
+    if plan.manifest.looked_at:
+        checked = read_table(snakemake.input.checked_images, CHECKED_IMAGES)
+        report_unreadable(checked, plan.study.data.skip_unreadable)
+        images = images[images["path"].isin(readable(checked)["path"]) | (images["digest"] == "")]
+    if empty := sorted(set(plan.manifest.looked_at) - set(images["split"])):
         raise InputError(f"No photograph of the {empty[0]} split can be read.")
     write_table(snakemake.output.images, images, IMAGES)

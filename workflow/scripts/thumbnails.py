@@ -1,7 +1,8 @@
-"""Shrink the test images."""
+"""Shrink the test images' photographs that are at hand."""
 
 from typing import TYPE_CHECKING
 
+from capstudy.data.stored import image_paths, read_images
 from capstudy.features.thumbnails import write_thumbnails
 from capstudy.graph.job import job
 from capstudy.study.run import frozen_plan
@@ -11,5 +12,6 @@ if TYPE_CHECKING:
 
 with job(snakemake):
     plan = frozen_plan(snakemake.wildcards.study)
-    images = plan.images("test")
-    write_thumbnails(snakemake.output.thumbnails, images.ids, images.files)
+    images = read_images(snakemake.input.images, "test").query("digest != ''")
+    files = image_paths(plan.manifest.root, images)
+    write_thumbnails(snakemake.output.thumbnails, images["image_id"].tolist(), files)

@@ -1,6 +1,6 @@
 """A read-only view of a study's stored results, from which verdicts, tables and figures come."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 
 def picture_files(plan: Plan) -> list[str]:
-    return [plan.paths.images(), plan.paths.thumbnails()]
+    return [plan.paths.images(), *([plan.paths.thumbnails()] if plan.pictured else [])]
 
 
 def attribute_files(plan: Plan) -> list[str]:
@@ -54,11 +54,18 @@ class Results:
     """Reads a study's stored results. Images are in the order of their split.
 
     A job gives its inputs as `declared`. Reading any other file is then a bug in its rule, which
-    would leave the table stale when that file changes.
+    would leave the table stale when that file changes. `replaced` maps stored files to others that
+    are read in their place.
     """
 
-    def __init__(self, plan: Plan, declared: Collection[StrPath] | None = None) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        declared: Collection[StrPath] | None = None,
+        replaced: Mapping[str, Path] | None = None,
+    ) -> None:
         self.plan, self.study, self.paths = plan, plan.study, plan.paths
+        self._replaced = replaced or {}
         self._declared = None if declared is None else set(map(Path, declared))
 
     def of(self, plan: Plan) -> "Results":
@@ -73,7 +80,7 @@ class Results:
         return self.of(plan), system
 
     def path(self, file: str) -> Path:
-        path = Path(file)
+        path = self._replaced.get(file, Path(file))
         if self._declared is not None and path not in self._declared:
             raise ValueError(f"{path} is read, but is not among the rule's inputs.")
         if not path.exists():
@@ -118,6 +125,9 @@ class Results:
         return sample_images(self.test_ids, count, self.study.seed, purpose)
 
     def pictures(self, image_ids: Collection[str]) -> dict[str, Image]:
+        """Return the thumbnails of those images whose photographs are at hand."""
+        if not self.plan.pictured:
+            return {}
         return read_thumbnails(self.path(self.paths.thumbnails()), image_ids)
 
     def neighbours(self) -> Neighbours:

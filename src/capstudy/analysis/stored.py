@@ -12,3 +12,5 @@ AGREEMENT = Format("agreement", 1)
 ROUND_AGREEMENT = Format("round-agreement", 1)
 # system, bin (whole, least, most, or 1, 2...), images, mean_cosine, metric, score, low, high.
 OVERLAP_SCORES = Format("overlap-scores", 1)
+# column, value, images, system, metric, score, low, high.
+GROUP_SCORES = Format("group-scores", 1)

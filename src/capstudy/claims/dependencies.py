@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from capstudy.claims.rounds import lack_of_round
 from capstudy.features.image_sets import FROZEN
 from capstudy.study.claims import JUDGED, MEASURES, PAPERS, SPICE_KEYS, Claim
 from capstudy.study.plan import Plan
@@ -28,6 +29,8 @@ def skip_reason(plan: Plan, claim: Claim) -> str:
         return f"{reason}."
     if metric not in (*MEASURES, *plan.measures.computed_keys):
         return f"The study does not compute {plan.measures.titles[claim.metric]}."
+    if claim.metric in JUDGED:
+        return lack_of_round(plan, claim)
     for system, beam in sides(plan, claim):
         model = seeded_model(claim, system)
         if claim.metric == "perplexity" and not system.language_model:
@@ -114,7 +117,7 @@ def dependencies(plan: Plan) -> list[str]:
     paths, files = plan.paths, []
     for claim in (claim for claim in plan.claims.values() if not skip_reason(plan, claim)):
         files += [paths.images()]
-        files += [paths.neighbours("test")] if {"least", "most"} & {*claim.side_images} else []
+        files += [paths.neighbours("test")] if claim.uses_overlap else []
         outside = partial_system(plan, claim)
         files += [paths.captions(outside, "test")] if outside else []
         for name in claim.systems:

@@ -17,28 +17,27 @@ from capstudy.claims.dependencies import (
     single_models,
     skip_reason,
 )
-from capstudy.claims.intervals import Contrast, Side, Term, pooled, share_term
+from capstudy.claims.intervals import Contrast, Side, Term, counted, percentage, pooled, share_term
+from capstudy.claims.judged import best_round
+from capstudy.claims.rounds import is_head_to_head
 from capstudy.claims.stored import write_findings
 from capstudy.claims.verdicts import Evidence, findings
 from capstudy.data.results import read_results
 from capstudy.data.stored import read_split
 from capstudy.data.subsets import Subset
-from capstudy.human.intervals import judge_variance
 from capstudy.human.summary import read_summary
-from capstudy.human.tally import SCORES
 from capstudy.metrics.catalogue import TUNED_WITH, metrics_using
 from capstudy.metrics.metric import Floats, Indices
 from capstudy.store.atomic import StrPath
-from capstudy.study.claims import JUDGED, Claim, Images
+from capstudy.study.claims import JUDGED, REPETITION, Claim, Images
 from capstudy.study.human import HUMAN
 from capstudy.study.plan import Plan
 from capstudy.study.scoring import tuned_with
 from capstudy.systems.base import OWN_TRAINING_ONLY, StudySystem
 from capstudy.systems.stored import DECODE_SCORES, DECODES, PERPLEXITY
 
-_REPETITION = ("seen_in_training", "novel_captions")
 # The measures that are a percentage of the images.
-_SHARES = (*JUDGED, *_REPETITION, "chair_s")
+_SHARES = (*JUDGED, *REPETITION, "chair_s")
 
 
 def write_verdicts(results: Results, path: StrPath) -> None:
@@ -49,17 +48,8 @@ def write_verdicts(results: Results, path: StrPath) -> None:
     )
 
 
-def _percentage(totals: Floats) -> Floats:
-    return 100 * totals[..., 0] / totals[..., 1]
-
-
 def _perplexity(totals: Floats) -> Floats:
     return np.exp(totals[..., 0] / totals[..., 1])
-
-
-def _counted(values: object) -> Floats:
-    column = np.asarray(values, float)
-    return np.column_stack([column, np.ones_like(column)])
 
 
 class EvidenceLoader:
@@ -129,7 +119,7 @@ class EvidenceLoader:
                 captions = [[by_image[results.test_ids[row]] for row in self._scored(claim)]]
             tokens = map(self.plan.study.language.tokenize_all, captions)
             seen = (seen_in(training, tokenized) for tokenized in tokens)
-            return list(map(_counted, seen)), _percentage
+            return list(map(counted, seen)), percentage
         if not (measured := results.statistics(files[-1], with_plugins=True).measure(claim.metric)):
             return None
         if not members:
@@ -141,32 +131,17 @@ class EvidenceLoader:
         return list(decoded[wanted.to_numpy()]), measured[1]
 
     def _judged(self, claim: Claim, wanted: Sequence[Indices]) -> Evidence:
-        """Return the evidence from human judgments of the systems' present captions.
-
-        It comes from the round that has the most images judged for both systems.
-        """
-        ids, protocol, score = self.results.test_ids, JUDGED[claim.metric], SCORES[claim.metric]
-        rounds = []
-        for summary in read_summary(self.results).judged_rounds([protocol]):
-            # A claim's measures compare with people's captions, not with another system's.
-            if summary.against != HUMAN or not set(claim.systems) <= set(summary.current):
-                continue
-            votes = [summary.tallies[protocol].votes.get(name, {}) for name in claim.systems]
-            both = np.array([all(image in side for side in votes) for image in ids])
-            found = []
-            for system, side, rows in zip(claim.systems, votes, wanted, strict=True):
-                passed = [score(side[ids[row]]) for row in rows[both[rows]]]
-                found.append(Side(system, [_counted(passed)], _percentage, rows[both[rows]]))
-            if Contrast(found).images:
-                rounds.append((found, summary.tallies[protocol]))
-        if not rounds:
+        """Return the evidence from human judgments of the systems' present captions."""
+        rounds = read_summary(self.results).judged_rounds([JUDGED[claim.metric]])
+        if not (judged := best_round(claim, rounds, self.results.test_ids, wanted)):
             return Evidence(None, "Awaits judgments of both systems' present captions.")
-        found, tally = max(rounds, key=lambda pair: Contrast(pair[0]).images)
-        judged = [(side.name, [ids[row] for row in side.rows]) for side in found]
-        if not (of_judges := judge_variance(tally, score, judged)):
-            return self._evidence(claim, found, remark="The interval does not allow for judges.")
-        term = Term("judges", of_judges.variance, tally.judges, of_judges.degrees)
-        return self._evidence(claim, found, [term])
+        remarks = [] if judged.terms else ["The interval does not allow for judges."]
+        if is_head_to_head(claim, judged.against):
+            remarks.append("Judged head to head: the share of images won, less the share lost.")
+        elif judged.against != HUMAN:
+            remarks.append(f"Judged against {judged.against}, and not against people's captions.")
+        evidence = self._evidence(claim, judged.sides, judged.terms, " ".join(remarks))
+        return replace(evidence, is_as_published=judged.against == HUMAN)
 
     def _evidence(
         self, claim: Claim, found: Sequence[Side], terms: Sequence[Term] = (), remark: str = ""
@@ -176,16 +151,16 @@ class EvidenceLoader:
         contrast = Contrast(found, claim.number, terms)
         if claim.metric in JUDGED:
             # With two or three judges, the t quantile reaches far past what a percentage can be.
-            least = -100 if len(found) > 1 else -claim.number
+            least = -100 if len(claim.systems) > 1 else -claim.number
             contrast = replace(contrast, limits=(least, 100 - claim.number))
-        remarks = [self._reach(found), remark, *self.caveats(claim)]
+        remarks = [self._reach(claim, found), remark, *self.caveats(claim)]
         return Evidence(contrast, " ".join(filter(None, remarks)))
 
     def caveats(self, claim: Claim) -> list[str]:
         remarks = []
         for system in map(self.plan.systems.__getitem__, dict.fromkeys(claim.systems)):
             if system.has_unknown_training:
-                warning = [OWN_TRAINING_ONLY] if claim.metric in _REPETITION else []
+                warning = [OWN_TRAINING_ONLY] if claim.metric in REPETITION else []
                 remarks.append(
                     " ".join([f"{system.title}:", *self.results.remarks(system), *warning])
                 )
@@ -195,10 +170,12 @@ class EvidenceLoader:
             remarks.append(f"On the images that {outside} has.")
         return remarks
 
-    def _reach(self, found: Sequence[Side]) -> str:
+    def _reach(self, claim: Claim, found: Sequence[Side]) -> str:
         """Return a remark on whether the verdict is about the methods or the trained models."""
-        trained = {side.name: side for side in found if self.plan.systems[side.name].is_trained}
-        single = [name for name, side in trained.items() if len(side.models) == 1]
+        systems = self.plan.systems
+        trained = [name for name in dict.fromkeys(claim.systems) if systems[name].is_trained]
+        seeded = {side.name for side in found if len(side.models) > 1}
+        single = [name for name in trained if name not in seeded]
         if not single:
             allows = "The interval allows for seeds as well as images."
             return allows if trained else "Nothing here is trained, so seeds play no part."
@@ -226,4 +203,5 @@ class FoldsLoader:
         )
         method = f"Pooled over {len(folds)} folds. The interval allows for their training."
         caveats = dict.fromkeys(caveat for fold in self.folds for caveat in fold.caveats(claim))
-        return Evidence(contrast, " ".join([method, *caveats]))
+        as_published = all(evidence.is_as_published for evidence in folds)
+        return Evidence(contrast, " ".join([method, *caveats]), as_published)

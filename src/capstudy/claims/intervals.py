@@ -58,6 +58,16 @@ class Side:
         return scores.reshape(self.replicates, -1).mean(1) if self.replicates > 1 else scores
 
 
+def counted(values: object) -> Floats:
+    """Return the statistics of a share: each image's value, and a 1 that counts the image."""
+    column = np.asarray(values, float)
+    return np.column_stack([column, np.ones_like(column)])
+
+
+def percentage(totals: Floats) -> Floats:
+    return 100 * totals[..., 0] / totals[..., 1]
+
+
 class Folds(NamedTuple):
     """Each fold's difference, and the ratio of a fold's test images to its training images."""
 
@@ -125,10 +135,9 @@ class Measured:
         low, high = np.clip([self.difference - reach, self.difference + reach], *self.limits)
         return Estimate(self.difference, float(low), float(high))
 
-    def for_these_models(self) -> "Measured":
-        """Return the measurement without the variance from seeds and folds."""
-        kept = [term for term in self.terms if term.source not in ("seeds", "folds")]
-        return replace(self, terms=kept)
+    def without(self, *sources: str) -> "Measured":
+        """Return the measurement with some sources of chance taken as given."""
+        return replace(self, terms=[term for term in self.terms if term.source not in sources])
 
 
 def half_width(terms: Iterable[Term], error: float) -> float:
@@ -143,21 +152,22 @@ def measure(family: Sequence[Contrast], resamples: int = RESAMPLES) -> list[Meas
 
     All sides get the same resamples of the images, so sides that share images are paired.
     """
-    sides = [side for contrast in family for side in contrast.sides]
-    used = np.unique(np.concatenate([side.rows for side in sides]))
+    sides = {id(side): side for contrast in family for side in contrast.sides}
+    used = np.unique(np.concatenate([side.rows for side in sides.values()]))
     arrays = []
-    for side in sides:
+    for side in sides.values():
         for model in side.models:
             arrays.append(np.zeros((len(used), model.shape[1])))
             arrays[-1][np.searchsorted(used, side.rows)] = model
     totals, found = iter(resampled_totals(arrays, 0, resamples)), []
+    # A resample may hold no image of a tiny subset, and then has no score.
+    with np.errstate(invalid="ignore", divide="ignore"):
+        resampled = {
+            identity: np.mean([side.score(next(totals)) for _ in side.models], axis=0)
+            for identity, side in sides.items()
+        }
     for contrast in family:
-        # A resample may hold no image of a tiny subset, and then has no score.
-        with np.errstate(invalid="ignore", divide="ignore"):
-            drawn = _difference(
-                np.mean([side.score(next(totals)) for _ in side.models], axis=0)
-                for side in contrast.sides
-            )
+        drawn = _difference(resampled[id(side)] for side in contrast.sides)
         count, spread = max(2, contrast.images), float(np.nanstd(drawn))
         images = Term("images", spread**2 * count / (count - 1), count, count - 1)
         terms = [images, *seed_terms(contrast.sides), *contrast.terms]
@@ -208,10 +218,11 @@ def error_of_each(family: Sequence[Measured]) -> float:
     shared = np.array([measured.deviations * measured.share_of_images for measured in family])
     correlations = shared @ shared.T / shared.shape[1]
     np.fill_diagonal(correlations, 1)
-    draws = np.random.default_rng(0).multivariate_normal(
-        np.zeros(len(family)), correlations, 10 * shared.shape[1], method="eigh"
-    )
-    error = 2 * ndtr(-np.quantile(abs(draws).max(axis=1), 1 - FAMILY_ERROR))
+    normal, mean = np.random.default_rng(0).multivariate_normal, np.zeros(len(family))
+    # The draws are made in ten parts, so that a family of a thousand fits in memory.
+    parts = (normal(mean, correlations, shared.shape[1], method="eigh") for _ in range(10))
+    largest = np.concatenate([abs(draws).max(axis=1) for draws in parts])
+    error = 2 * ndtr(-np.quantile(largest, 1 - FAMILY_ERROR))
     return float(np.clip(error, FAMILY_ERROR / len(family), FAMILY_ERROR))
 
 

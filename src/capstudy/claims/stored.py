@@ -36,6 +36,9 @@ class Finding(BaseModel, frozen=True):
     level: float | None = None
     # Where seeds were counted: the verdict with the trained models taken as given.
     for_these_models: Verdict | None = None
+    # Where judges were counted: the verdict with those who judged taken as given.
+    for_these_judges: Verdict | None = None
+    is_as_published: bool = True
     equivalent: bool | None = None
     images_needed: int | None = None
     seeds_needed: int | None = None

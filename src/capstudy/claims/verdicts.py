@@ -20,6 +20,8 @@ class Evidence:
 
     contrast: Contrast | None
     remark: str = ""
+    # Whether the measure means what it does in the papers, so that the sizes can be compared.
+    is_as_published: bool = True
 
 
 def verdict(claim: Claim, estimate: Estimate) -> Verdict:
@@ -41,6 +43,7 @@ def findings(claims: Mapping[str, Claim], evidence: Mapping[str, Evidence]) -> l
     return [
         Finding.model_validate(
             {"name": name, "claim": claim, "remark": evidence[name].remark}
+            | {"is_as_published": evidence[name].is_as_published}
             | tested.get(name, {"verdict": "not run"})
         )
         for name, claim in claims.items()
@@ -52,7 +55,7 @@ def _test(
 ) -> Iterator[tuple[str, dict[str, Any]]]:
     """Test one family, and yield each claim's name with the fields of its finding."""
     measured = measure(list(family.values()))
-    fixed = [measurement.for_these_models() for measurement in measured]
+    fixed = [measurement.without("seeds", "folds") for measurement in measured]
     error, fixed_error = error_of_each(measured), error_of_each(fixed)
     for name, measurement, fixed_measurement in zip(family, measured, fixed, strict=True):
         claim, images, estimate = claims[name], family[name].images, measurement.estimate(error)
@@ -65,6 +68,10 @@ def _test(
         found["verdict"] = verdict(claim, estimate)
         if len(fixed_measurement.terms) < len(measurement.terms):
             found["for_these_models"] = verdict(claim, fixed_measurement.estimate(fixed_error))
+        if any(term.source == "judges" for term in measurement.terms):
+            found["for_these_judges"] = verdict(
+                claim, measurement.without("judges").estimate(error)
+            )
         if margin := claim.equivalence_margin:
             found["equivalent"] = -margin < estimate.low and estimate.high < margin
         if found["verdict"] == "undecided":

@@ -15,6 +15,7 @@ from capstudy.cli.doctor import doctor
 from capstudy.cli.judge import judge
 from capstudy.cli.paper import paper
 from capstudy.cli.redraw import redraw
+from capstudy.cli.rescore import rescore
 from capstudy.cli.score import score
 from capstudy.cli.status import status
 from capstudy.cli.workflow import init, run
@@ -29,6 +30,7 @@ app.command(
 app.command()(status)
 app.command()(doctor)
 app.command()(redraw)
+app.command()(rescore)
 app.command()(compare)
 app.command()(score)
 app.command()(caption)

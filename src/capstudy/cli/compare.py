@@ -32,7 +32,8 @@ def compare(
         scratch = stack.enter_context(sparing_edits(Path(final.folder), replaces_all=True))
         paths = StudyPaths(scratch.name, scratch.parent)
         opened = (stored_results(plan, comparison.reads(plan), "scores claims") for plan in plans)
-        compared = [comparison.Compared(stack.enter_context(results)) for results in opened]
+        by_id = any(plan.manifest.unpictured for plan in plans)
+        compared = [comparison.Compared(stack.enter_context(each), by_id) for each in opened]
         labels = [
             f"{study.name}: {label}" for study in compared for label in origin_of(study.plan).labels
         ]

@@ -159,8 +159,9 @@ def _study(name: str) -> tuple[str, "Study", list["BackboneSettings"]]:
     study, systems, *_ = resolve_study(name)
     vectors = (study.image_vector, *systems.feature_names)
     detects = systems.uses_detector or any(vector.startswith("fine-tuned") for vector in vectors)
-    backbones = [study.backbone, study.detector_backbone] if detects else [study.backbone]
-    return f"{len(systems.rows)} systems, compute.device: {study.compute.device}", study, backbones
+    networks = [each for each in study.backbones[: 1 + detects] if not each.is_given]
+    rows = len(systems.rows) + len(study.outside)
+    return f"{rows} systems, compute.device: {study.compute.device}", study, networks
 
 
 def _torch() -> str:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from capstudy.errors import InputError, require_package, suggestion
-from capstudy.store.paths import StudyPaths
+from capstudy.store.paths import EXPORTS, StudyPaths
 
 if TYPE_CHECKING:
     from capstudy.human.assignment import Pool
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from capstudy.human.roster import Roster
     from capstudy.human.rounds import Round
     from capstudy.study.human import CrowdSettings
+    from capstudy.study.plan import Plan
 
 judge = typer.Typer()
 StudyName = Annotated[str, typer.Option("--study", help="The study whose captions are judged.")]
@@ -75,7 +76,7 @@ def serve(
         ) from None
     # Without TCP_NODELAY, the body of each reply waits 40 ms for its headers to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    stores = _stores(_issued(study, name))
+    stores = _stores(_issued(study, name, judges))
     app = make_app(stores, crowd, unserved_secrets([store.round for store in stores]))
     shown = socket.getfqdn() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     address = (url or f"http://{shown}:{listener.getsockname()[1]}").rstrip("/")
@@ -143,10 +144,11 @@ def plan_rounds(
     if study in study_files():
         edited = plan.study.model_copy(update={"human": load_study(study).human})
         plan = plan.model_copy(update={"study": edited})
-    sampled = min(plan.study.human.images, plan.manifest.counts["test"])
+    sampled = min(plan.study.human.images, plan.pictured)
     rounds = {round_name: (settings, sampled) for round_name, settings in plan.rounds.items()}
     for issued in map(Round.load, issued_folders(study)):
         rounds[issued.name] = issued.key.settings, len(next(iter(issued.key.captions.values())))
+    _warn_of_claims(plan)
     _check_round(study, name, list(rounds))
     for round_name in [name] if name else rounds:
         settings, images = rounds[round_name]
@@ -172,9 +174,7 @@ def export(
     platform: Annotated[Platform, typer.Argument(help="The tool that the files are for.")],
     study: StudyName,
     name: RoundName = None,
-    to: Annotated[Path, typer.Option(help="Each round gets a folder below this one.")] = Path(
-        "exports"
-    ),
+    to: Annotated[Path, typer.Option(help="Each round gets a folder below this one.")] = EXPORTS,
     photographs_url: Annotated[
         str | None,
         typer.Option(
@@ -243,9 +243,7 @@ def status(study: StudyName) -> None:
 @judge.command()
 def payments(
     study: StudyName,
-    to: Annotated[Path, typer.Option(help="Each round gets a file in this folder.")] = Path(
-        "exports"
-    ),
+    to: Annotated[Path, typer.Option(help="Each round gets a file in this folder.")] = EXPORTS,
 ) -> None:
     """Write a table of a crowd's participants, and whether to pay each."""
     from capstudy.store.atomic import write_text
@@ -304,6 +302,13 @@ def _crowd(study: str, name: str | None) -> "CrowdSettings":
     return crowd
 
 
+def _warn_of_claims(plan: "Plan") -> None:
+    from capstudy.claims.rounds import undecidable_claims
+
+    for warning in undecidable_claims(plan):
+        typer.echo(f"Warning: {warning}", err=True)
+
+
 def _check_round(study: str, name: str | None, known: list[str]) -> None:
     if not known:
         raise InputError(f"The study {study} has no round. Name its systems under human.rounds.")
@@ -311,8 +316,11 @@ def _check_round(study: str, name: str | None, known: list[str]) -> None:
         raise InputError(f"The study {study} has no round '{name}'; {suggestion(name, known)}")
 
 
-def _issued(study: str, name: str | None) -> list["Round"]:
-    """Return the named round, or every round, issuing any that is still a draft."""
+def _issued(study: str, name: str | None, judges: int | None = None) -> list["Round"]:
+    """Return the named round, or every round, issuing any that is still a draft.
+
+    `judges` is the number of people who are about to be invited.
+    """
     from capstudy.human.drafts import current_draft
     from capstudy.human.rounds import Round, issue, issued_folders
     from capstudy.migrate import open_plan
@@ -322,12 +330,20 @@ def _issued(study: str, name: str | None) -> list["Round"]:
     # Issued rounds can be served from a copy of judgments/ alone.
     plan = open_plan(study) if not folders or Path(StudyPaths(study).plan()).exists() else None
     known = list(dict.fromkeys([*folders, *(plan.rounds if plan else ())]))
+    if plan:
+        _warn_of_claims(plan)
     _check_round(study, name, known)
     rounds = []
     for round_name in [name] if name else known:
         if round_name in folders:
             rounds.append(Round.load(folders[round_name]))
         elif plan and (draft := current_draft(plan, round_name)):
+            if judges and judges < (fewest := max(map(draft.fewest_judges, draft.sheet))):
+                typer.echo(
+                    f"Warning: the round {round_name} needs {fewest} judges to finish. One with "
+                    f"`judges: {judges}` under human.rounds is fitted to so few.",
+                    err=True,
+                )
             rounds.append(issue(draft, study, plan.manifest.root))
         else:
             raise InputError(

@@ -71,7 +71,7 @@ def figure(
     from capstudy.report.paper.figure import write_figure
 
     plan = open_plan(study, to_write=True)
-    known = [target for target in catalogue.FIGURES if target in catalogue.targets_of(plan)]
+    known = [target for target in catalogue.FIGURES if target in catalogue.possible_targets(plan)]
     if name not in known:
         raise InputError(f"{study} has no figure '{name}'; {choices(name, known)}.")
     with stored_results(plan, catalogue.reads(name, plan), name) as results:

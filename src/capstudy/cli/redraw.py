@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -28,26 +29,26 @@ def redraw(
     if target not in (known := [*catalogue.TARGETS, "report"]):
         raise InputError(f"There is no target '{target}'; {suggestion(target, known)}")
     plan, is_report = open_plan(study, to_write=True), target == "report"
-    if not (is_report or target in catalogue.targets_of(plan)):
+    if not (is_report or target in catalogue.possible_targets(plan)):
         raise InputError(f"Each fold has its own {target}. Name one, as {plan.folds[0].name}.")
-    drawn, files = [target], []
+    drawn = {} if is_report else {target: catalogue.files_of(target, plan, is_asked_for=True)}
+    files = []
     if is_report:
         # Any table or figure that the study lacks is drawn first.
         written = {name: catalogue.files_of(name, plan) for name in catalogue.targets_of(plan)}
-        drawn = [name for name, outputs in written.items() if not all(map(os.path.exists, outputs))]
+        drawn = {name: each for name, each in written.items() if not all(map(os.path.exists, each))}
         files = [file for file in page.reads(plan) if not any(file in written[n] for n in drawn)]
     files += [file for name in drawn for file in catalogue.reads(name, plan)]
     with stored_results(plan, list(dict.fromkeys(files)), target) as results:
-        written_again = [file for name in drawn for file in catalogue.files_of(name, plan)]
-        keep_edited(plan, [*written_again, *[plan.paths.report()] * is_report])
-        for name in drawn:
+        keep_edited(plan, [*chain(*drawn.values()), *[plan.paths.report()] * is_report])
+        for name, outputs in drawn.items():
             if name in catalogue.TABLES:
                 catalogue.write_table(results, name)
-            if name in catalogue.FIGURES:
+            if plan.paths.figure(name, "png") in outputs:
                 catalogue.draw_figure(results, name)
         if is_report:
             page.write_report(results)
-    for file in [plan.paths.report()] if is_report else catalogue.files_of(target, plan):
+    for file in [plan.paths.report()] if is_report else drawn[target]:
         typer.echo(file)
 
 

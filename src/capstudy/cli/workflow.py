@@ -11,32 +11,40 @@ from capstudy.errors import InputError, first_few, require_package
 from capstudy.store.atomic import write_text
 from capstudy.study.home import workflow_folder
 
-_COPIED = ("config", "profiles", "slurm")
+_PROFILES = ("profiles", "slurm")
+# Judgments hold the judges' secret links, and both they and the exports hold workers' ids.
+_PRIVATE = ("judgments/", "exports/")
 
 
 def init(
     folder: Annotated[Path, typer.Argument(help="The working folder. It is made if need be.")],
 ) -> None:
-    """Make a working folder, with a Snakefile, study files and profiles to edit."""
-    from capstudy.study.papers import papers
-
-    home = workflow_folder()
-    sources = {folder / "Snakefile": [home / "workflow/Snakefile"]} | {
-        folder / path.relative_to(home): [path]
-        for name in _COPIED
-        for path in sorted((home / name).rglob("*"))
-        if path.is_file()
-    }
-    sources[folder / "config/claims.yaml"] = [paper.claims_file for paper in papers().values()]
+    """Make a working folder, with a Snakefile, the profiles and a study file to edit."""
     if any(path.is_file() for path in (folder, *folder.parents)):
         raise InputError(f"{folder} cannot be a folder: a file has its name, or its parent's.")
+    home, study = workflow_folder(), folder / "config/studies/mine.yaml"
+    profiles = (path for name in _PROFILES for path in sorted((home / name).rglob("*")))
+    sources = {folder / path.relative_to(home): path for path in profiles if path.is_file()}
+    sources[folder / "Snakefile"] = home / "workflow/Snakefile"
+    if not any(study.parent.glob("*.y*ml")):
+        sources[study] = home / "workflow/study.yaml"
     kept = [path for path in sources if path.exists()]
-    for path, parts in sources.items():
-        if path not in kept:
-            write_text(path, "\n".join(part.read_text(encoding="utf-8") for part in parts))
+    for path in sources.keys() - kept:
+        write_text(path, sources[path].read_text(encoding="utf-8"))
+    _ignore(folder / ".gitignore")
     if kept:
         typer.echo(f"Kept as they were: {first_few(kept)}.")
-    typer.echo(f"{folder} is ready. There, `snakemake --cores 2` runs the demo.")
+    edit = f" Edit {study}, and run `snakemake --cores 2` there." * (study in sources)
+    typer.echo(f"{folder} is ready.{edit}")
+
+
+def _ignore(file: Path) -> None:
+    """Have git ignore the private folders, and in a new file the large ones too."""
+    large = ("results/", "downloads/", ".snakemake/")
+    lines = file.read_text(encoding="utf-8").splitlines() if file.exists() else list(large)
+    if lacking := [name for name in _PRIVATE if name not in lines]:
+        note = "# These hold the judges' secret links and ids. Back them up privately."
+        write_text(file, "\n".join([*lines, note, *lacking, ""]))
 
 
 def run(arguments: Annotated[list[str] | None, typer.Argument()] = None) -> None:

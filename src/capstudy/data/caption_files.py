@@ -32,6 +32,10 @@ _DEEPEST_CAPTION_FILE = 2
 _MOST_CANDIDATES = 30
 
 
+class NoCaptionsError(InputError):
+    """A folder has no file that could hold captions."""
+
+
 def documents_among(files: Sequence[str]) -> list[str]:
     return [
         file
@@ -104,7 +108,7 @@ def recognised(
         return used
     if refusals:
         raise refusals[min(refusals, key=lambda file: "caption" not in file.lower())]
-    raise InputError(
+    raise NoCaptionsError(
         f"{root} holds no caption file; put a table of image and caption in it, "
         "or set `captions` under `data`"
     )

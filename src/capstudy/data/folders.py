@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from capstudy.data.ids import is_image, match_ids, possibly_named
 from capstudy.errors import InputError, first_few
+from capstudy.store.paths import DATA_FOLDER, EXPORTS, JUDGMENTS, RESULTS
 
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir"}
 _NOTES = re.compile(r"readme|licen[cs]e|requirements|dataset_infos?\.json", re.IGNORECASE)
@@ -43,13 +44,14 @@ def split_listed_in(path: str) -> str | None:
     return split_named(match[1]) if match else None
 
 
-def list_files(folder: Path) -> list[str]:
+def list_files(folder: Path, descends: bool = True) -> list[str]:
     """List the files below a folder, as sorted relative paths.
 
-    Links are followed. Hidden files and the clutter that operating systems leave are skipped.
+    Links are followed. Hidden files and the clutter that operating systems leave are skipped. So
+    are the folders that capstudy writes, whose numbered thumbnails could pass for photographs.
     """
     files = []
-    seen = set()
+    seen = {written.resolve() for written in _written_folders()} - {folder.resolve()}
     waiting = [""]
     for prefix in waiting:
         here = folder / prefix
@@ -71,9 +73,13 @@ def list_files(folder: Path) -> list[str]:
             target = Path(entry.path) if entry.is_symlink() else entry
             if target.is_file():
                 files.append(prefix + entry.name)
-            elif target.is_dir():
+            elif descends and target.is_dir():
                 waiting.append(f"{prefix}{entry.name}/")
     return sorted(files)
+
+
+def _written_folders() -> list[Path]:
+    return [RESULTS, JUDGMENTS, EXPORTS] if DATA_FOLDER.is_dir() else []
 
 
 def image_files(folder: Path, images: Sequence[str]) -> list[Path]:

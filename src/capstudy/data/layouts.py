@@ -7,9 +7,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from capstudy.data.caption_files import documents_among, recognised, well_known
+from capstudy.data.caption_files import NoCaptionsError, documents_among, recognised, well_known
 from capstudy.data.folders import list_files, split_listed_in
 from capstudy.data.ids import is_image, match_ids
+from capstudy.data.needs import EVERYTHING, DataNeeds
 from capstudy.data.readers.captions import read_captions
 from capstudy.data.readers.reading import CaptionColumns, OtherIds, Reading, merged_ids, total
 from capstudy.data.readers.roles import DATA
@@ -42,13 +43,14 @@ class Layout:
         return self.unpacked or self.root
 
 
-def find_layout(data: DataSettings, unpacked: Path) -> Layout:
+def find_layout(data: DataSettings, unpacked: Path, needs: DataNeeds = EVERYTHING) -> Layout:
     """Find and read a data set's caption files, and list its photographs and lists of ids.
 
-    `unpacked` is the folder for images that have to be copied out of shards.
+    `unpacked` is the folder for images that have to be copied out of shards. The layout has no
+    captions, or no photographs, if the data has none.
     """
     if data.path is None:
-        raise InputError(f"no folder is given for '{data.name}'; pass --config data=PATH")
+        return Layout(Path.cwd(), {}, _image_files(Path.cwd(), [], data), {}, [])
     given = Path(data.path).expanduser()
     if not given.exists():
         raise InputError(f"{given} does not exist; give the folder that holds '{data.name}'")
@@ -59,12 +61,22 @@ def find_layout(data: DataSettings, unpacked: Path) -> Layout:
         if root.name == "annotations" and not (data.photographs or data.captions):
             root, named = root.parent, [f"annotations/{given.name}"]
 
-    files = list_files(root)
+    # A single caption file may lie anywhere, such as among downloads. The folder around it is
+    # searched only if the study needs what may be there.
+    is_alone = not given.is_dir() and root == given.parent.resolve()
+    is_searched = not is_alone or bool(needs.photographs or needs.has_rounds or needs.training)
+    results = {Path(file.path).expanduser().resolve() for file in needs.results}
+    files = list_files(root, descends=is_searched)
+    files = [file for file in files if is_searched or not is_image(file)]
+    files = [file for file in files if is_image(file) or (root / file).resolve() not in results]
     documents = documents_among(files)
-    readings = {
-        file: read_captions(root / file, DATA, data.columns, data.reader)
-        for file in named or well_known(root, documents, data.name)
-    } or recognised(root, files, DATA, data.columns, data.reader)
+    try:
+        readings = {
+            file: read_captions(root / file, DATA, data.columns, data.reader)
+            for file in named or well_known(root, documents, data.name)
+        } or recognised(root, files, DATA, data.columns, data.reader)
+    except NoCaptionsError:
+        return Layout(root, {}, _image_files(root, files, data), {}, documents)
     sources = [reading.source for reading in readings.values()]
     are_shards = all(map(is_shard, readings.values()))
     for source in [total(sources)] if are_shards and sources[1:] else sources:
@@ -78,26 +90,21 @@ def find_layout(data: DataSettings, unpacked: Path) -> Layout:
         if file not in readings and (split := split_listed_in(file) or split_listed_in(name)):
             id_lists.setdefault(split, file)
 
-    folder, images = _image_files(root, files, data)
+    images = _image_files(root, files, data)
     if are_shards and not _are_loose(readings, images):
         captions, images = unpack_shards(readings, data.columns, unpacked)
         return Layout(root, captions, images, id_lists, documents, unpacked=unpacked.resolve())
-    if not images:
-        raise InputError(
-            f"{folder} holds no photographs; unpack them there, or set `photographs` under `data`"
-        )
     captions = {file: reading.columns for file, reading in readings.items()}
     ids = sources[0].columns["image_id"], merged_ids(readings.values())
     return Layout(root, captions, images, id_lists, documents, *ids)
 
 
-def _image_files(root: Path, files: Sequence[str], data: DataSettings) -> tuple[Path, list[str]]:
-    folder = root
+def _image_files(root: Path, files: Sequence[str], data: DataSettings) -> list[str]:
     if data.photographs:
         folder = root / Path(data.photographs).expanduser()
         prefix = Path(os.path.relpath(folder, root)).as_posix()
         files = [f"{prefix}/{file}".removeprefix("./") for file in list_files(folder)]
-    return folder, [file for file in files if is_image(file)]
+    return [file for file in files if is_image(file)]
 
 
 def _are_loose(readings: Mapping[str, Reading], images: Sequence[str]) -> bool:

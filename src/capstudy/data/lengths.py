@@ -18,7 +18,7 @@ def fitting_length(lengths: Sequence[int]) -> int:
     The result is 20 if nine captions in ten fit in 20 words. Otherwise it is the smallest multiple
     of ten that holds 99 captions in 100.
     """
-    if np.quantile(lengths, 0.9) <= SHORT:
+    if not len(lengths) or np.quantile(lengths, 0.9) <= SHORT:
         return SHORT
     return 10 * math.ceil(np.quantile(lengths, 0.99) / 10)
 

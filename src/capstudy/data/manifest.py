@@ -9,6 +9,7 @@ import pandas as pd
 from capstudy.data.dataset import Dataset, load_dataset
 from capstudy.data.layouts import Layout
 from capstudy.data.lengths import SHORT, fitting_length
+from capstudy.data.needs import DataNeeds
 from capstudy.data.scenes import scene_splits
 from capstudy.data.settings import SPLITS, DataSettings, SplitSettings
 from capstudy.data.splits import Splitter, limited
@@ -38,6 +39,11 @@ class DatasetManifest:
     twins: int = 0
     # The default of every `max_length`.
     max_length: int = SHORT
+    has_references: bool = True
+    # The splits in which every image must have a photograph.
+    looked_at: tuple[str, ...] = SPLITS
+    # The number of test images whose photograph is not at hand.
+    unpictured: int = 0
 
     @property
     def size(self) -> int:
@@ -45,13 +51,13 @@ class DatasetManifest:
 
 
 def read_manifest(
-    data: DataSettings, split: SplitSettings, pending: Pending
+    data: DataSettings, split: SplitSettings, needs: DataNeeds, pending: Pending
 ) -> tuple[DatasetManifest, pd.DataFrame]:
-    """Read and check the data, and return its manifest and its table of images.
+    """Read and check the data, and return its manifest and its `described_images`.
 
     If the data has no snapshot yet, the writing of the snapshot is added to `pending`.
     """
-    dataset = load_dataset(data, split, digests_file(data.path or "."))
+    dataset = load_dataset(data, split, digests_file(data.path or "."), needs=needs)
     images = _contents(dataset.images)
     # Two languages may give the same tokens, and still write and score them differently.
     language = language_of(data.language)
@@ -71,6 +77,9 @@ def read_manifest(
         problems=problems,
         twins=dataset.twins,
         max_length=fitting_length(_captions_of(dataset, "train")["tokens"].str.count(" ") + 1),
+        has_references=dataset.has_references,
+        looked_at=needs.looked_at,
+        unpictured=len(dataset.images.query("split == 'test' and digest == ''")),
     )
     return manifest, dataset.described_images()
 
@@ -127,7 +136,8 @@ def write_snapshot(dataset: Dataset, folder: Path) -> None:
 
 def distinct_files(images: pd.DataFrame) -> pd.DataFrame:
     """Path and digest of each file, in an order that no split or id affects."""
-    return images[["path", "digest"]].drop_duplicates().sort_values("path", ignore_index=True)
+    at_hand = images[images["digest"] != ""]
+    return at_hand[["path", "digest"]].drop_duplicates().sort_values("path", ignore_index=True)
 
 
 def _captions_of(dataset: Dataset, split: str) -> pd.DataFrame:

@@ -1,7 +1,8 @@
 """The objects that are in each image: COCO's instance annotations, or a user's own list."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,6 +29,27 @@ class Objects(NamedTuple):
                 f"{first_few(self.by_image, 3)}. An image with no objects needs an empty entry."
             )
         return [self.by_image[ids[image]] for image in images]
+
+
+class Instances(NamedTuple):
+    """A file of COCO's instances."""
+
+    classes: list[str]
+    # For each image, the class of each box and the box's share of the image's area.
+    boxes: dict[str, list[tuple[str, float]]]
+
+
+def read_instances(path: Path) -> Instances:
+    found = InputFile(path).json
+    with _as_instances(path):
+        names = {str(category["id"]): _name(category["name"]) for category in found["categories"]}
+        areas = {cell_text(each["id"]): each["width"] * each["height"] for each in found["images"]}
+        boxes: dict[str, list[tuple[str, float]]] = {image: [] for image in areas}
+        for annotation in found["annotations"]:
+            image, (_, _, width, height) = cell_text(annotation["image_id"]), annotation["bbox"]
+            share = width * height / areas[image]
+            boxes[image].append((names[str(annotation["category_id"])], share))
+    return Instances(list(names.values()), boxes)
 
 
 def instances_beside(captions: StrPath) -> Path | None:
@@ -88,14 +110,21 @@ def _name(cell: object) -> str:
 
 
 def _instances(found: Mapping[str, Any], path: Path) -> dict[str, list[str]]:
-    try:
+    with _as_instances(path):
         names = {str(category["id"]): _name(category["name"]) for category in found["categories"]}
         by_image: dict[str, set[str]] = {cell_text(image["id"]): set() for image in found["images"]}
         for annotation in found["annotations"]:
             by_image[cell_text(annotation["image_id"])].add(names[str(annotation["category_id"])])
-    except (KeyError, TypeError) as error:
+    return {image: sorted(objects) for image, objects in by_image.items()}
+
+
+@contextmanager
+def _as_instances(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (KeyError, TypeError, ValueError, ZeroDivisionError) as error:
+        fault = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise InputError(
             f"{path} is not a whole file of COCO's instances, such as instances_val2014.json: "
-            f"it lacks {error}."
+            f"{fault}."
         ) from None
-    return {image: sorted(objects) for image, objects in by_image.items()}

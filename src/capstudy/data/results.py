@@ -33,6 +33,17 @@ def results_of(reading: Reading) -> dict[str, str]:
     return results
 
 
+def match_results(results: Collection[str], names: Mapping[str, str]) -> dict[str, str]:
+    """Map the ids of results to the data's ids. `names` gives each image's file name.
+
+    Results may name an image by its file, where the data has an id for it.
+    """
+    ids = match_ids(results, names)
+    by_name = {names[image]: image for image in names.keys() - set(ids.values())}
+    named = match_ids((given for given in results if given not in ids), by_name)
+    return ids | {given: by_name[name] for given, name in named.items()}
+
+
 def refuse_twins(source: object, unmatched: Sequence[str], matched: Iterable[str]) -> None:
     """Refuse results in which an id that `match_ids` left out may also name a matched image."""
     if twins := sorted(possibly_named(matched, unmatched)):

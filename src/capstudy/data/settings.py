@@ -117,8 +117,8 @@ class SplitSettings(Settings):
 
     @model_validator(mode="after")
     def _fit_the_method(self) -> Self:
-        if self.method == "lists" and not (self.val and self.test):
-            raise ValueError("method 'lists' needs `val` and `test`, each a file of image ids")
+        if self.method == "lists" and not self.test:
+            raise ValueError("method 'lists' needs `test`, which is a file of image ids")
         if self.method != "lists" and (self.train or self.val or self.test):
             raise ValueError(
                 "`train`, `val` and `test` are files of ids for method 'lists'; "

@@ -11,6 +11,7 @@ from capstudy.data.folders import split_named
 from capstudy.data.id_lists import read_id_list
 from capstudy.data.ids import match_ids
 from capstudy.data.layouts import Layout
+from capstudy.data.needs import EVERYTHING, DataNeeds
 from capstudy.data.problems import Problem, problems_of, refuse_many
 from capstudy.data.readers.captions import read_caption_columns
 from capstudy.data.settings import SPLITS, SplitSettings
@@ -33,14 +34,17 @@ class Splitter:
     labels: Mapping[str, str]
     groups: Mapping[str, str]
     allow_missing: bool
+    needs: DataNeeds = EVERYTHING
     problems: list[Problem] = field(default_factory=list)
     # The images whose split was drawn here. The split of every other image comes from the user.
     drawn: set[str] = field(default_factory=set)
+    # Whether the data or the study file says which images are for the test.
+    has_own_test: bool = True
 
     def assign(self) -> dict[str, str]:
         """The split of each image that is used."""
         methods = {
-            "auto": self._auto,
+            "auto": self._auto if self.needs.training else self._without_training,
             "official": self._official,
             "karpathy": self._karpathy,
             "devlin": self._devlin,
@@ -78,6 +82,26 @@ class Splitter:
         lacking = {name: size for name, size in self._sizes().items() if name not in present}
         return given | self._draw(unmarked, lacking | {"train": len(unmarked)})
 
+    def _without_training(self) -> dict[str, str]:
+        """Return the splits for a study that trains nothing, and so can test on all its images.
+
+        The test split is the data's own. If there is none, it has every image that is not marked
+        for training.
+        """
+        given = self._given_splits()
+        self.problems = [found for found in self.problems if found.kind != problems.NO_SPLIT]
+        self.has_own_test = "test" in given.values()
+        if not self.has_own_test:
+            training = {image: split for image, split in given.items() if split == "train"}
+            training = training if len(training) < len(self.images) else {}
+            given = dict.fromkeys(self.images, "test") | training
+        if "val" in self.needs.splits and "val" not in given.values():
+            spare = [image for image in self.images if given.get(image) != "test"]
+            log.info("the data has no validation split, so a seeded one is drawn")
+            size = max(1, round(len(self.images) * self.settings.val_fraction))
+            given |= self._draw(spare or self.images, {"val": size})
+        return given
+
     def _draw(self, images: Collection[str], sizes: Mapping[str, int]) -> dict[str, str]:
         splits = draw(images, sizes, self.groups, self.settings.seed)
         self.drawn.update(splits)
@@ -85,7 +109,9 @@ class Splitter:
 
     def _official(self) -> dict[str, str]:
         given = self._given_splits()
-        if lacking := [split for split in SPLITS if split not in given.values()]:
+        if lacking := [
+            split for split in (*self.needs.splits, "test") if split not in given.values()
+        ]:
             raise InputError(
                 f"{self.layout.root} has no official {' or '.join(lacking)} split with captions; "
                 "set `method` under `split` to auto, devlin, karpathy, lists or seeded"
@@ -134,7 +160,7 @@ class Splitter:
     def _lists(self) -> dict[str, str]:
         names = {split: getattr(self.settings, split) for split in SPLITS}
         listed = self._read_lists({split: self._find(n) for split, n in names.items() if n})
-        if self.settings.train:
+        if self.settings.train or "train" not in self.needs.splits:
             return listed
         train = {image for image, split in self._given_splits().items() if split == "train"}
         rest = {i: "train" if i in train or not train else "restval" for i in self.images}

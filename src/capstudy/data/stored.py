@@ -11,9 +11,10 @@ from capstudy.store.atomic import StrPath
 from capstudy.store.format import Format
 from capstudy.store.tables import read_table
 
-# image_id, path (below the data's root), split, digest.
+# image_id, path (below the data's root), split, digest (empty if no photograph is at hand).
 IMAGES = Format("images", 1)
-# image_id, caption, tokens; grouped by image, in the order of the images.
+# image_id, caption, tokens; grouped by image, in the order of the images. If the data has no
+# references, each image has one empty caption.
 CAPTIONS = Format("captions", 1)
 # kind, item, detail.
 PROBLEMS = Format("problems", 1)
@@ -42,6 +43,11 @@ class SplitCaptions:
         self.owners: NDArray[np.intp] = owners
         self.starts: NDArray[np.intp] = np.searchsorted(owners, np.arange(len(image_ids) + 1))
         self.counts: NDArray[np.intp] = np.diff(self.starts)
+
+    @property
+    def references(self) -> list[list[str]]:
+        """Each image's captions. The lists are empty if the data has no references."""
+        return [list(filter(None, texts)) for texts in self.by_image(self.texts)]
 
     def by_image(self, values: list[str]) -> list[list[str]]:
         """Group `texts` or `tokens` into a list for each image."""

@@ -2,7 +2,7 @@
 
 import logging
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +11,7 @@ from pydantic import Field
 from capstudy.data.catalogue import build_catalogue
 from capstudy.data.ids import match_ids
 from capstudy.data.layouts import find_layout
+from capstudy.data.needs import DataNeeds
 from capstudy.data.readers.captions import READERS
 from capstudy.data.readers.rows import read_rows
 from capstudy.data.settings import DataSettings
@@ -27,50 +28,40 @@ def _plain(value: str) -> str:
     return unicodedata.normalize("NFKC", value).casefold().rstrip(".")
 
 
-class Subset(Settings):
-    """The images that have a value, or any of several, in a column."""
+class Grouping(Settings):
+    """A column that gives each image a value, such as its domain."""
 
     column: str = Field(min_length=1)
-    value: str | Annotated[tuple[str, ...], Field(min_length=1)]
     # A table with image_id and `column`. By default, `column` is read from the caption files.
     file: str | None = None
 
-    @property
-    def values(self) -> tuple[str, ...]:
-        return (self.value,) if isinstance(self.value, str) else self.value
-
-    @property
-    def key(self) -> str:
-        return fingerprint(self.plain())
-
-    def __str__(self) -> str:
-        return f"{self.column} = {' or '.join(self.values)}"
-
-    def among(self, test_ids: Sequence[str], data: DataSettings) -> list[str]:
-        labels = self._in_file(self.file, test_ids) if self.file else self._in_captions(data)
-        known = {image: _plain(labels[image]) for image in test_ids if labels.get(image)}
-        if not known:
+    def groups(
+        self, test_ids: Sequence[str], data: DataSettings, needs: DataNeeds
+    ) -> dict[str, list[str]]:
+        """Return the test images that have each value, under the value's first spelling."""
+        labels = self._in_file(self.file, test_ids) if self.file else self._in_captions(data, needs)
+        spellings, groups = dict[str, str](), dict[str, list[str]]()
+        for image in (image for image in test_ids if labels.get(image)):
+            value = spellings.setdefault(_plain(labels[image]), labels[image])
+            groups.setdefault(value, []).append(image)
+        if not groups:
             raise InputError(
                 f"no test image has a value under '{self.column}'; "
                 f"their ids are {first_few(test_ids, 3)}"
             )
-        if lacking := [image for image in test_ids if image not in known]:
+        if lacking := [image for image in test_ids if not labels.get(image)]:
             message = "Test images with nothing under '%s' are in none of its subsets (%d): %s"
             log.warning(message, self.column, len(lacking), first_few(lacking, 3))
-        wanted = list(map(_plain, self.values))
-        for value in (value for value in wanted if value not in known.values()):
-            present = choices(value, sorted(set(known.values())))
-            raise InputError(f"no test image has {self.column} '{value}'; {present}")
-        return [image for image, label in known.items() if label in wanted]
+        return dict(sorted(groups.items()))
 
-    def _in_captions(self, data: DataSettings) -> dict[str, str]:
-        if data.scenes or (data.reader and data.reader not in READERS.built_in):
+    def _in_captions(self, data: DataSettings, needs: DataNeeds) -> dict[str, str]:
+        if data.scenes or not data.path or (data.reader and data.reader not in READERS.built_in):
             raise InputError("this data has no columns to choose from; name a `file` with one")
         # Read the column as the images' groups, because a group is the only free label that every
         # reader can give an image.
         columns = data.columns.model_copy(update={"group": self.column})
-        layout = find_layout(data.model_copy(update={"columns": columns}), DATA_FOLDER / "unpacked")
-        return build_catalogue(layout).groups
+        with_groups = data.model_copy(update={"columns": columns})
+        return build_catalogue(find_layout(with_groups, DATA_FOLDER / "unpacked", needs)).groups
 
     def _in_file(self, file: str, test_ids: Iterable[str]) -> dict[str, str]:
         if not (path := Path(file).expanduser()).is_file():
@@ -84,3 +75,35 @@ class Subset(Settings):
                     f"under '{self.column}'; give each image one"
                 )
         return {image: labels[given] for image, given in match_ids(test_ids, labels).items()}
+
+
+class Subset(Settings):
+    """The images that have a value, or any of several, in a column."""
+
+    column: str = Field(min_length=1)
+    value: str | Annotated[tuple[str, ...], Field(min_length=1)]
+    file: str | None = None
+
+    @property
+    def grouping(self) -> Grouping:
+        return Grouping(column=self.column, file=self.file)
+
+    @property
+    def values(self) -> tuple[str, ...]:
+        return (self.value,) if isinstance(self.value, str) else self.value
+
+    @property
+    def key(self) -> str:
+        return fingerprint(self.plain())
+
+    def __str__(self) -> str:
+        return f"{self.column} = {' or '.join(self.values)}"
+
+    def among(self, groups: Mapping[str, Sequence[str]]) -> list[str]:
+        """Return the subset's images, given the `groups` of its column."""
+        known = {_plain(value): images for value, images in groups.items()}
+        wanted = list(dict.fromkeys(map(_plain, self.values)))
+        for value in (value for value in wanted if value not in known):
+            present = choices(value, sorted(known))
+            raise InputError(f"no test image has {self.column} '{value}'; {present}")
+        return sorted(image for value in wanted for image in known[value])

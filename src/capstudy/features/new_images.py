@@ -50,15 +50,16 @@ class NewImages(ImageSet):
         if name == "attributes":
             return probabilities(self._detector, self._bags(), self._device, None, self._bfloat16)
         if name == "detected":
-            curves = read_array(self.paths.calibration(), CALIBRATION)
-            chances, precision = self.features("attributes"), settings.detector.precision
+            chances, probability = self.features("attributes"), settings.detector.probability
+            curves = None if probability else read_array(self.paths.calibration(), CALIBRATION)
+            threshold = probability or settings.detector.precision
             detected = detected_words(
-                chances, curves, self.attribute_words, precision, self.function_words
+                chances, curves, self.attribute_words, threshold, self.function_words
             )
             return detected.astype(np.float16)
         grid = settings.attention_grid if name.endswith("-regions") else 0
         if name in FROZEN:
-            return self._frozen(settings.backbone, grid)
+            return self._frozen(settings.image_backbone, grid)
         assert self._detector.backbone is not None
         backbone = self._detector.backbone
         return vectors_or_regions(backbone, grid, self._device, self._bfloat16, self.files)

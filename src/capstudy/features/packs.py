@@ -2,6 +2,7 @@
 
 The features lie in a few large packs. A pack is named for the list of its images' digests, which is
 stored once for all backbones. The pack has a row for each image, in the order of that list.
+Features that are read from files have no photograph, so their packs list the images' ids.
 """
 
 import math
@@ -57,10 +58,13 @@ class PackPlanner:
         self.extracted: list[str] = []
         self._new: dict[str, list[str]] = {}
 
-    def choose(self, digests: Sequence[str], backbone: str, grid: int) -> list[str]:
+    def choose(
+        self, digests: Sequence[str], backbone: str, grid: int, in_one: bool = False
+    ) -> list[str]:
         """Return stored or planned packs that hold these images, and new packs for the rest.
 
-        With a grid of 0 the packs hold vectors, which a pass with any grid gives.
+        With a grid of 0 the packs hold vectors, which a pass with any grid gives. With `in_one`,
+        the rest all go into one pack.
         """
         paths, part = BackbonePaths(backbone), "regions" if grid else "vectors"
         pattern = paths.pack(grid or "*", "*", part)
@@ -73,7 +77,8 @@ class PackPlanner:
             if missing and (held := missing.keys() & self._digests(file)):
                 missing = {digest: None for digest in missing if digest not in held}
                 chosen.append(file)
-        for rows in np.array_split(list(missing), shard_count(len(missing))) if missing else ():
+        count = 1 if in_one else shard_count(len(missing))
+        for rows in np.array_split(list(missing), count) if missing else ():
             name = fingerprint(listed := rows.tolist())
             self._new[name] = listed
             chosen.append(paths.pack(grid, name, part))

@@ -12,8 +12,11 @@ ImageVector = Literal["frozen", "fine-tuned"]
 
 
 class BackboneSettings(Settings):
-    source: Literal["timm", "torchvision", "huggingface", "builtin"]
+    # With `file` and `objects` no network is run, because the features are read from files.
+    source: Literal["timm", "torchvision", "huggingface", "builtin", "file", "objects"]
     name: str
+    # The file or folder of features, or the folder of COCO's instances if not the data's.
+    path: str | None = None
     folder: str | None = None
     weights: Literal["pretrained", "random"] = "pretrained"
     # A Hugging Face model's vector: the mean of its regions, or the embedding that it pools itself.
@@ -27,6 +30,23 @@ class BackboneSettings(Settings):
                 "vector is a setting of the source huggingface; the others pool already"
             )
         return self
+
+    @model_validator(mode="after")
+    def _check_source(self) -> Self:
+        if self.source == "file" and not self.path:
+            raise ValueError("the source `file` needs `path`, the file or folder of features")
+        if self.path and not self.is_given:
+            raise ValueError(
+                "`path` is for the source `file`; a network's weights are its `folder`"
+            )
+        if self.is_given and (self.folder or self.weights == "random"):
+            raise ValueError(f"the source `{self.source}` has no weights to choose")
+        return self
+
+    @property
+    def is_given(self) -> bool:
+        """Whether the features are read from files, and not computed from photographs."""
+        return self.source in ("file", "objects")
 
     @property
     def is_random(self) -> bool:
@@ -42,6 +62,8 @@ class DetectorSettings(Settings):
     backbone: BackboneSettings | None = None
     words: PositiveInt = 1000
     precision: Annotated[float, Field(gt=0, lt=1)] = 0.5
+    # If this is set, a word is detected from this probability on, and `precision` is not used.
+    probability: Annotated[float, Field(gt=0, lt=1)] | None = None
     dropout: Fraction = 0.2
     seed: NonNegativeInt = 1
     training: Recipe = Recipe(epochs=10, batch_size=64, learning_rate=3e-3)
@@ -57,7 +79,13 @@ class DetectorSettings(Settings):
     def for_training(self) -> dict[str, object]:
         """The settings that the trained weights depend on, the backbone aside."""
         unused = {"image_size", "mirror", "backbone_rate"} if self.mode == "frozen" else {"grid"}
-        return self.model_dump(mode="json", exclude={"backbone", "precision", "baseline", *unused})
+        others = {"backbone", "precision", "probability", "baseline"}
+        return self.model_dump(mode="json", exclude=others | unused)
+
+    @property
+    def threshold(self) -> float | dict[str, float]:
+        """What decides which words count as detected, for a key."""
+        return {"probability": self.probability} if self.probability else self.precision
 
     def for_baseline(self) -> dict[str, object]:
         """The settings that the weights of the whole-image classifier depend on."""
@@ -67,14 +95,25 @@ class DetectorSettings(Settings):
 class FeatureSettings(Settings):
     """The part of a study file that says how images become features."""
 
-    backbone: BackboneSettings
+    backbone: BackboneSettings | None = None
     image_vector: ImageVector = "frozen"
     attention_grid: PositiveInt = 4
     detector: DetectorSettings = DetectorSettings()
 
     @property
+    def image_backbone(self) -> BackboneSettings:
+        """The backbone of a study that has one, as any study must whose systems read features."""
+        assert self.backbone is not None
+        return self.backbone
+
+    @property
     def detector_backbone(self) -> BackboneSettings:
-        return self.detector.backbone or self.backbone
+        return self.detector.backbone or self.image_backbone
+
+    @property
+    def backbones(self) -> list[BackboneSettings]:
+        """The image's backbone and the detector's, or none if the study has no backbone."""
+        return [self.backbone, self.detector_backbone] if self.backbone else []
 
     def feature_names(self, inputs: Iterable[str], vector: ImageVector | None) -> dict[str, str]:
         """Map each of a model's inputs to the name of the stored features that supply it.

@@ -73,7 +73,7 @@ def _progress(task: Task[Any], device: torch.device, recipe: Recipe = _BRIEF) ->
 
 
 def extraction(study: str, stand_ins: StandIns, device: torch.device) -> Differences:
-    backbone = load_backbone(stand_ins.backbone(stand_ins.study(study).backbone))
+    backbone = load_backbone(stand_ins.backbone(stand_ins.study(study).image_backbone))
     cpu, ours = (
         extract(backbone, stand_ins.photographs(4), 2, on_device) for on_device in (CPU, device)
     )

@@ -87,7 +87,9 @@ class StandIns:
         if name in ("attributes", "oracle", "detected"):
             chances = random.random((images, settings.detector.words), np.float32) ** 30
             return chances if name == "attributes" else (chances > 0.7).astype(np.float32)
-        backbone = settings.backbone if name.startswith("frozen") else settings.detector_backbone
+        backbone = (
+            settings.image_backbone if name.startswith("frozen") else settings.detector_backbone
+        )
         widths = _WIDTHS.get(backbone.name.partition(".")[0], _SIGLIP_WIDTHS)
         vector, channels = (16, 16) if self.small else widths
         if not name.endswith("regions"):

@@ -188,7 +188,7 @@ def work_of(name: str, stand_ins: StandIns) -> Iterator[Work]:
         train * CAPTIONS_AN_IMAGE,
         study.detector.training,
     )
-    frozen = [study.backbone] if {study.image_vector, *systems.feature_names} & FROZEN else []
+    frozen = [study.image_backbone] if {study.image_vector, *systems.feature_names} & FROZEN else []
     # The detector's baseline reads its frozen backbone. Fine-tuned vectors take one more pass.
     passes = [
         study.detector_backbone,

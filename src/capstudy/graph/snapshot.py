@@ -100,9 +100,10 @@ def _sources(study: "StudyJobs") -> Iterator[str]:
     )
     yield from (str(folder / plan.name) for folder in (JUDGMENTS, SUBMISSIONS))
     backbones = (key for substudy in plan.with_substudies() for key in substudy.backbone_keys)
-    yield from (backbone.folder for backbone in backbones if backbone.folder)
+    yield from filter(None, (backbone.folder or backbone.path for backbone in backbones))
     yield from (os.path.expanduser(outside.results) for outside in settings.outside)  # noqa: PTH111
-    tables = (subset.file for claim in plan.claims.values() for subset in claim.subsets)
+    tables = [subset.file for claim in plan.claims.values() for subset in claim.subsets]
+    tables += [grouping.file for grouping in settings.evaluation.by]
     yield from (str(Path(file).expanduser()) for file in tables if file)
     yield from (image_set.folder for image_set in plan.submission.values())
     if not data.scenes:
@@ -111,7 +112,8 @@ def _sources(study: "StudyJobs") -> Iterator[str]:
             None, [*captions, data.photographs, split.file, split.train, split.val, split.test]
         ):
             yield from (name, str(Path(root, Path(name).expanduser())))
-        yield from (root, str(Path(plan.remembered_data or data.path or root).expanduser()))
+        given = Path(plan.remembered_data or data.path or root).expanduser()
+        yield from [str(given), root] if plan.manifest.looked_at or plan.pictured else [str(given)]
     plugins = (plugin for each in plan.with_substudies() for plugin in each.plugins.values())
     yield from (str(file) for plugin in plugins for file in plugin.watched_files())
     for metric in plan.metric_plugins:

@@ -16,8 +16,9 @@ from capstudy.human.rounds import judgments_fingerprint
 from capstudy.human.summary import read_summary
 from capstudy.store.paths import JUDGMENTS
 from capstudy.store.pending import Pending
-from capstudy.study.claims import subset_images
 from capstudy.study.files import load_study, study_files
+from capstudy.study.groups import find_groups
+from capstudy.study.needs import data_needs
 from capstudy.study.plan import Plan
 from capstudy.study.planning import Planner
 from capstudy.study.run import saved_plan
@@ -109,15 +110,15 @@ def _data_has_changed(plan: Plan) -> bool:
         return False
     logging.disable()
     try:
-        located, manifest, images = Planner().read_data(plan.name, study, plan.remembered_data)
+        assembled = (each.systems for each in plan.with_substudies())
+        needs = data_needs(study, assembled, plan.metric_plugins, plan.claims, plan.issued)
+        located, manifest, images = Planner().read_data(
+            plan.name, study, needs, plan.remembered_data
+        )
         outside = check_results(study.outside, images, data, study.split, Pending())
         tested = images.loc[images["split"] == "test", "image_id"].tolist()
-        now = (
-            manifest.images,
-            manifest.captions,
-            outside,
-            subset_images(plan.claims, tested, located),
-        )
+        subsets = find_groups((), plan.claims, tested, located, needs).subsets
+        now = manifest.images, manifest.captions, outside, subsets
     except InputError:
         return True
     finally:

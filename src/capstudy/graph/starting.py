@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from capstudy.claims.rounds import undecidable_claims
 from capstudy.errors import InputError
 from capstudy.graph.command_line import Command
 from capstudy.graph.owners import unlock
@@ -31,7 +32,12 @@ def plan_run(config: Mapping[str, Any], command: Command) -> Run:
     log.setLevel(logging.INFO)
     while True:
         try:
-            return Run.start(config)
+            run = Run.start(config)
+            for warning in (
+                each for plan in run.plans.values() for each in undecidable_claims(plan)
+            ):
+                log.warning("Warning: %s", warning)
+            return run
         except NotDownloadedError as missing:
             if command.unlocks:
                 raise SystemExit(_download(missing.name, "--unlock")) from None

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from capstudy.data.results import read_results
+from capstudy.data.stored import read_images
 from capstudy.human.rounds import Round
 from capstudy.study.plan import Plan
 
@@ -12,7 +13,8 @@ def current_draft(plan: Plan, name: str) -> Round | None:
     if not (key := Path(plan.paths.draft_key(name))).exists():
         return None
     draft, sampling = Round.load(key.parent), plan.study.judged_sample
-    size = min(sampling.images, len(plan.images("test").ids))
+    tested = read_images(plan.paths.images(), "test")
+    size = min(sampling.images, int((tested["digest"] != "").sum()))
 
     def unchanged(system: str, drafted: dict[str, str]) -> bool:
         path = Path(plan.paths.captions(system, "test"))

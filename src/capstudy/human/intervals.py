@@ -7,7 +7,7 @@ hold the truth.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from math import hypot, sqrt
 from typing import NamedTuple
@@ -59,6 +59,14 @@ def judge_variance(
     for sign, (author, images) in zip((1, -1), sides, strict=False):
         for cell, influence in _influences(tally, author, images, score):
             cells[cell] = cells.get(cell, 0) + sign * 100 * influence / len(images)
+    return variance_of_judges(cells)
+
+
+def variance_of_judges(cells: Mapping[tuple[str, int], float]) -> JudgeVariance | None:
+    """Return what the judges add to the variance of a sum, beyond what its images explain.
+
+    `cells` has the sum's centred terms, by image and judge. The result is None with one judge.
+    """
     values = np.array(list(cells.values()))
     image, judge = (
         np.unique(labels, return_inverse=True)[1] for labels in zip(*cells, strict=True)

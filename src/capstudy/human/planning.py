@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from scipy.special import ndtri, stdtrit
 
-from capstudy.study.human import HUMAN, CrowdSettings, ProtocolName, RoundSettings
+from capstudy.study.human import CrowdSettings, ProtocolName, RoundSettings
 
 # The seconds that we assume for one screen of each protocol, and for the consent, the instructions
 # and the practice together.
@@ -43,11 +43,12 @@ class Design:
     spread: float
 
     def work(self, images: int) -> Work:
-        systems = len(self.settings.systems or ())
-        items = {"pairwise": systems - (self.settings.against != HUMAN), "m1": 1, "m2": systems + 1}
-        judgments = images * items[self.protocol] * self.settings.judgments
-        # Nobody sees a photograph twice.
-        share = min(self.crowd.screens(self.protocol), images)
+        screens = len(self.settings.screens(self.protocol))
+        judgments = images * screens * self.settings.judgments
+        most = images * screens if self.settings.repeats_photographs(self.protocol) else images
+        share = min(self.crowd.screens(self.protocol), most)
+        if self.settings.judges:
+            share = ceil(judgments / self.settings.judges)
         seconds = _START_SECONDS + (share + self.settings.checks) * self.seconds
         return Work(images, judgments, ceil(judgments / share), seconds / 60)
 

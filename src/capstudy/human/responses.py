@@ -18,9 +18,9 @@ from capstudy.human.assignment import Pool
 from capstudy.human.judges import Assignment, Judge
 from capstudy.human.rounds import Answer, Round
 from capstudy.store.paths import JUDGMENTS
+from capstudy.study.issued import ANSWERS_DATABASE
 
 Result = TypeVar("Result")
-_FILE = "answers.sqlite"
 _JUDGE = [field.name for field in fields(Judge) if field.name != "assignments"]
 _ASSIGNMENT = [field.name for field in fields(Assignment)]
 # The name of a property that every change renews, so that a process can see that another process
@@ -34,7 +34,7 @@ class ResponseStore:
 
         `imported` are answers from files, which lessen what the page must collect.
         """
-        self.round, self.imported, self.path = issued, imported, issued.folder / _FILE
+        self.round, self.imported, self.path = issued, imported, issued.folder / ANSWERS_DATABASE
         # The pool as the last change left it.
         self.pool: Pool | None = None
         self._stamp: str | None = None
@@ -112,7 +112,9 @@ def unserved_secrets(served: Sequence[Round]) -> set[str]:
     """
     query = "SELECT token FROM judges UNION SELECT value FROM properties WHERE name = ? OR name = ?"
     found: set[str] = set()
-    for path in set(JUDGMENTS.glob(f"*/*/{_FILE}")) - {issued.folder / _FILE for issued in served}:
+    for path in set(JUDGMENTS.glob(f"*/*/{ANSWERS_DATABASE}")) - {
+        issued.folder / ANSWERS_DATABASE for issued in served
+    }:
         with suppress(InputError), database.snapshot(path) as db:
             found.update(secret for (secret,) in db.execute(query, ["join", "owner"]))
     return found

@@ -26,8 +26,9 @@ from capstudy.store.format import Format
 from capstudy.store.paths import JUDGMENTS
 from capstudy.store.records import read_record, write_record
 from capstudy.study.human import ProtocolName, RoundSettings, Sampling
+from capstudy.study.issued import ANSWERS_DATABASE, ROUND_KEY
 
-SHEET, KEY = Format("round-sheet", 1), Format("round-key", 1)
+SHEET = Format("round-sheet", 1)
 _IMAGE_SIDE = 800
 # A judge may miss one more check for every this many checks. A platform's worker meets checks in
 # every task, and anyone may slip once in dozens.
@@ -79,7 +80,7 @@ class Round:
         items = {
             protocol: [Item(**item) for item in screens] for protocol, screens in sheet.items()
         }
-        return cls(Path(folder), items, Key(**read_record(Path(folder, "key.json"), KEY)))
+        return cls(Path(folder), items, Key(**read_record(Path(folder, "key.json"), ROUND_KEY)))
 
     def save(self, folder: Path) -> None:
         sheet = {
@@ -87,7 +88,7 @@ class Round:
             for protocol, screens in self.sheet.items()
         }
         write_record(folder / "sheet.json", {"protocols": sheet}, SHEET)
-        write_record(folder / "key.json", self.key.model_dump(mode="json"), KEY)
+        write_record(folder / "key.json", self.key.model_dump(mode="json"), ROUND_KEY)
 
     def check_photographs(self) -> None:
         """Refuse an issued round whose judges would be shown a part of a photograph, or none."""
@@ -244,7 +245,7 @@ def judgments_fingerprint(study: str) -> str:
         for folder in issued_folders(study)
         for file in [
             *folder.glob("key.json"),
-            *folder.glob("answers.sqlite"),
+            *folder.glob(ANSWERS_DATABASE),
             *answer_files(folder),
         ]
     ]

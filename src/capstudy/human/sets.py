@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, zip_longest
 from pathlib import Path
 
+import pandas as pd
+
 from capstudy.data.sampling import sample_images, shuffled
 from capstudy.data.stored import SplitCaptions
 from capstudy.human.rounds import Item, Key, Round, Secret
@@ -36,6 +38,19 @@ def sample(
     return [image for image in chain(*zip_longest(*orders)) if image is not None][:count]
 
 
+def images_for_checks(
+    spare: pd.DataFrame, sampled: pd.DataFrame, checks: int, captions: Mapping[str, str]
+) -> SplitCaptions:
+    """Choose the images of the attention checks, from tables of images' references.
+
+    `spare` images are used if there are enough, so that no judge sees a sampled photograph twice.
+    An image with no reference takes its sound caption from `captions`.
+    """
+    table = spare if spare["image_id"].nunique() >= checks else pd.concat([spare, sampled])
+    texts = table["caption"].where(table["caption"] != "", table["image_id"].map(captions))
+    return SplitCaptions(table.assign(caption=texts)[texts != ""])
+
+
 def draw_up(
     folder: Path,
     settings: RoundSettings,
@@ -47,23 +62,28 @@ def draw_up(
 ) -> Round:
     """Build the draft of a round: its sheet of items and its key.
 
-    `captions` has each system's captions for the sampled images. `splits` are test and validation.
-    Checks use validation photographs, so that a check never keeps a judge from a sampled
-    photograph.
+    `captions` has each system's captions for the sampled images. `splits` are the test split, and
+    the images for attention checks.
     """
-    test, val = (
-        dict(zip(split.image_ids, split.by_image(split.texts), strict=True)) for split in splits
+    test, for_checks = (
+        dict(zip(split.image_ids, split.references, strict=True)) for split in splits
     )
+    design = settings.model_copy(update={"systems": tuple(captions)})
+    sampled = next(iter(captions.values()))
     sheet: dict[ProtocolName, list[Item]] = {}
     seed, secrets, photographs = sampling.seed, {}, {}
     for protocol in dict.fromkeys(settings.protocols):
         screens = chain(
-            _real_screens(protocol, captions, test, settings.against, seed),
-            _checks(protocol, len(captions), val, seed, language) if settings.checks else (),
+            _real_screens(protocol, design.screens(protocol), captions, test, seed),
+            _checks(protocol, len(captions), for_checks, seed, language) if settings.checks else (),
         )
         items = []
         for texts, references, secret in screens:
-            photograph = f"p{fingerprint(seed, folder.name, secret.image_id)}.jpg"
+            # No judge is given one name twice. So a photograph that a judge may meet again, in a
+            # check or beside other captions, has a name for each meeting.
+            meets_again = design.repeats_photographs(protocol) or secret.expected
+            meeting = [secret.authors] if meets_again and secret.image_id in sampled else []
+            photograph = f"p{fingerprint(seed, folder.name, secret.image_id, *meeting)}.jpg"
             # The letter keeps a spreadsheet from taking an id for a number.
             item_id = (
                 "i" + fingerprint(seed, folder.name, protocol, texts, secret.model_dump())[:12]
@@ -92,19 +112,15 @@ Screen = tuple[list[str], list[str], Secret]
 
 def _real_screens(
     protocol: ProtocolName,
+    groups: Sequence[Sequence[str]],
     captions: Mapping[str, Mapping[str, str]],
     references: Mapping[str, list[str]],
-    against: str,
     seed: int,
 ) -> Iterator[Screen]:
-    systems = list(captions)
-    groups = {
-        "pairwise": [[system, against] for system in systems if system != against],
-        "m1": [systems],
-        "m2": [[author] for author in (*systems, HUMAN)],
-    }[protocol]
-    for image in captions[systems[0]]:
-        human = references[image][shuffled(len(references[image]), seed, "judged", image)[0]]
+    """Yield a screen for each sampled image and each group of authors."""
+    for image in next(iter(captions.values())):
+        written = references[image] or [""]
+        human = written[shuffled(len(written), seed, "judged", image)[0]]
         for group in groups:
             authors = [group[n] for n in shuffled(len(group), seed, "order", image, *group)]
             texts = [human if author == HUMAN else captions[author][image] for author in authors]

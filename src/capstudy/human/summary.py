@@ -3,15 +3,16 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 from pydantic import BaseModel
 
 from capstudy.analysis.results import Results
 from capstudy.human.rounds import Round, issued_folders, judgments_fingerprint
-from capstudy.human.tally import Tally, all_answers, tally
+from capstudy.human.tally import Match, Tally, all_answers, tally
 from capstudy.store.fingerprint import fingerprint
 from capstudy.store.format import Format
-from capstudy.study.human import HUMAN, ProtocolName
+from capstudy.study.human import EACH_OTHER, HUMAN, ProtocolName
 
 JUDGMENT_SUMMARY = Format("judgment-digest", 2)
 
@@ -36,6 +37,13 @@ class RoundSummary(BaseModel, frozen=True):
     tallies: dict[ProtocolName, Tally] = {}
     # The systems that still give the captions that were shown.
     current: list[str] = []
+
+    @property
+    def matches(self) -> list[Match]:
+        """The pairs of authors that the round's pairwise protocol sets against each other."""
+        if self.against == EACH_OTHER:
+            return [Match.between(*pair) for pair in combinations(self.systems, 2)]
+        return [Match(name, self.against, name) for name in self.systems if name != self.against]
 
 
 class Summary(BaseModel, frozen=True):
@@ -68,7 +76,7 @@ def outline(judging_round: Round) -> RoundSummary:
     """Summarise a draft, or an issued round, without any answers."""
     sizes = {
         protocol: Size(
-            len({item.photograph for item in judging_round.real(protocol)}),
+            len(next(iter(judging_round.key.captions.values()))),
             len(judging_round.real(protocol)),
             judging_round.needed(protocol),
             judging_round.fewest_judges(protocol),

@@ -4,15 +4,31 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
 from capstudy.errors import first_few
 from capstudy.human.answer_files import imported_answers
 from capstudy.human.responses import ResponseStore
 from capstudy.human.rounds import Answer, Round
-from capstudy.study.human import ProtocolName
+from capstudy.study.human import EACH_OTHER, ProtocolName
 
 # An image's score from its votes, in any order.
 Score = Callable[[Sequence[str]], float]
+
+
+class Match(NamedTuple):
+    """Two authors whose captions are paired. A vote says how `system` fared against `opponent`."""
+
+    system: str
+    opponent: str
+    # The name under which a tally keeps the votes.
+    key: str
+
+    @classmethod
+    def between(cls, *systems: str) -> "Match":
+        """Return the match of two systems in a round where all meet each other."""
+        system, opponent = sorted(systems)
+        return cls(system, opponent, f"{system} vs {opponent}")
 
 
 @dataclass(frozen=True)
@@ -21,7 +37,7 @@ class Tally:
 
     name: str
     needed: int
-    # By author and image: each judge's vote.
+    # By author, or by a match's key, and then by image: each judge's vote.
     votes: dict[str, dict[str, list[str]]]
     judgments: int
     judges: int
@@ -96,9 +112,12 @@ def votes_of(issued: Round, answer: Answer) -> Iterable[tuple[str, str]]:
         return zip(
             authors, ("fail" if c in ("worse", "system") else "pass" for c in choices), strict=True
         )
-    place = 1 - authors.index(issued.key.settings.against)
-    preferred = {("first", "second")[place]: "better", "equal": "equal"}
-    return [(authors[place], preferred.get(choices[0], "worse"))]
+    if (opponent := issued.key.settings.against) == EACH_OTHER:
+        _, opponent, key = Match.between(*authors)
+    else:
+        key = authors[1 - authors.index(opponent)]
+    preferred = {("second", "first")[authors.index(opponent)]: "better", "equal": "equal"}
+    return [(key, preferred.get(choices[0], "worse"))]
 
 
 def verdict(votes: Sequence[str], wanted: Sequence[str]) -> float:

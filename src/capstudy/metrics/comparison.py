@@ -19,6 +19,7 @@ from capstudy.data.scored_files import Columns, ScoredFiles
 from capstudy.data.sense import check_sense
 from capstudy.errors import InputError, first_few
 from capstudy.metrics.catalogue import DEFAULT_METRICS, NameOrClass, describe_metrics, left_blank
+from capstudy.metrics.frames import Frames, Scored
 from capstudy.metrics.models import check_role
 from capstudy.metrics.resampling import RESAMPLES
 from capstudy.metrics.scoring import Scorer
@@ -57,7 +58,7 @@ class System:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Frames):
     signature: str
     systems: dict[str, System]
     baseline: str | None
@@ -66,6 +67,12 @@ class Comparison:
     missing: dict[str, str]  # why a metric was not computed
     sources: Sequence[Source] = ()  # how each file was read
     references: Sequence[Sequence[str]] = field(default=(), repr=False)  # of each of `image_ids`
+
+    def _scored(self) -> dict[str, Scored]:
+        return {
+            str(name): Scored(self.image_ids, system.captions, system.statistics, system.intervals)
+            for name, system in self.systems.items()
+        }
 
 
 def score(results: Results, references: Captions | None = None, **options: Any) -> dict[str, float]:

@@ -37,8 +37,11 @@ def sample_note(results: Results) -> str:
     return f"The images are a seeded random sample of the test split (seed {results.study.seed})."
 
 
-def show_picture(axes: "Axes", picture: Image) -> None:
-    axes.imshow(picture, interpolation="lanczos")
+def show_picture(axes: "Axes", picture: Image | None) -> None:
+    if picture:
+        axes.imshow(picture, interpolation="lanczos")
+    else:
+        axes.text(0.5, 0.5, "No photograph", ha="center", va="center", size=7, color=MUTED)
     axes.set_axis_off()
 
 

@@ -38,16 +38,27 @@ def reads(plan: Plan) -> list[str]:
 
 
 class Compared:
-    """One study in a comparison. Test images are matched by contents, not by id or order."""
+    """One study in a comparison.
 
-    def __init__(self, results: Results) -> None:
+    Test images are matched by their photographs, or `by_id` if any of the studies lacks some.
+    """
+
+    def __init__(self, results: Results, by_id: bool = False) -> None:
         self.results, self.plan, self.name = results, results.plan, results.plan.name
-        digests = read_images(results.path(results.paths.images()), "test")["digest"]
-        self.digests, self.order = sorted(digests), np.argsort(digests.to_numpy(), kind="stable")
+        images = read_images(results.path(results.paths.images()), "test")
+        names = images["image_id" if by_id else "digest"]
+        self.images, self.order = sorted(names), np.argsort(names.to_numpy(), kind="stable")
+        self._by_id = by_id
         self.statistics = {
             system.name: results.statistics(results.paths.scores(system.name, "test"))
             for system in self.plan.rows
         }
+
+    def has_images_of(self, other: "Compared") -> bool:
+        """Whether the test images are the same. Ids show that only within one data set."""
+        is_one_set = self.plan.study.data.name == other.plan.study.data.name
+        is_one_set |= self.plan.manifest.has_references and self.is_scored_like(other)
+        return self.images == other.images and (is_one_set or not self._by_id)
 
     def is_scored_like(self, other: "Compared") -> bool:
         """Return whether the signatures agree on the references, and on any scorer both use."""
@@ -85,11 +96,11 @@ def paired(studies: Sequence[Compared]) -> tuple[list[Pair], list[str]]:
     """Pair each study with the first that has the same test images, and return notes on that."""
     pairs, notes = [], []
     for study in studies[1:]:
-        first = next(other for other in studies if other.digests == study.digests)
+        first = next(other for other in studies if other.has_images_of(study))
         if first is not study:
             pairs.append(Pair(study, first))
             notes.append(
-                f"{study.name} has the {len(study.digests):,} test images of {first.name}, "
+                f"{study.name} has the {len(study.images):,} test images of {first.name}, "
                 "so their scores are paired."
             )
             if not study.is_scored_like(first):
@@ -97,10 +108,10 @@ def paired(studies: Sequence[Compared]) -> tuple[list[Pair], list[str]]:
                     "But their references or scorers differ, which alone moves the scores."
                 )
         else:
-            shared = len(set(study.digests) & set(studies[0].digests))
+            shared = len(set(study.images) & set(studies[0].images))
             notes.append(
-                f"{study.name}'s {len(study.digests):,} test images are not {studies[0].name}'s "
-                f"{len(studies[0].digests):,} ({shared:,} are shared), so their scores are not "
+                f"{study.name}'s {len(study.images):,} test images are not {studies[0].name}'s "
+                f"{len(studies[0].images):,} ({shared:,} are shared), so their scores are not "
                 "paired, and may differ for that reason alone."
             )
     return pairs, notes
@@ -246,5 +257,8 @@ def claim_figure(studies: Sequence[Compared]) -> Chart:
             for study, finding in row.items()
         ]
     keys = ["claim", "metric", "of_study", "difference", "low", "high", "verdict"]
-    notes = [claims.LEGEND, *_claim_notes(studies)]
+    notes = [
+        claims.legend(each for rows in groups.values() for row in rows for each in row.values()),
+        *_claim_notes(studies),
+    ]
     return Chart(CLAIMS, drawing, pd.DataFrame(records, columns=keys), notes)

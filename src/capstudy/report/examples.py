@@ -13,7 +13,7 @@ from capstudy.systems.base import ORACLE, StudySystem
 
 
 def example_files(plan: Plan, systems: Sequence[StudySystem]) -> list[str]:
-    return [*picture_files(plan), *caption_files(plan, systems)] if systems else []
+    return [*picture_files(plan), *caption_files(plan, systems)]
 
 
 def example_chart(
@@ -27,7 +27,7 @@ def example_chart(
     """Draw each image with its captions, a few seeded references and its likeliest attributes."""
     captions = {system: results.captions(system) for system in systems}
     test, image_ids = results.human_captions("test"), [results.test_ids[row] for row in rows]
-    pictures, texts = results.pictures(image_ids), test.by_image(test.texts)
+    pictures, texts = results.pictures(image_ids), test.references
     cards = []
     records: list[tuple[str, str, str, float | None]] = []
     for row, image_id in zip(rows, image_ids, strict=True):
@@ -57,3 +57,8 @@ def example_chart(
         notes.append("Beside each are the detector's likeliest words, function words aside.")
     data = pd.DataFrame(records, columns=["image_id", "source", "text", "probability"])
     return Chart(title, draw_cards(cards), data, notes)
+
+
+def lack_of_photographs(plan: Plan) -> str:
+    absent = plan.manifest.unpictured
+    return f"The photographs of {absent:,} test images are not at hand." if absent else ""

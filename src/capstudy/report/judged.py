@@ -1,4 +1,4 @@
-"""What the two tables of human judgments share."""
+"""What the tables of human judgments share."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -7,10 +7,13 @@ from capstudy.human.summary import RoundSummary
 from capstudy.human.tally import SCORES, Tally, krippendorff_alpha
 from capstudy.report.rows import system_row
 from capstudy.report.table import Blank, Cell, Name, Number, Row
-from capstudy.study.human import HUMAN, ProtocolName
+from capstudy.study.human import HUMAN, ProtocolName, RoundSettings
 from capstudy.study.plan import Plan
+from capstudy.systems.base import StudySystem
 from capstudy.systems.catalogue import describe
 
+SECTION = "Human evaluation"
+AGREEMENT = "Agreement is Krippendorff's alpha between judges: 1 is full, and 0 is chance."
 Votes = Mapping[str, Sequence[str]]
 _EARLIER = (
     "Judged on captions that this system no longer gives, so the row is not today's system. "
@@ -47,9 +50,24 @@ def notes(rounds: Sequence[RoundSummary]) -> list[str]:
             for counts in tallies
             if counts.judgments and (reason := counts.why_judges_are_unknown)
         ),
-        "Agreement is Krippendorff's alpha between judges: 1 is full, and 0 is chance.",
+        AGREEMENT,
         *(counts.summary for counts in tallies),
     ]
+
+
+def _begun(plan: Plan, protocols: Sequence[ProtocolName]) -> list[RoundSettings]:
+    begun = (settings for settings, is_begun in plan.issued.values() if is_begun)
+    return [settings for settings in begun if set(settings.protocols) & set(protocols)]
+
+
+def systems(plan: Plan, protocols: Sequence[ProtocolName]) -> list[StudySystem]:
+    """Return the rows that people have begun to judge under any of these protocols."""
+    names = {name for settings in _begun(plan, protocols) for name in settings.systems or ()}
+    return plan.rows_named(*sorted(names))
+
+
+def lack(plan: Plan, protocols: Sequence[ProtocolName]) -> str:
+    return "" if _begun(plan, protocols) else awaiting(plan, protocols)
 
 
 def awaiting(plan: Plan, protocols: Sequence[ProtocolName]) -> str:
@@ -57,10 +75,7 @@ def awaiting(plan: Plan, protocols: Sequence[ProtocolName]) -> str:
         name for name, settings in plan.rounds.items() if set(settings.protocols) & set(protocols)
     ]
     if not rounds:
-        return (
-            "None of the systems that the paper judged is in this study. Name others under "
-            "human.rounds."
-        )
+        return "The study has no such round of judging. Name its systems under human.rounds."
     return (
         f"This table awaits judgments. Collect them with: capstudy judge --study {plan.name} "
         f"--round {rounds[0]}. For one link to a crowd, add --crowd. Then run the study again."

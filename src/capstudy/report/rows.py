@@ -67,11 +67,8 @@ def main_keys(plan: Plan) -> list[str]:
 
 def score_column(plan: Plan, key: str, part: str = "", title: str = "") -> Column:
     """Return a score's column. `part` and `title` are suffixes, for a score on some images."""
-    metrics = (*BUILT_IN.values(), *plan.metric_plugins)
-    lower = [key for metric in metrics for key in metric.lower_is_better]
-    return metric_column(
-        key, plan.measures.titles[key] + title, key in ("perplexity", *lower), part
-    )
+    measures = plan.measures
+    return metric_column(key, measures.titles[key] + title, key in measures.lower_is_better, part)
 
 
 def score_cells(
@@ -184,6 +181,7 @@ def score_table(
 def score_notes(results: Results) -> list[str]:
     kept, evaluation = results.study.evaluation.references, results.study.evaluation
     references = f"{kept} seeded references each" if kept else "all their references"
+    references = references if results.plan.manifest.has_references else "no references"
     scorer = ", by the COCO toolkit's own scorers" if evaluation.scorer == "official" else ""
     language = results.study.language
     tokens = "" if language.is_english else f" The tokenizer is {language.label}."
@@ -197,12 +195,7 @@ def score_notes(results: Results) -> list[str]:
 
 
 def rows_of_paper(plan: Plan, paper: str) -> list[StudySystem]:
-    """Return the study's systems of one paper, followed by its systems of no paper.
-
-    The list is empty if the study has no system of that paper.
-    """
-    found = [system for system in plan.rows if paper_of(system) == paper]
-    return [*found, *(system for system in plan.rows if not paper_of(system))] if found else []
+    return [system for system in plan.rows if paper_of(system) == paper]
 
 
 def built_in_rows(plan: Plan, *names: str) -> list[StudySystem]:

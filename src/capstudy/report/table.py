@@ -86,17 +86,21 @@ class Table:
     notes: Sequence[str] = field(default=())
     # Maps a note to the symbol that marks it, for the notes that are not marked with a letter.
     symbols: Mapping[str, str] = field(default_factory=dict)
+    # Whether a row competes for bold only with those of its own group.
+    best_in_groups: bool = False
 
     @classmethod
     def empty(cls, title: str, reason: str) -> "Table":
         return cls(title, (), (), [reason])
 
-    def best(self, column: Column) -> float | None:
+    def best(self, column: Column, group: str = "") -> float | None:
         """Return the column's best value, rounded as printed so that equal figures are all bold."""
         values = [
             round(number.value, column.digits)
             for row in self.rows
-            if row.competes and (number := as_number(row.cells.get(column.key)))
+            if row.competes
+            and (row.group == group or not self.best_in_groups)
+            and (number := as_number(row.cells.get(column.key)))
         ]
         if column.best is None or len(values) < 2:
             return None

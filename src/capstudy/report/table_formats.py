@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from numbers import Integral
 from string import ascii_lowercase
 
@@ -111,21 +111,22 @@ class Page:
             )
         ]
         self.marks: dict[str, str] = {}
-        self._best = {column.key: table.best(column) for column in self.columns}
+        self._best = cache(table.best)
         # Each row's own line, then its details.
         self.rows = [list(self._lines(row)) for row in table.rows]
 
     def _lines(self, row: Row) -> Iterator[list[Printed]]:
         marks = ",".join(map(self._mark, row.notes))
-        first, *rest = self._line(row.cells, row.competes)
+        first, *rest = self._line(row.cells, row.group if row.competes else None)
         yield [Printed(first.text, first.interval, first.bold, marks), *rest]
         for detail in row.details:
-            yield [Printed(detail.title), *self._line(detail.cells, competes=False)[1:]]
+            yield [Printed(detail.title), *self._line(detail.cells, None)[1:]]
 
-    def _line(self, cells: Mapping[str, Cell], competes: bool) -> list[Printed]:
-        return [self._print(cells.get(column.key), column, competes) for column in self.columns]
+    def _line(self, cells: Mapping[str, Cell], group: str | None) -> list[Printed]:
+        """Print a line of cells. `group` is None if the line does not compete for bold."""
+        return [self._print(cells.get(column.key), column, group) for column in self.columns]
 
-    def _print(self, cell: Cell, column: Column, competes: bool) -> Printed:
+    def _print(self, cell: Cell, column: Column, group: str | None) -> Printed:
         if isinstance(cell, Blank):
             return Printed("\u2013", marks=self._mark(cell.reason))
         if (number := as_number(cell)) is None:
@@ -135,7 +136,7 @@ class Page:
         if number.spread is not None:
             text += f" \u00b1 {number.spread:.{column.digits}f}"
         low, high = (f"{end:z.{column.digits}f}" for end in number.interval or (0, 0))
-        bold = competes and round(number.value, column.digits) == self._best[column.key]
+        bold = group is not None and round(number.value, column.digits) == self._best(column, group)
         marks = ",".join(map(self._mark, number.notes))
         return Printed(text, (low, high) if has_width(number.interval) else None, bold, marks)
 

@@ -22,6 +22,8 @@ _MEASURES = {
     "better": "is the share of images on which judges prefer the caption to a person's",
     "better_or_equal": "is the share of images on which judges find the caption at least as good "
     "as a person's",
+    "preference": "is the share of images on which judges prefer the caption, with an equal "
+    "counted as half",
     "m1": "is the share of captions that judges rate as at least as good as people's",
     "m2": "is the share of captions that judges take for a person's",
 }

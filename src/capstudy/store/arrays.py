@@ -1,8 +1,10 @@
 """Dense arrays, as safetensors files that are written in blocks and read by memory map."""
 
 import json
+import math
 import zlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
@@ -32,17 +34,44 @@ def write_blocks(
     """
     with atomic(path) as temporary, temporary.open("wb") as file:
         file.seek(8 + _HEADER_BYTES)
-        rows = size = checksum = 0
+        rows = checksum = 0
         for block in blocks:
             rows += len(block)
-            size += file.write(data := np.ascontiguousarray(block).tobytes())
+            file.write(data := np.ascontiguousarray(block).tobytes())
             checksum = zlib.crc32(data, checksum) if with_checksum else 0
-        metadata = kind.stamp | ({_CHECKSUM: f"{checksum:08x}"} if with_checksum else {})
-        code = next(code for code, name in _DTYPES.items() if block.dtype == name)
-        values = {"dtype": code, "shape": [rows, *block.shape[1:]], "data_offsets": [0, size]}
-        header = json.dumps({"__metadata__": metadata, "values": values})
-        file.seek(0)
-        file.write(_HEADER_BYTES.to_bytes(8, "little") + header.encode().ljust(_HEADER_BYTES))
+        _write_header(file, rows, block[:1], kind, f"{checksum:08x}" if with_checksum else "")
+
+
+@contextmanager
+def row_writer(
+    path: StrPath, rows: int, kind: Format
+) -> Iterator[Callable[[int, NDArray[Any]], None]]:
+    """Yield a function that stores one row of an array, so that the rows may come in any order."""
+    with atomic(path) as temporary, temporary.open("wb+") as file:
+        last: list[NDArray[Any]] = []
+
+        def write(row: int, values: NDArray[Any]) -> None:
+            file.seek(8 + _HEADER_BYTES + row * values.nbytes)
+            file.write(values.tobytes())
+            last[:] = [values]
+
+        yield write
+        file.seek(8 + _HEADER_BYTES)
+        _write_header(file, rows, last[0][None], kind, _checksum(file))
+
+
+def _write_header(
+    file: BinaryIO, rows: int, sample: NDArray[Any], kind: Format, checksum: str
+) -> None:
+    """Write the header of an array whose rows are like those of `sample`."""
+    code = next(code for code, name in _DTYPES.items() if sample.dtype == name)
+    shape = [rows, *sample.shape[1:]]
+    size = math.prod(shape) * sample.itemsize
+    values = {"dtype": code, "shape": shape, "data_offsets": [0, size]}
+    metadata = kind.stamp | ({_CHECKSUM: checksum} if checksum else {})
+    header = json.dumps({"__metadata__": metadata, "values": values})
+    file.seek(0)
+    file.write(_HEADER_BYTES.to_bytes(8, "little") + header.encode().ljust(_HEADER_BYTES))
 
 
 def write_array(

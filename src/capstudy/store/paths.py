@@ -11,6 +11,8 @@ RESULTS = Path("results")
 # Judgments and submissions cannot be made again, so they lie outside results/, in folders that no
 # rule writes to.
 JUDGMENTS, SUBMISSIONS = Path("judgments"), Path("submissions")
+# The default folder for the files that `capstudy judge` writes for other tools.
+EXPORTS = Path("exports")
 # All studies share these folders.
 DATA_FOLDER, FEATURES_FOLDER = RESULTS / "_data", RESULTS / "_features"
 # The folder for state that lasts only as long as a run, or that is valid only on this machine.
@@ -124,6 +126,8 @@ class StudyPaths:
     agreement = _path("analysis/agreement.json")
     agreement_with = _path("analysis/agreement-{ratings}.json")
     overlap_scores = _path("analysis/overlap.parquet")
+    group_scores = _path("analysis/groups.parquet")
+    ranking = _path("analysis/ranking.json")
     verdicts = _path("analysis/verdicts.json")
 
     draft_sheet = _path("human/{round}/sheet.json")

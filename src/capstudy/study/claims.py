@@ -1,6 +1,6 @@
 """Findings to test, each stated before the run as a comparison of scores."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -14,7 +14,6 @@ from pydantic import (
     model_validator,
 )
 
-from capstudy.data.settings import DataSettings
 from capstudy.data.subsets import Subset
 from capstudy.errors import InputError, choices, suggestion
 from capstudy.metrics.catalogue import BUILT_IN, TITLES, WHOLE_SET
@@ -31,6 +30,7 @@ MEASURES = {
     "seen_in_training": "Seen in training, %",
     "better": "Better, %",
     "better_or_equal": "Better or equal, %",
+    "preference": "Preference, %",
     "m1": "M1, %",
     "m2": "M2, %",
 }
@@ -38,9 +38,12 @@ MEASURES = {
 JUDGED: dict[str, ProtocolName] = {
     "better": "pairwise",
     "better_or_equal": "pairwise",
+    "preference": "pairwise",
     "m1": "m1",
     "m2": "m2",
 }
+# The measures that compare a system's captions with the training captions.
+REPETITION = ("seen_in_training", "novel_captions")
 SPICE_KEYS = tuple(BUILT_IN["spice"].titles)
 # A bin of visual overlap with the training images, or a subset by a column of the data.
 Images = Literal["all", "least", "most"] | Subset
@@ -86,6 +89,10 @@ class Claim(Settings):
     @property
     def subsets(self) -> list[Subset]:
         return [images for images in self.side_images if isinstance(images, Subset)]
+
+    @property
+    def uses_overlap(self) -> bool:
+        return "least" in self.side_images or "most" in self.side_images
 
     @property
     def bound(self) -> tuple[int, float]:
@@ -148,15 +155,20 @@ class Claim(Settings):
 
 
 def stated_claims(
-    added: dict[str, dict[str, Any] | None], systems: list[str], keys: Sequence[str] = ()
+    added: dict[str, dict[str, Any] | None],
+    systems: list[str],
+    keys: Sequence[str] = (),
+    is_wanted: Callable[[str, Claim], bool] = lambda paper, claim: True,
 ) -> dict[str, Claim]:
     """Return a study's claims: `added`, laid over config/claims.yaml or else the papers' claims.
 
-    `keys` are the scores of the user's metrics.
+    `keys` are the scores of the user's metrics. `is_wanted` is given a paper's name and one of its
+    claims that `added` does not mention, and says whether to keep that claim.
     """
     path, claims = Path("config/claims.yaml"), {}
-    files = (paper.claims_file for paper in papers().values())
-    packaged = {name: claim for file in files for name, claim in read_yaml(file).items()}
+    by_paper = {paper.name: read_yaml(paper.claims_file) for paper in papers().values()}
+    packaged = {name: claim for stated in by_paper.values() for name, claim in stated.items()}
+    sources = {name: paper for paper, stated in by_paper.items() for name in stated}
     measures = [*TITLES, *keys, *MEASURES]
     blocks = merged(read_yaml(path) if path.exists() else packaged, added)
     for name, block in blocks.items():
@@ -176,22 +188,9 @@ def stated_claims(
         for system in claim.systems if name in added else ():
             if system not in systems:
                 raise InputError(f"{place}: no system '{system}'; {suggestion(system, systems)}")
-        claims[name] = claim
+        if name in added or name not in sources or is_wanted(sources[name], claim):
+            claims[name] = claim
     # Setting a family's name to null removes all its claims, as null removes a single claim.
     return {
         name: stated for name, stated in claims.items() if blocks.get(stated.family, {}) is not None
     }
-
-
-def subset_images(
-    claims: Mapping[str, Claim], test_ids: Sequence[str], data: DataSettings
-) -> dict[str, list[str]]:
-    """The test images of each subset that a claim names, by the subset's key."""
-    found: dict[str, list[str]] = {}
-    for name, claim in claims.items():
-        for subset in (candidate for candidate in claim.subsets if candidate.key not in found):
-            try:
-                found[subset.key] = subset.among(test_ids, data)
-            except InputError as error:
-                raise InputError(f"claims.{name}: images: {error}") from None
-    return found

@@ -52,3 +52,11 @@ def downloaded(name: str) -> Path:
     if not all(marker.exists() for marker in markers(name)):
         raise NotDownloadedError(name)
     return (DOWNLOADS / name).resolve()
+
+
+def downloaded_data(name: str, needs_photographs: bool) -> Path:
+    """Return a data set's folder. Without a need for photographs, its annotations may be enough."""
+    annotations = f"{name}-annotations"
+    is_whole = all(marker.exists() for marker in markers(name))
+    suffices = annotations in known_downloads() and not (needs_photographs or is_whole)
+    return downloaded(annotations if suffices else name)

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, PositiveInt, field_validator
 
+from capstudy.data.subsets import Grouping
 from capstudy.metrics.catalogue import DEFAULT_METRICS, RESOURCE_METRICS
 from capstudy.metrics.models import Role
 from capstudy.settings import Settings
@@ -28,6 +29,10 @@ class Evaluation(Settings):
     synonyms: str | None = None
     # A table of image_id, caption and rating, for `metric_agreement`.
     ratings: str | None = None
+    # The score by which the report ranks the systems. By default it is CIDEr-D, or else the first.
+    rank_by: str | None = None
+    # The columns of the data for each of whose values the systems are scored.
+    by: tuple[Grouping, ...] = ()
 
     @property
     def resource_metrics(self) -> list[str]:
@@ -37,6 +42,12 @@ class Evaluation(Settings):
         beam size's.
         """
         return [name for name in RESOURCE_METRICS if name in self.metrics]
+
+    @field_validator("by", mode="before")
+    @classmethod
+    def _columns_by_name(cls, given: object) -> object:
+        columns = given if isinstance(given, list | tuple) else [given]
+        return [{"column": each} if isinstance(each, str) else each for each in columns]
 
     @field_validator("metrics")
     @classmethod

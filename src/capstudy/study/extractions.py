@@ -1,13 +1,15 @@
 """The passes of frozen backbones from which a study takes its features."""
 
 import re
-from collections.abc import Sequence
 from pathlib import Path
 
+import pandas as pd
 from pydantic import BaseModel
 
+from capstudy.data.needs import Users
 from capstudy.errors import InputError
 from capstudy.features.backbones.model_types import is_vit_mae
+from capstudy.features.given.sources import open_source
 from capstudy.features.packs import PackPlanner
 from capstudy.features.settings import BackboneSettings
 from capstudy.store.cache import digests_file
@@ -22,51 +24,70 @@ class Extraction(BaseModel, frozen=True):
     backbone: BackboneSettings
     # Identifies the backbone's weights and the extraction code, in folder names and in params.
     key: str
-    # The side of the grid of regions; 0 if only vectors are asked for.
+    # The side of the grid of regions; 0 if only vectors are asked for, and 1 for a file's regions.
     grid: int
     # The files that hold the features of the study's images, or will hold them once extracted.
     packs: list[str] = []
 
 
 def choose_extractions(
-    systems: Systems, digests: Sequence[str], planner: PackPlanner
+    systems: Systems, images: pd.DataFrame, root: str, planner: PackPlanner
 ) -> dict[str, Extraction]:
-    """Choose the packs that supply the study's frozen features.
+    """Choose the packs that supply the study's frozen features. `root` is the data's folder.
 
     A pass that stores regions stores vectors too, so the regions that are needed come first.
     """
-    study, detector = systems.study, systems.study.detector_backbone
+    if not (study := systems.study).backbone:
+        return {}
+    detector = study.detector_backbone
     frozen_detector = systems.uses_detector and study.detector.mode == "frozen"
-    attends = "frozen-regions" in systems.feature_names
+    attending = Users(name for name in systems if "frozen-regions" in systems[name].feature_names)
     features = {
         "regions": (detector, study.detector.grid, frozen_detector),
-        "frozen-regions": (study.backbone, study.attention_grid, attends),
+        "frozen-regions": (study.backbone, study.attention_grid, bool(attending)),
         "frozen": (study.backbone, 0, True),
         "whole": (detector, 0, True),
     }
-    chosen = {}
+    keys, chosen = {backbone: _key(backbone, root) for backbone in study.backbones}, {}
     for name, (backbone, grid, needed) in features.items():
-        key = _key(backbone)
-        packs = planner.choose(digests, key, grid)
-        chosen[name] = Extraction(backbone=backbone, key=key, grid=grid, packs=packs)
+        if backbone.is_given and grid:
+            # Regions from a file are taken as they are. Without any, the detector reads the vector.
+            grid = int(needed and open_source(backbone, root).has_regions)
+            if name == "frozen-regions" and needed and not grid:
+                raise InputError(
+                    f"{attending.need('regions')}, but the backbone {backbone.name} has only one "
+                    "vector for each image."
+                )
+        packs = planner.choose(pack_rows(backbone, images), keys[backbone], grid, backbone.is_given)
+        chosen[name] = Extraction(backbone=backbone, key=keys[backbone], grid=grid, packs=packs)
         planner.extracted += packs if needed else []
     return chosen
 
 
-def _key(backbone: BackboneSettings) -> str:
+def pack_rows(backbone: BackboneSettings, images: pd.DataFrame) -> list[str]:
+    """Return the names under which packs hold these images: their digests, or else their ids."""
+    return images["image_id" if backbone.is_given else "digest"].tolist()
+
+
+def _key(backbone: BackboneSettings, root: str) -> str:
     """Make the key of a backbone's features, from its settings and the extraction code's revision.
 
-    A local folder of weights is identified by its contents, so the folder may be moved.
+    Local weights and features are identified by their contents, so they may be moved.
     """
     contents = []
-    if backbone.folder:
+    if backbone.is_given:
+        source = open_source(backbone, root)
+        contents = file_digests(source.files, digests_file(source.files[0].parent))
+        # Where each image has a file, the files' names say whose features they are.
+        contents += [file.name for file in source.files if source.is_named_by_files]
+    elif backbone.folder:
         folder = Path(backbone.folder)
         files = sorted([*folder.glob("*.safetensors"), *folder.glob("*.json")])
         if not backbone.is_random and not any(file.suffix == ".safetensors" for file in files):
             raise InputError(f"backbone.folder: {folder} holds no .safetensors file of weights.")
         contents = file_digests(files, digests_file(folder))
     settings = backbone.model_dump(
-        exclude={"folder", *(["vector"] if backbone.vector == "mean" else [])}
+        exclude={"folder", "path", *(["vector"] if backbone.vector == "mean" else [])}
     )
     if is_vit_mae(backbone):
         settings["patches"] = "all, in order"

@@ -47,7 +47,7 @@ def load_study(name: str, changes: Mapping[str, Any] | None = None) -> Study:
         study.detector.backbone, name, "regions"
     )
     detector = study.detector.model_copy(update={"backbone": detector_backbone})
-    backbone = _with_vector(study.backbone, name, "frozen")
+    backbone = study.backbone and _with_vector(study.backbone, name, "frozen")
     return study.model_copy(update={"backbone": backbone, "detector": detector})
 
 
@@ -86,7 +86,11 @@ def _resolve(chain: list[str], files: dict[str, Path]) -> dict[str, Any]:
         raise InputError(f"{path}: extends: no study '{parent}'; {suggestion(parent, files)}")
     if parent in chain:
         raise InputError(f"{path}: studies extend in a circle: {' > '.join([*chain, parent])}.")
-    return merged(_still_relevant(_resolve([*chain, parent], files), values), values)
+    inherited = _resolve([*chain, parent], files)
+    # A study that names its own systems is no longer about the papers of the study that it extends.
+    if "systems" in values:
+        inherited.pop("papers", None)
+    return merged(_still_relevant(inherited, values), values)
 
 
 def _still_relevant(inherited: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import combinations
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -22,6 +23,8 @@ ProtocolName = Literal["pairwise", "m1", "m2"]
 # How a participant's part in a round can end.
 Ending = Literal["finished", "stopped", "declined", "full"]
 HUMAN = "human"
+# As a round's `against`, this pairs every system with every other. No system's name has a space.
+EACH_OTHER = "each other"
 _Text = Annotated[str, Field(pattern=r"\S")]
 
 # Each protocol's default number of screens for a participant, which take about eight minutes.
@@ -38,28 +41,58 @@ class RoundSettings(Settings):
     allowed_misses: NonNegativeInt = 0
     # What becomes of the answers of a judge who misses more checks than that.
     when_stopped: Literal["discard-all", "keep-checked"] = "discard-all"
-    # The author of the caption that each system's caption is paired with: a human, or a system.
+    # The author of the caption that each system's caption is paired with: a human, a system, or
+    # `EACH_OTHER`.
     against: str = HUMAN
+    # The number of people who will judge each protocol, if the round must be fitted to so few.
+    judges: PositiveInt | None = None
 
     @model_serializer(mode="wrap")
     def _without_defaults(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        """Leave `when_stopped` and `against` out of a dump if they have their default values.
+        """Leave some settings out of a dump if they have their default values.
 
         They are then part of a key only where they differ from the defaults.
         """
         values = dump(self)
-        for name in ("when_stopped", "against"):
+        for name in ("when_stopped", "against", "judges"):
             if values.get(name) == RoundSettings.model_fields[name].default:
                 del values[name]
         return values
 
     @model_validator(mode="after")
     def _pairs_two_authors(self) -> Self:
-        if self.against != HUMAN and not (
-            self.protocols == ("pairwise",) and set(self.systems or ()) - {self.against}
-        ):
+        authors = {*(self.systems or ()), self.against} - {EACH_OTHER}
+        if self.against != HUMAN and not (self.protocols == ("pairwise",) and len(authors) > 1):
             raise ValueError("`against` needs `protocols: [pairwise]`, and other `systems`")
         return self
+
+    @property
+    def shows_references(self) -> bool:
+        return self.against == HUMAN
+
+    def screens(self, protocol: ProtocolName) -> list[tuple[str, ...]]:
+        """Return the authors of the captions on each screen that a photograph gets.
+
+        `systems` must name the systems.
+        """
+        systems = self.systems or ()
+        if protocol == "m1":
+            return [systems]
+        if protocol == "m2":
+            return [(author,) for author in (*systems, HUMAN)]
+        if self.against == EACH_OTHER:
+            return list(combinations(systems, 2))
+        return [(system, self.against) for system in systems if system != self.against]
+
+    def repeats_photographs(self, protocol: ProtocolName) -> bool:
+        """Whether a judge may see a photograph again, with other captions.
+
+        A person's caption that comes up again would give itself away. So in a round that has such
+        captions, photographs are repeated only if there are too few judges to avoid it.
+        """
+        screens = len(self.screens(protocol))
+        are_too_few = self.judges is not None and self.judges < screens * self.judgments
+        return screens > 1 and (are_too_few or not self.shows_references)
 
     def judged(self, available: Sequence[str]) -> list[str]:
         """List the systems that the round judges, with the opponent if that is a system.
@@ -69,7 +102,7 @@ class RoundSettings(Settings):
         """
         in_papers = (paper.judged.get(self.protocols[0], ()) for paper in papers().values())
         default = [name for names in in_papers for name in names if name in available]
-        opponent = [] if self.against == HUMAN else [self.against]
+        opponent = [] if self.against in (HUMAN, EACH_OTHER) else [self.against]
         return list(dict.fromkeys([*(self.systems or default), *opponent]))
 
 
@@ -128,6 +161,11 @@ class HumanSettings(Settings):
     crowd: CrowdSettings = Field(default=CrowdSettings(), exclude=True)
     # These rounds are laid over the papers' rounds. Setting a round to null removes it.
     rounds: dict[str, RoundSettings | None] = Field(default_factory=dict, validate_default=True)
+
+    @property
+    def named_rounds(self) -> dict[str, RoundSettings]:
+        """The rounds whose systems the study file names. The others are the papers' own."""
+        return {name: each for name, each in self.rounds.items() if each and each.systems}
 
     @field_validator("rounds", mode="before")
     @classmethod

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from capstudy.errors import InputError, choices
 from capstudy.metrics.catalogue import BUILT_IN, DEFAULT_METRICS, TITLES, UNRANKED, with_stand_in
 from capstudy.metrics.info import MetricInfo
 from capstudy.study.claims import MEASURES
@@ -24,6 +25,11 @@ class Measures:
     @property
     def plugin_keys(self) -> list[str]:
         return [key for metric in self.plugins for key in metric.titles]
+
+    @property
+    def lower_is_better(self) -> list[str]:
+        metrics = (*BUILT_IN.values(), *self.plugins)
+        return ["perplexity", *(key for metric in metrics for key in metric.lower_is_better)]
 
     @property
     def computed_keys(self) -> list[str]:
@@ -51,6 +57,14 @@ class Measures:
         computed = [key for row in light for key in row.titles if key in self.computed_keys]
         keys = dict.fromkeys([*computed, *self.resource_keys, *self.plugin_keys])
         return [key for key in keys if key not in UNRANKED]
+
+    def ranking_key(self) -> str | None:
+        """Return the score by which the systems are ranked, or None if no score can rank them."""
+        keys = [key for key in self.computed_keys if key not in UNRANKED]
+        if (chosen := self.study.evaluation.rank_by) and chosen not in keys:
+            raise InputError(f"evaluation.rank_by: no score '{chosen}'; {choices(chosen, keys)}")
+        usual = (key for key in ("cider_d", "bleu_4") if key in keys)
+        return chosen or next(usual, None) or next(iter(keys), None)
 
     @property
     def decode_metrics(self) -> list[str]:

@@ -1,13 +1,17 @@
 """The files and models that a study's metrics read, with their digests as the run began."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from capstudy.data.objects import find_instances
+from capstudy.data.manifest import DatasetManifest
+from capstudy.data.needs import Users
+from capstudy.data.objects import find_instances, read_objects
 from capstudy.data.ratings import CROWDFLOWER_RATINGS, RatingFiles, find_ratings
 from capstudy.errors import InputError
+from capstudy.metrics.info import MetricInfo
 from capstudy.metrics.models import chosen_models
 from capstudy.store.cache import digests_file
 from capstudy.store.fingerprint import file_digests
@@ -41,12 +45,13 @@ class MetricInputs(BaseModel, frozen=True):
         }
 
 
-def find_metric_inputs(study: Study, root: str, needs_objects: bool) -> MetricInputs:
-    """Find and digest the files and models that a study's metrics read.
-
-    `root` is the data set's folder.
-    """
-    evaluation, models = study.evaluation, {}
+def find_metric_inputs(
+    study: Study, manifest: DatasetManifest, plugins: Sequence[MetricInfo]
+) -> MetricInputs:
+    """Find and digest the files and models that a study's metrics read."""
+    evaluation, models, root = study.evaluation, {}, manifest.root
+    of_objects = [metric.name for metric in plugins if metric.needs_objects]
+    needs_objects = Users([*["chair"] * study.computes("chair"), *of_objects])
     for role in study.model_roles:
         model = chosen_models(evaluation.models)[role]
         source = model.hub_model.pin() if model.hub_model.is_folder else model.source
@@ -58,8 +63,14 @@ def find_metric_inputs(study: Study, root: str, needs_objects: bool) -> MetricIn
         objects = _digests("objects", *map(str, find_instances(root)))
     if needs_objects and not objects:
         raise InputError(
-            f"A metric needs the objects in each image, and {root} holds no instances_*.json of "
-            "COCO's. Name a file of them as evaluation.objects."
+            f"{needs_objects.need('the objects in each image')}, and {root} holds no "
+            "instances_*.json of COCO's. Name a file of them as evaluation.objects."
+        )
+    is_unreferenced = study.computes("chair") and not manifest.has_references
+    if is_unreferenced and read_objects(objects).are_instances:
+        raise InputError(
+            "chair needs references beside COCO's instances, because it counts the objects that "
+            "they name as true. Give the captions as `path` under `data`."
         )
     return MetricInputs(
         models=models,

@@ -2,17 +2,21 @@
 
 from typing import Any
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, field_validator
 
 from capstudy.data.settings import DataSettings, SplitSettings
+from capstudy.errors import suggestion
 from capstudy.metrics.catalogue import RESOURCE_METRICS, left_blank
 from capstudy.settings import Settings
 from capstudy.study.evaluation import Evaluation, Overlap
 from capstudy.study.human import HumanSettings, Sampling
+from capstudy.study.papers import papers
 from capstudy.study.submission import SubmissionSettings
 from capstudy.systems.settings import SystemSettings
 from capstudy.text.language import Language, language_of
 from capstudy.training.settings import Compute
+
+UNNAMED = DataSettings(name="unnamed")
 
 
 class VocabularySettings(Settings):
@@ -20,18 +24,28 @@ class VocabularySettings(Settings):
 
 
 class Study(SystemSettings):
-    data: DataSettings
+    # A study of results files needs no data, if its metrics need no references.
+    data: DataSettings = Field(default_factory=lambda: UNNAMED)
     split: SplitSettings = SplitSettings()
     vocabulary: VocabularySettings = VocabularySettings()
     evaluation: Evaluation = Evaluation()
     overlap: Overlap = Overlap()
     human: HumanSettings = HumanSettings()
     submission: SubmissionSettings | None = None
+    # The papers whose findings are all listed, even those that the study lacks the systems for.
+    papers: tuple[str, ...] = ()
     # These claims are laid over the papers' claims. Setting a claim or a family to null removes it.
     claims: dict[str, dict[str, Any] | None] = Field(default_factory=dict)
     # With more than one, everything that is trained is trained again from other seeds.
     replicates: PositiveInt = 1
     compute: Compute = Compute()
+
+    @field_validator("papers")
+    @classmethod
+    def _known_papers(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        for name in (name for name in names if name not in papers()):
+            raise ValueError(f"there is no paper '{name}'; {suggestion(name, papers())}")
+        return names
 
     @property
     def language(self) -> Language:

@@ -1,5 +1,6 @@
 """A study resolved against its data: all that the rules need to know."""
 
+import math
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -23,9 +24,11 @@ from capstudy.store.tables import read_table
 from capstudy.study.claims import Claim
 from capstudy.study.extractions import Extraction
 from capstudy.study.human import RoundSettings
+from capstudy.study.issued import IssuedRound
 from capstudy.study.measures import Measures
 from capstudy.study.metric_inputs import MetricInputs
 from capstudy.study.model import Study
+from capstudy.study.papers import paper_of, papers
 from capstudy.study.submission import ImageFolder
 from capstudy.study.substudies import FOLDS, REPLICATES, point_folder
 from capstudy.systems.assembly import Systems
@@ -39,6 +42,7 @@ from capstudy.systems.sweeps.system import SweptSystem
 # The most shards that a held-out split is cut into. With more, a job on the split's features would
 # spend most of its time on starting.
 _MOST_OF_A_SPLIT = 4
+OBJECT_LABELS = "the features are people's object labels: a stand-in, and no reproduction"
 
 
 class Plan(BaseModel, frozen=True):
@@ -46,6 +50,7 @@ class Plan(BaseModel, frozen=True):
     study: Study
     manifest: DatasetManifest
     # `frozen` and `frozen-regions` are the backbone's; `whole` and `regions`, the detector's.
+    # A study with no backbone has none.
     extractions: dict[str, Extraction]
     # The folder given with `--config data=`, kept for later runs.
     remembered_data: str | None = None
@@ -56,14 +61,19 @@ class Plan(BaseModel, frozen=True):
     claims: dict[str, Claim] = {}
     # The test images of each subset that a claim names, by the subset's key.
     subsets: dict[str, list[str]] = {}
+    # By column and value, the test images that get a score of their own.
+    groups: dict[str, dict[str, list[str]]] = {}
+    # The score by which the systems are ranked, if there is any.
+    ranked_by: str | None = None
     # The user's own classes, as they were when the run began.
     plugins: dict[str, Plugin] = {}
     metric_plugins: list[MetricInfo] = []
     # The commit of each pretrained model that a system runs, or the digest of its folder.
     pinned: dict[str, str] = {}
     metric_inputs: MetricInputs = MetricInputs()
-    # Whether a round of human evaluation has been issued.
+    # Whether a round of human evaluation has been issued, and those rounds by name.
     has_judgments: bool = False
+    issued: dict[str, IssuedRound] = {}
     # The fingerprint of each split's images.
     image_keys: dict[str, str]
     # Each stage's revision number. A stage that is not listed has revision 1.
@@ -163,7 +173,14 @@ class Plan(BaseModel, frozen=True):
     def rows(self) -> list[StudySystem]:
         """The rows of the study's tables: every system with a caption for each test image."""
         whole = (self.systems[name] for name, results in self.outside.items() if results.complete)
-        return [*self.systems.rows, *whole]
+        places = {name: place for place, name in enumerate(self.study.systems)}
+        return sorted([*self.systems.rows, *whole], key=lambda row: places.get(row.name, math.inf))
+
+    @property
+    def papers(self) -> list[str]:
+        """The papers that the study names, or that it has a system of."""
+        present = {*self.study.papers, *map(paper_of, self.rows)}
+        return [name for name in papers() if name in present]
 
     def rows_named(self, *names: str) -> list[StudySystem]:
         """The rows that have any of these names, in that order."""
@@ -185,12 +202,25 @@ class Plan(BaseModel, frozen=True):
 
     @property
     def rounds(self) -> dict[str, RoundSettings]:
-        """The rounds of human evaluation that have a system to judge, with their systems named."""
-        return {
-            name: settings.model_copy(update={"systems": tuple(judged)})
-            for name, settings in self.study.human.rounds.items()
-            if settings and (judged := settings.judged(self.plain_names))
-        }
+        """The rounds that have systems to judge and photographs to show, with the systems named."""
+        rounds = {}
+        for name, settings in self.study.human.rounds.items() if self.pictured else ():
+            judged = settings.judged(self.plain_names) if settings else []
+            if settings and judged and (self.manifest.has_references or settings.systems):
+                judgments = min(settings.judgments, settings.judges or settings.judgments)
+                changes = {"systems": tuple(judged), "judgments": judgments}
+                rounds[name] = settings.model_copy(update=changes)
+        return rounds
+
+    @property
+    def pictured(self) -> int:
+        """The number of test images whose photograph is at hand."""
+        return self.manifest.counts["test"] - self.manifest.unpictured
+
+    @property
+    def held_out(self) -> list[str]:
+        """The test split, after the validation split if the study has one."""
+        return [split for split in ("val", "test") if self.manifest.counts[split]]
 
     def image_files(self, *splits: str) -> dict[str, Path]:
         named = (zip(images.ids, images.files, strict=True) for images in map(self.images, splits))
@@ -227,9 +257,10 @@ class Plan(BaseModel, frozen=True):
 
     def stand_ins(self) -> list[str]:
         """List what this study uses in place of photographs or of a pretrained network."""
-        backbones = [self.study.backbone, self.study.detector_backbone]
-        untrained = any(b.is_random for b in backbones)
-        return [
-            *(["synthetic scenes"] if self.study.data.scenes else []),
-            *(["backbone without pretrained weights"] if untrained else []),
-        ]
+        backbones = self.study.backbones
+        used = {
+            "synthetic scenes": self.study.data.scenes,
+            "backbone without pretrained weights": any(each.is_random for each in backbones),
+            OBJECT_LABELS: any(each.source == "objects" for each in backbones),
+        }
+        return [stand_in for stand_in, is_used in used.items() if is_used]

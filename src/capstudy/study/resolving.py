@@ -3,7 +3,7 @@
 Resolving imports the plugins that the file names, and their descriptions are kept in the plan.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -18,11 +18,12 @@ from capstudy.store.watched import watched_key
 from capstudy.study.claims import Claim, stated_claims
 from capstudy.study.files import load_study, study_files
 from capstudy.study.model import Study
+from capstudy.study.papers import papers
 from capstudy.study.site import Site
 from capstudy.study.stored import earlier_plan
 from capstudy.study.substudies import Substudy, check_size, naming, substudies_of
 from capstudy.systems.assembly import Systems
-from capstudy.systems.catalogue import BUILT_IN
+from capstudy.systems.catalogue import BUILT_IN, is_hidden
 from capstudy.systems.context import Context
 from capstudy.systems.plugins import Plugin, describe_plugin
 
@@ -37,6 +38,11 @@ class Resolved(NamedTuple):
     pinned: dict[str, str]
     substudies: Mapping[str, "Resolved"] = {}
 
+    def with_substudies(self) -> Iterator["Resolved"]:
+        yield self
+        for substudy in self.substudies.values():
+            yield from substudy.with_substudies()
+
 
 def resolve_study(name: str, max_jobs: int = Site().max_jobs) -> Resolved:
     study = load_study(name)
@@ -48,7 +54,13 @@ def resolve_study(name: str, max_jobs: int = Site().max_jobs) -> Resolved:
     except InputError as error:
         raise InputError(f"{study_files()[name]}: {error}") from None
     keys = [key for metric in resolved.metric_plugins for key in metric.titles]
-    claims = stated_claims(study.claims, [*BUILT_IN, *resolved.systems], keys)
+    rows = [*(row.name for row in resolved.systems.rows), *(each.name for each in study.outside)]
+    present = {name for name in rows if not is_hidden(name, study)}
+
+    def is_wanted(paper: str, claim: Claim) -> bool:
+        return paper in study.papers or present.issuperset(claim.systems)
+
+    claims = stated_claims(study.claims, [*BUILT_IN, *resolved.systems], keys, is_wanted)
     below = {
         folder: substudy._replace(claims=claims) if study.split.pools_folds else substudy
         for folder, substudy in resolved.substudies.items()
@@ -89,6 +101,9 @@ def _resolve(
     wanted = (study.image_vector, *systems.feature_names)
     if any(kind.startswith("fine-tuned") for kind in wanted) and study.detector.mode == "frozen":
         raise InputError("image_vector: fine-tuned needs detector.mode: fine-tuned")
+    is_tuned = study.detector.mode == "fine-tuned"
+    if study.backbone and study.detector_backbone.is_given and is_tuned:
+        raise InputError("features from files cannot be fine-tuned; set detector.mode: frozen")
     recorded = {metric["name"]: metric for metric in earlier.get("metric_plugins", ())}
     metrics = [
         replace(metric, watched_key=watched_key(metric.watched, recorded.get(metric.name, {})))
@@ -126,6 +141,8 @@ def _check(study: Study, systems: Systems) -> None:
         )
     for name, settings in study.human.rounds.items():
         check_name(name)
+        if settings and name not in papers() and not settings.judged(known):
+            raise InputError(f"human.rounds.{name}: name the `systems` that it judges")
         for system in settings.judged(()) if settings else ():
             if system not in known:
                 raise InputError(

@@ -8,7 +8,7 @@ from typing import Any, Self
 from pydantic import BaseModel, Field, InstanceOf, ValidationError, field_validator
 
 from capstudy import __version__
-from capstudy.errors import InputError, suggestion
+from capstudy.errors import InputError, first_few, suggestion
 from capstudy.features.packs import pack_name
 from capstudy.settings import explain
 from capstudy.store.atomic import StrPath
@@ -17,6 +17,7 @@ from capstudy.store.paths import JUDGMENTS, RESULTS, StudyPaths, portable, store
 from capstudy.store.pending import Pending
 from capstudy.store.records import read_record, write_record
 from capstudy.study.extractions import Extraction
+from capstudy.study.files import study_files
 from capstudy.study.home import workflow_folder
 from capstudy.study.plan import Plan
 from capstudy.study.planning import Planner, make_plan
@@ -160,6 +161,8 @@ def run_settings(overrides: Mapping[str, Any]) -> RunSettings:
     values = {
         key: value for file in files if file.exists() for key, value in read_yaml(file).items()
     }
+    if not files[1].exists() and "studies" not in overrides:
+        values["studies"] = _only_study() or values["studies"]
     try:
         return RunSettings(**{**values, **overrides})
     except ValidationError as error:
@@ -167,3 +170,14 @@ def run_settings(overrides: Mapping[str, Any]) -> RunSettings:
             f"config/config.yaml or --config: {explain(error)}\n"
             "Any other setting goes in a study file that extends another."
         ) from None
+
+
+def _only_study() -> list[str]:
+    """Return the study of a working folder that has one of its own and no config/config.yaml."""
+    names = [name for name, file in study_files().items() if not file.is_absolute()]
+    if len(names) > 1:
+        raise InputError(
+            f"This folder has the studies {first_few(names)}. Choose with --config studies=NAME, "
+            "or as `studies` in config/config.yaml."
+        )
+    return names

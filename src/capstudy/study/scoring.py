@@ -34,7 +34,7 @@ def study_scorer(
     table, files = read_split(references), plan.image_files(split)
     objects = read_record(prepared[0], PREPARED).get("objects") if prepared else None
     return Scorer(
-        table.by_image(table.texts),
+        table.references if plan.manifest.has_references else None,
         plan.study.evaluation.metrics if prepared else plan.measures.decode_metrics,
         ids=table.image_ids,
         paths=[files[image] for image in table.image_ids],
@@ -70,7 +70,7 @@ def tuned_with(plan: Plan, system: StudySystem) -> list[str]:
     if isinstance(system, SweptSystem):
         of_points = (tuned_with(*source) for source in plan.sources(system.name))
         return sorted(set(named).union(*of_points))
-    backbones = [study.backbone] if features & FROZEN else []
+    backbones = [study.image_backbone] if features & FROZEN else []
     backbones += [study.detector_backbone] if features - FROZEN else []
     sources = {
         Path(backbone.folder or backbone.name) for backbone in backbones if not backbone.is_random

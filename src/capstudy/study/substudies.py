@@ -24,7 +24,7 @@ _LEAST_JOBS = 3
 # validation and test images, and score them in the same way.
 _NOT_SWEPT = (
     "data", "split", "evaluation", "overlap", "human", "submission", "claims", "compute",
-    "systems", "outside", "sweeps", "beam_sweep", "replicates",
+    "systems", "outside", "sweeps", "beam_sweep", "replicates", "papers",
 )  # fmt: skip
 TRAINING_IMAGES = "split.limit.train"
 
@@ -59,10 +59,11 @@ def substudies_of(study: Study, systems: Systems, parent: Substudy) -> dict[str,
     supplies: dict[str, Any] = {
         **parent.changes,
         "replicates": 1,
+        "systems": study.own_systems,
         "outside": [],
         "submission": None,
     }
-    for number in range(2, study.replicates + 1):
+    for number in range(2, study.replicates + 1) if study.own_systems else ():
         offset = _SEED_STEP * (number - 1)
         blocks = ("detector", "d_me", "dmsm", "rerank")
         seeds = {f"{block}.seed": getattr(study, block).seed + offset for block in blocks}

@@ -38,7 +38,7 @@ class Systems(dict[str, StudySystem]):
                 self.substudy_points[name] = changes
         self._check_variants()
         # The rows of the tables, apart from the outside systems.
-        self.rows = [self._add(name) for name in study.systems]
+        self.rows = [self._add(name) for name in study.own_systems]
         for name in (*self.points, *(sweep.name for sweep in study.sweeps if sweep.name)):
             self._add(name)
         for model in self.of(NeuralSystem).values():

@@ -52,6 +52,8 @@ class Component:
     # Whether the component runs code that came with a model. A stored result alone must never be
     # enough to allow that.
     needs_trust = False
+    # Whether the component opens the photographs itself, as opposed to reading their features.
+    opens_photographs = False
     # Whether captioning an image sends it to a server.
     sends_images = False
     # The seeds whose captions are kept apart under decodes/, and the beam sizes there.
@@ -133,6 +135,9 @@ class StudySystem(Component):
     has_unknown_training = False
     # A costly system captions at most a sample of the validation images.
     captions_all_validation = True
+    # Whether the system learns from the training split or looks captions up in it, and whether it
+    # chooses anything by its validation score.
+    needs_training = needs_validation = True
     # The files that `stored_remarks` reads, for the remarks that are known only after a run.
     remark_files: Sequence[str] = ()
     # The files from which `stored_cleaning` counts what was removed from the system's answers.

@@ -30,7 +30,7 @@ def check_names(study: SystemSettings) -> None:
     if len(set(study.systems)) < len(study.systems):
         raise InputError("systems: a system is named twice")
     # Names become files, and some file systems do not tell capitals from small letters.
-    folded = {name.casefold() for name in (*taken, *study.systems)}
+    folded = {name.casefold() for name in (*taken, *study.own_systems)}
     for outside in study.outside:
         if outside.name.casefold() in folded:
             raise InputError(f"outside: the name '{outside.name}' is taken; choose a new one")

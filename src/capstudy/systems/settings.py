@@ -1,8 +1,8 @@
 """The part of a study file that names the systems. Each family brings its own blocks."""
 
-from typing import Annotated, Any
+from typing import Any, Self
 
-from pydantic import Field, NonNegativeInt
+from pydantic import Field, NonNegativeInt, model_validator
 
 from capstudy.features.settings import FeatureSettings
 from capstudy.systems.external.settings import ExternalBlocks
@@ -25,9 +25,22 @@ class SystemSettings(
     RetrievalBlocks,
     FeatureSettings,
 ):
-    systems: Annotated[tuple[str, ...], Field(min_length=1)]
+    # The rows of the tables. An outside system may be named too, to give it a place among them.
+    systems: tuple[str, ...] = ()
     variants: dict[str, dict[str, Any]] = Field(default_factory=dict)
     seed: NonNegativeInt = 0
+
+    @model_validator(mode="after")
+    def _has_a_system(self) -> Self:
+        if not (self.systems or self.outside):
+            raise ValueError("name at least one system, under `systems` or `outside`")
+        return self
+
+    @property
+    def own_systems(self) -> list[str]:
+        """The names under `systems` whose captions the study makes itself."""
+        outside = {system.name for system in self.outside}
+        return [name for name in self.systems if name not in outside]
 
     @property
     def language(self) -> Language:
@@ -43,7 +56,7 @@ class SystemSettings(
     def redefined_names(self) -> set[str]:
         """The names that the study file defines. Each hides any built-in system of that name."""
         # An outside system is only a row, so it does not hide a model inside a re-ranked system.
-        models = {model for name in self.systems for model in name.split("+")}
+        models = {model for name in self.own_systems for model in name.split("+")}
         return {
             *(name for name in self.variants if self.variant(name)[0] != name),
             *self.rerank.scorers,

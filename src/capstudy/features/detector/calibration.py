@@ -60,18 +60,18 @@ def calibrate(
 
 def detected_words(
     probabilities: NDArray[np.float32],
-    curves: NDArray[np.float32],
+    curves: NDArray[np.float32] | None,
     words: Sequence[str],
     threshold: float,
     function_words: Collection[str] = FUNCTION_WORDS,
 ) -> NDArray[np.bool_]:
     """Return which words are detected in each image, as an array (images, words).
 
-    A word is detected if its precision reaches `threshold`. Every image also gets at least three
-    content words.
+    A word is detected if its precision reaches `threshold`, or without `curves` if its probability
+    does. Every image also gets at least three content words.
     """
-    precision = np.empty(probabilities.shape, np.float32)
-    for word, (scores, precisions) in enumerate(curves):
+    precision = probabilities.astype(np.float32)
+    for word, (scores, precisions) in enumerate(() if curves is None else curves):
         precision[:, word] = np.interp(probabilities[:, word], scores, precisions)
     detected = precision >= threshold
     content = content_columns(words, function_words)

@@ -3,7 +3,7 @@
 from capstudy.analysis.results import Results, picture_files
 from capstudy.report.cards import show_picture
 from capstudy.report.figure import GREEN, INK, MUTED, ORANGE, Chart, canvas, wrapped
-from capstudy.report.target import Target
+from capstudy.report.target import Target, unless
 from capstudy.study.plan import Plan
 from capstudy.systems.retrieval.stored import CONSENSUS_EXAMPLE, GRID_CHOICE
 from capstudy.systems.retrieval.system import Consensus
@@ -17,13 +17,10 @@ _ROLES = {
 
 
 def reads(plan: Plan) -> list[str]:
-    files = [plan.paths.consensus_example(), plan.paths.grid_choice(), *picture_files(plan)]
-    return files if plan.systems.of(Consensus) else []
+    return [plan.paths.consensus_example(), plan.paths.grid_choice(), *picture_files(plan)]
 
 
 def figure(results: Results) -> Chart:
-    if not results.plan.systems.of(Consensus):
-        return Chart.empty(TITLE, "The system knn is not in this study.")
     pool = results.table(results.paths.consensus_example(), CONSENSUS_EXAMPLE)
     choice, image_id = (
         results.record(results.paths.grid_choice(), GRID_CHOICE),
@@ -31,7 +28,7 @@ def figure(results: Results) -> Chart:
     )
     drawing = canvas(3.9)
     panels = drawing.subplot_mosaic("PM;TM", width_ratios=[1, 1.6], height_ratios=[1, 1.2])
-    show_picture(panels["P"], results.pictures([image_id])[image_id])
+    show_picture(panels["P"], results.pictures([image_id]).get(image_id))
     plane = panels["M"]
     for role, (colour, marker, size, label) in _ROLES.items():
         points, edge = pool[pool["role"] == role], INK if role == "consensus" else "none"
@@ -70,4 +67,11 @@ def figure(results: Results) -> Chart:
     return Chart(TITLE, drawing, pool, [note])
 
 
-TARGET = Target(name="consensus_map", reads=reads, settings=(), figure=figure)
+TARGET = Target(
+    name="consensus_map",
+    title=TITLE,
+    lack=unless(lambda plan: plan.systems.of(Consensus), "The system knn is not in this study."),
+    reads=reads,
+    settings=(),
+    figure=figure,
+)

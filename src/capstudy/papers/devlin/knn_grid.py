@@ -5,7 +5,7 @@ import numpy as np
 from capstudy.analysis.results import Results
 from capstudy.metrics.catalogue import TITLES
 from capstudy.report.figure import INK, VERMILION, Chart, panel_grid
-from capstudy.report.target import Target
+from capstudy.report.target import Target, unless
 from capstudy.study.plan import Plan
 from capstudy.systems.retrieval.stored import GRID, GRID_CHOICE
 from capstudy.systems.retrieval.system import Consensus
@@ -15,12 +15,10 @@ _MOST_LABELLED_COLUMNS = 10
 
 
 def reads(plan: Plan) -> list[str]:
-    return [plan.paths.grid(), plan.paths.grid_choice()] if plan.systems.of(Consensus) else []
+    return [plan.paths.grid(), plan.paths.grid_choice()]
 
 
 def figure(results: Results) -> Chart:
-    if not results.plan.systems.of(Consensus):
-        return Chart.empty(TITLE, "The system knn is not in this study.")
     grid = results.table(results.paths.grid(), GRID)
     choice = results.record(results.paths.grid_choice(), GRID_CHOICE)
     drawing, panels = panel_grid(2, min(5.0, 1.0 + 0.27 * grid["k"].nunique()))
@@ -63,4 +61,12 @@ def figure(results: Results) -> Chart:
     return Chart(TITLE, drawing, grid.assign(chosen=chosen), notes)
 
 
-TARGET = Target(name="knn_grid", reads=reads, settings=(), figure=figure, fits_a_column=True)
+TARGET = Target(
+    name="knn_grid",
+    title=TITLE,
+    lack=unless(lambda plan: plan.systems.of(Consensus), "The system knn is not in this study."),
+    reads=reads,
+    settings=(),
+    figure=figure,
+    fits_a_column=True,
+)

@@ -7,9 +7,11 @@ from capstudy.analysis.stored import OVERLAP_SCORES
 from capstudy.papers.devlin import table_7_overlap
 from capstudy.report.figure import Chart, legend_below, panel_grid
 from capstudy.report.rows import main_keys
-from capstudy.report.target import Target
+from capstudy.report.target import Target, every_row
 from capstudy.study.papers import paper_of, papers
 from capstudy.systems.base import ORACLE
+
+TITLE = "Scores across visual overlap with training"
 
 
 def figure(results: Results) -> Chart:
@@ -57,11 +59,14 @@ def figure(results: Results) -> Chart:
         f"{plan.study.overlap.neighbours} nearest training images. Bars are 95% intervals.",
         *([ORACLE] if any(system.is_oracle for system in plan.rows) else []),
     ]
-    return Chart("Scores across visual overlap with training", drawing, data, notes)
+    return Chart(TITLE, drawing, data, notes)
 
 
 TARGET = Target(
     name="overlap_curve",
+    title=TITLE,
+    lack=table_7_overlap.lack,
+    systems=every_row,
     reads=table_7_overlap.reads,
     settings=("overlap",),
     figure=figure,

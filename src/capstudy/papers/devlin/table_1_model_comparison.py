@@ -3,7 +3,7 @@
 from capstudy.analysis.results import Results
 from capstudy.report.rows import rows_of_paper, score_files, score_table
 from capstudy.report.table import Table
-from capstudy.report.target import Target
+from capstudy.report.target import Target, unless
 from capstudy.study.plan import Plan
 from capstudy.systems.base import StudySystem
 from capstudy.systems.reranked.system import RerankedSystem
@@ -21,11 +21,15 @@ def reads(plan: Plan) -> list[str]:
 
 
 def table(results: Results) -> Table:
-    if not (systems := _systems(results.plan)):
-        return Table.empty(
-            TITLE, "None of the systems of Devlin et al.'s Table 1 is in this study."
-        )
-    return score_table(results, TITLE, systems, ["perplexity", "bleu_4", "meteor", "cider_d"])
+    keys = ["perplexity", "bleu_4", "meteor", "cider_d"]
+    return score_table(results, TITLE, _systems(results.plan), keys)
 
 
-TARGET = Target(name="model_comparison", reads=reads, settings=("evaluation",), table=table)
+TARGET = Target(
+    name="model_comparison",
+    title=TITLE,
+    lack=unless(_systems, "None of the systems of Devlin et al.'s Table 1 is in this study."),
+    reads=reads,
+    settings=("evaluation",),
+    table=table,
+)

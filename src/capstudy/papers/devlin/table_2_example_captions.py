@@ -2,7 +2,7 @@
 
 from capstudy.analysis.results import Results
 from capstudy.report.cards import sample_note
-from capstudy.report.examples import example_chart, example_files
+from capstudy.report.examples import example_chart, example_files, lack_of_photographs
 from capstudy.report.figure import Chart
 from capstudy.report.rows import rows_of_paper
 from capstudy.report.table import Column, Name, Row, Table
@@ -51,5 +51,12 @@ def figure(results: Results) -> Chart:
 
 
 TARGET = Target(
-    name="example_captions", reads=reads, settings=("seed",), table=table, figure=figure
+    name="example_captions",
+    title=TITLE,
+    systems=_systems,
+    figure_lack=lack_of_photographs,
+    reads=reads,
+    settings=("seed",),
+    table=table,
+    figure=figure,
 )

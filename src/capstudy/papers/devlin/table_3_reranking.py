@@ -1,12 +1,13 @@
 """Re-ranking n-best lists with more scorers (Devlin et al., Table 3)."""
 
 from dataclasses import replace
+from itertools import chain
 
 from capstudy.analysis.results import Results
 from capstudy.metrics.catalogue import TITLES
 from capstudy.report.rows import score_cells, score_columns, score_files, score_notes, score_row
 from capstudy.report.table import Column, Name, Row, Table
-from capstudy.report.target import Target
+from capstudy.report.target import Target, unless
 from capstudy.study.plan import Plan
 from capstudy.systems.base import LanguageModel, StudySystem
 from capstudy.systems.reranked.stored import RECALL, WEIGHTS
@@ -43,11 +44,9 @@ def reads(plan: Plan) -> list[str]:
 
 def table(results: Results) -> Table:
     plan, paths, rows = results.plan, results.paths, []
-    if not (groups := _by_lists(plan)):
-        return Table.empty(TITLE, "No re-ranked system, such as d-me, is in this study.")
     tuned = Column("validation", f"Validation {TITLES[plan.study.rerank.tune_for]}")
     columns = [*score_columns(plan, _KEYS), tuned]
-    for model, systems in groups.items():
+    for model, systems in _by_lists(plan).items():
         for system in systems:
             row, reached = score_row(results, system, columns), None
             if isinstance(system, RerankedSystem):
@@ -79,4 +78,12 @@ def _recall(results: Results, model: str) -> str:
     )
 
 
-TARGET = Target(name="reranking", reads=reads, settings=("evaluation",), table=table)
+TARGET = Target(
+    name="reranking",
+    title=TITLE,
+    lack=unless(_by_lists, "No re-ranked system, such as d-me, is in this study."),
+    systems=lambda plan: list(chain(*_by_lists(plan).values())),
+    reads=reads,
+    settings=("evaluation",),
+    table=table,
+)

@@ -6,11 +6,17 @@ from capstudy.papers.devlin.error_patterns import PATTERNS
 from capstudy.report.rows import share, system_row
 from capstudy.report.score_cells import SYSTEM
 from capstudy.report.table import Cell, Column, Detail, Name, Row, Table
-from capstudy.report.target import Target
+from capstudy.report.target import Target, every_row
 from capstudy.study.plan import Plan
 from capstudy.text.tokenizer import tokenize_all
 
 TITLE = "Language errors, by pattern"
+
+
+def _lack(plan: Plan) -> str:
+    if not plan.study.language.is_english:
+        return "The patterns are for English alone."
+    return "" if plan.manifest.has_references else "The study has no references to compare with."
 
 
 def reads(plan: Plan) -> list[str]:
@@ -18,8 +24,6 @@ def reads(plan: Plan) -> list[str]:
 
 
 def table(results: Results) -> Table:
-    if not results.study.language.is_english:
-        return Table.empty(TITLE, "The patterns are for English alone.")
     order = results.examples(len(results.test_ids), "language errors")
 
     def count(tokens: list[str]) -> tuple[dict[str, Cell], list[Detail]]:
@@ -55,4 +59,12 @@ def table(results: Results) -> Table:
     )
 
 
-TARGET = Target(name="language_errors", reads=reads, settings=("seed",), table=table)
+TARGET = Target(
+    name="language_errors",
+    title=TITLE,
+    lack=_lack,
+    systems=every_row,
+    reads=reads,
+    settings=("seed",),
+    table=table,
+)

@@ -8,9 +8,11 @@ from capstudy.analysis.results import Results, caption_files, remark_files
 from capstudy.report.rows import share, system_row
 from capstudy.report.score_cells import SYSTEM
 from capstudy.report.table import Cell, Column, Name, Row, Table
-from capstudy.report.target import Target
+from capstudy.report.target import Target, every_row, unless
 from capstudy.study.plan import Plan
 from capstudy.systems.base import OWN_TRAINING_ONLY
+
+TITLE = "Repeated captions"
 
 
 def reads(plan: Plan) -> list[str]:
@@ -47,7 +49,15 @@ def table(results: Results) -> Table:
         "The share of unique captions falls as a test set grows, so it has no interval and cannot "
         "be compared between sets of different sizes.",
     ]
-    return Table("Repeated captions", columns, rows, notes)
+    return Table(TITLE, columns, rows, notes)
 
 
-TARGET = Target(name="repetition", reads=reads, settings=("seed",), table=table)
+TARGET = Target(
+    name="repetition",
+    title=TITLE,
+    lack=unless(lambda plan: plan.manifest.counts["train"], "The study has no training captions."),
+    systems=every_row,
+    reads=reads,
+    settings=("seed",),
+    table=table,
+)

@@ -6,9 +6,12 @@ from capstudy.metrics.catalogue import TUNED_WITH, metrics_using
 from capstudy.report.rows import main_keys, score_column, system_row
 from capstudy.report.score_cells import INTERVALS, SYSTEM
 from capstudy.report.table import Blank, Cell, Number, Table
-from capstudy.report.target import Target
+from capstudy.report.target import Target, every_row, unless
 from capstudy.study.plan import Plan
 from capstudy.study.scoring import tuned_with
+
+TITLE = "Scores by visual overlap with training"
+lack = unless(lambda plan: plan.study.backbone, "The study has no backbone to measure it with.")
 
 
 def state(plan: Plan) -> dict[str, list[str]] | None:
@@ -51,9 +54,16 @@ def table(results: Results) -> Table:
         f"training images. Each bin has {size:,} images. CIDEr-D keeps the whole "
         "split's weights."
     )
-    return Table(
-        "Scores by visual overlap with training", [SYSTEM, *columns], rows, [note, INTERVALS]
-    )
+    return Table(TITLE, [SYSTEM, *columns], rows, [note, INTERVALS])
 
 
-TARGET = Target(name="overlap", reads=reads, settings=("overlap",), state=state, table=table)
+TARGET = Target(
+    name="overlap",
+    title=TITLE,
+    lack=lack,
+    systems=every_row,
+    reads=reads,
+    settings=("overlap",),
+    state=state,
+    table=table,
+)

@@ -23,13 +23,19 @@ def _systems(plan: Plan) -> list[NeuralSystem]:
     return [system for system in neural if [*system.inputs] == ["regions"]]
 
 
+def _lack(plan: Plan) -> str:
+    if not _systems(plan):
+        return "Neither soft-attention nor hard-attention is in this study."
+    is_given = plan.study.image_backbone.is_given
+    return "Regions that are read from a file have no place in the photograph." * is_given
+
+
 def reads(plan: Plan) -> list[str]:
     return [plan.paths.attention_maps(system.name) for system in _systems(plan)]
 
 
 def figure(results: Results) -> Chart:
-    if not (systems := _systems(results.plan)):
-        return Chart.empty(TITLE, "Neither soft-attention nor hard-attention is in this study.")
+    systems = _systems(results.plan)
     examples = pd.concat(
         results.table(file, ATTENTION_MAPS).assign(system=system.name)
         for system, file in zip(systems, reads(results.plan), strict=True)
@@ -57,4 +63,12 @@ def figure(results: Results) -> Chart:
     return Chart(TITLE, drawing, pd.DataFrame(records, columns=keys), [sample_note(results), note])
 
 
-TARGET = Target(name="attention_maps", reads=reads, settings=(), figure=figure)
+TARGET = Target(
+    name="attention_maps",
+    title=TITLE,
+    lack=_lack,
+    systems=_systems,
+    reads=reads,
+    settings=(),
+    figure=figure,
+)

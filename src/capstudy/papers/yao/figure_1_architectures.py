@@ -6,7 +6,7 @@ import pandas as pd
 
 from capstudy.analysis.results import Results
 from capstudy.report.figure import INK, MUTED, Chart, canvas
-from capstudy.report.target import Target
+from capstudy.report.target import Target, unless
 from capstudy.study.plan import Plan
 from capstudy.systems.neural.architectures import ARCHITECTURES, Wiring
 from capstudy.systems.neural.system import NeuralSystem
@@ -23,15 +23,17 @@ def reads(plan: Plan) -> list[str]:
     return []
 
 
-def figure(results: Results) -> Chart:
-    used = {model.base for model in results.plan.systems.of(NeuralSystem).values()}
-    wirings = {
+def _wirings(plan: Plan) -> dict[str, Wiring]:
+    used = {model.base for model in plan.systems.of(NeuralSystem).values()}
+    return {
         name: architecture.wiring
         for name, architecture in ARCHITECTURES.items()
         if architecture.wiring and name in used
     }
-    if not wirings:
-        return Chart.empty(TITLE, "No member of the LSTM-A family is in this study.")
+
+
+def figure(results: Results) -> Chart:
+    wirings = _wirings(results.plan)
     rows = (len(wirings) + 1) // 2
     drawing = canvas(1.4 * rows)
     for place, (name, wiring) in enumerate(wirings.items(), 1):
@@ -85,4 +87,11 @@ def _draw(axes: "Axes", wiring: Wiring) -> None:
             box(step, -1.95, *_INPUTS[kind])
 
 
-TARGET = Target(name="architectures", reads=reads, settings=(), figure=figure)
+TARGET = Target(
+    name="architectures",
+    title=TITLE,
+    lack=unless(_wirings, "No member of the LSTM-A family is in this study."),
+    reads=reads,
+    settings=(),
+    figure=figure,
+)

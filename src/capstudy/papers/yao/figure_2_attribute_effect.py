@@ -9,7 +9,7 @@ from capstudy.analysis.results import Results, attribute_files, picture_files
 from capstudy.analysis.stored import FIRST_DIVERGENCE
 from capstudy.report.cards import show_picture
 from capstudy.report.figure import MUTED, Chart, canvas, wrapped
-from capstudy.report.target import Target
+from capstudy.report.target import Target, unless
 from capstudy.study.plan import Plan
 from capstudy.systems.neural.system import NeuralSystem
 from capstudy.text.escaping import plain
@@ -28,15 +28,10 @@ def _has_both(plan: Plan) -> bool:
 
 
 def reads(plan: Plan) -> list[str]:
-    files = [plan.paths.first_divergence(), *picture_files(plan), *attribute_files(plan)]
-    return files if _has_both(plan) else []
+    return [plan.paths.first_divergence(), *picture_files(plan), *attribute_files(plan)]
 
 
 def figure(results: Results) -> Chart:
-    if not _has_both(results.plan):
-        return Chart.empty(
-            TITLE, "This needs both lstm and lstm-a3, and the study lacks at least one."
-        )
     examples = results.record(results.paths.first_divergence(), FIRST_DIVERGENCE)["examples"]
     if not examples:
         return Chart.empty(TITLE, "lstm and lstm-a3 give every test image the same caption.")
@@ -45,7 +40,7 @@ def figure(results: Results) -> Chart:
     panels = drawing.subplots(len(examples), 4, squeeze=False, width_ratios=[1.15, 0.7, 1.2, 1.2])
     for example, (photograph, detected, *models) in zip(examples, panels, strict=True):
         image_id, prefix = example["image_id"], example["prefix"]
-        show_picture(photograph, pictures[image_id])
+        show_picture(photograph, pictures.get(image_id))
         bars = {"detector": results.attributes(6, [example["row"]])[0], **example["next"]}
         _bars(detected, bars["detector"], MUTED, "Attributes")
         for axes, (system, caption) in zip(models, example["captions"].items(), strict=True):
@@ -89,4 +84,11 @@ def _bars(
     axes.tick_params(length=0, labelsize=6.5)
 
 
-TARGET = Target(name="attribute_effect", reads=reads, settings=(), figure=figure)
+TARGET = Target(
+    name="attribute_effect",
+    title=TITLE,
+    lack=unless(_has_both, "This needs both lstm and lstm-a3, and the study lacks at least one."),
+    reads=reads,
+    settings=(),
+    figure=figure,
+)

@@ -1,7 +1,7 @@
 """Attributes, captions and references of the same images (Yao et al., Figure 4)."""
 
 from capstudy.analysis.results import Results, attribute_files
-from capstudy.report.examples import example_chart, example_files
+from capstudy.report.examples import example_chart, example_files, lack_of_photographs
 from capstudy.report.figure import Chart
 from capstudy.report.rows import built_in_rows
 from capstudy.report.target import Target
@@ -19,16 +19,28 @@ def _systems(plan: Plan) -> list[StudySystem]:
     )
 
 
+def _lack(plan: Plan) -> str:
+    absent = "The system lstm-a3 is not in this study."
+    return lack_of_photographs(plan) if _systems(plan) else absent
+
+
 def reads(plan: Plan) -> list[str]:
-    return [*attribute_files(plan), *example_files(plan, _systems(plan))] if _systems(plan) else []
+    return [*attribute_files(plan), *example_files(plan, _systems(plan))]
 
 
 def figure(results: Results) -> Chart:
-    if not (systems := _systems(results.plan)):
-        return Chart.empty(TITLE, "The system lstm-a3 is not in this study.")
+    systems = _systems(results.plan)
     return example_chart(
         results, TITLE, systems, results.examples(6, TITLE), references=3, attributes=8
     )
 
 
-TARGET = Target(name="attribute_gallery", reads=reads, settings=("seed",), figure=figure)
+TARGET = Target(
+    name="attribute_gallery",
+    title=TITLE,
+    lack=_lack,
+    systems=_systems,
+    reads=reads,
+    settings=("seed",),
+    figure=figure,
+)

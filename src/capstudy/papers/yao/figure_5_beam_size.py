@@ -30,17 +30,21 @@ def _systems(plan: Plan) -> list[NeuralSystem]:
     return [neural[name] for name in plan.study.beam_sweep.systems if name in neural]
 
 
+def _lack(plan: Plan) -> str:
+    named = " nor ".join(plan.study.beam_sweep.systems) or "no system"
+    return (
+        ""
+        if _systems(plan)
+        else f"The study does not have {named}, which beam_sweep.systems names."
+    )
+
+
 def reads(plan: Plan) -> list[str]:
     return [plan.paths.decode_scores(system.name) for system in _systems(plan)]
 
 
 def figure(results: Results) -> Chart:
-    if not (systems := _systems(results.plan)):
-        named = " nor ".join(results.study.beam_sweep.systems) or "no system"
-        return Chart.empty(
-            TITLE, f"The study does not have {named}, which beam_sweep.systems names."
-        )
-    titles, parts = results.plan.measures.titles, []
+    systems, titles, parts = _systems(results.plan), results.plan.measures.titles, []
     drawing, panels = panel_grid(len(systems), 2.3, sharey=True)
     for axes, system in zip(panels, systems, strict=True):
         scores = results.table(results.paths.decode_scores(system.name), DECODE_SCORES)
@@ -73,5 +77,13 @@ def figure(results: Results) -> Chart:
 
 
 TARGET = Target(
-    name="beam_size", reads=reads, settings=("beam_sweep",), figure=figure, fits_a_column=True
+    name="beam_size",
+    title=TITLE,
+    lack=_lack,
+    systems=_systems,
+    suits_any_study=True,
+    reads=reads,
+    settings=("beam_sweep",),
+    figure=figure,
+    fits_a_column=True,
 )

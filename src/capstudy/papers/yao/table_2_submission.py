@@ -5,21 +5,25 @@ from capstudy.metrics.catalogue import STANDARD_KEYS, TITLES
 from capstudy.report.rows import system_row
 from capstudy.report.score_cells import SYSTEM
 from capstudy.report.table import Column, Table
-from capstudy.report.target import Target
+from capstudy.report.target import Target, unless
 from capstudy.study.coco_server import SERVER_SCORES
 from capstudy.study.plan import Plan
+from capstudy.systems.base import StudySystem
 
 TITLE = "COCO's test server"
 
 
+def _systems(plan: Plan) -> list[StudySystem]:
+    return [plan.systems[plan.study.submission.system]] if plan.study.submission else []
+
+
 def reads(plan: Plan) -> list[str]:
-    return [plan.paths.submission(), plan.paths.server_scores()] if plan.study.submission else []
+    return [plan.paths.submission(), plan.paths.server_scores()]
 
 
 def table(results: Results) -> Table:
     plan, settings = results.plan, results.study.submission
-    if not settings:
-        return Table.empty(TITLE, "The study has no submission block.")
+    assert settings
     entry = f"The entry is {plan.paths.submission()}."
     if settings.stand_in:
         entry += " It is of stand-in photographs, and the server would refuse it."
@@ -47,4 +51,14 @@ def table(results: Results) -> Table:
     return Table(TITLE, columns, rows, [entry, note])
 
 
-TARGET = Target(name="submission", reads=reads, settings=("submission",), table=table)
+TARGET = Target(
+    name="submission",
+    title=TITLE,
+    lack=unless(_systems, "The study has no submission block."),
+    section="Scores",
+    systems=_systems,
+    suits_any_study=True,
+    reads=reads,
+    settings=("submission",),
+    table=table,
+)

@@ -43,7 +43,17 @@ def table(results: Results) -> Table:
         "M1: the share of images on which most judges rated the caption as good as the people's, "
         "or better. M2: the share on which most took it for a person's. A tie counts half."
     )
-    return Table(TITLE, columns, rows, [method, *judged.notes(rounds)])
+    return Table(TITLE, columns, rows, [method, *judged.notes(rounds)], best_in_groups=True)
 
 
-TARGET = Target(name="user_study", reads=reads, settings=("human",), table=table)
+TARGET = Target(
+    name="user_study",
+    title=TITLE,
+    lack=lambda plan: judged.lack(plan, _PROTOCOLS),
+    section=judged.SECTION,
+    systems=lambda plan: judged.systems(plan, _PROTOCOLS),
+    suits_any_study=True,
+    reads=reads,
+    settings=("human",),
+    table=table,
+)

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from capstudy.analysis import binned_scores
 from capstudy.analysis.overlap import equal_bins
 from capstudy.analysis.results import Results, attribute_files, caption_files, picture_files
 from capstudy.data.stored import read_images
@@ -22,10 +21,15 @@ def reads(plan: Plan) -> list[str]:
     return [
         *picture_files(plan),
         *caption_files(plan, plan.rows),
-        *binned_scores.dependencies(plan),
+        *(plan.paths.scores(system.name, "test") for system in plan.rows),
         *(attribute_files(plan) if plan.systems.uses_detector else ()),
-        plan.paths.neighbour_thumbnails(),
+        *([plan.paths.neighbours("test")] if plan.study.backbone else ()),
+        *([plan.paths.neighbour_thumbnails()] if _shows_neighbours(plan) else ()),
     ]
+
+
+def _shows_neighbours(plan: Plan) -> bool:
+    return bool(plan.study.backbone) and "train" in plan.manifest.looked_at
 
 
 def browser_data(results: Results) -> dict[str, Any]:
@@ -38,27 +42,29 @@ def browser_data(results: Results) -> dict[str, Any]:
         )
         for system in plan.rows
     ]
-    bins, near = np.zeros(len(results.test_ids), int), results.neighbours()
-    for number, rows in enumerate(equal_bins(results.overlap(), plan.study.overlap.curve_bins)):
-        bins[rows] = number
+    data = caption_data(results.test_ids, systems, test.references, texts)
+    digests = read_images(results.path(plan.paths.images()), "test")["digest"]
+    data["pictures"] = (digests != "").astype(int).tolist()
+    if plan.study.backbone:
+        bins = np.zeros(len(results.test_ids), int)
+        for number, rows in enumerate(equal_bins(results.overlap(), plan.study.overlap.curve_bins)):
+            bins[rows] = number
+        data["bins"] = bins.tolist()
+    if _shows_neighbours(plan):
+        near = results.neighbours()
+        data["neighbours"] = near.rows[:, :NEIGHBOURS_SHOWN].tolist()
+        data["cosines"] = near.cosines[:, :NEIGHBOURS_SHOWN].astype(float).round(2).tolist()
     words = results.attributes(_WORDS) if plan.systems.uses_detector else []
-    return {
-        **caption_data(results.test_ids, systems, test.by_image(test.texts), texts),
-        "pictures": True,
-        "bins": bins.tolist(),
-        "words": [
-            [[*texts([word]), round(p, 2)] for word, p in chances.items()] for chances in words
-        ],
-        "neighbours": near.rows[:, :NEIGHBOURS_SHOWN].tolist(),
-        "cosines": near.cosines[:, :NEIGHBOURS_SHOWN].astype(float).round(2).tolist(),
-        "texts": list(texts.numbers),
-    }
+    data["words"] = [[[*texts([word]), round(p, 2)] for word, p in each.items()] for each in words]
+    return data | {"texts": list(texts.numbers)}
 
 
 def write_pictures(results: Results, folder: Path) -> None:
     """Write the thumbnails, named by their rows in the split so that no user's text is a path."""
     paths = results.paths
-    for split, file in [("test", paths.thumbnails()), ("train", paths.neighbour_thumbnails())]:
+    files = {"test": paths.thumbnails()} if results.plan.pictured else {}
+    files |= {"train": paths.neighbour_thumbnails()} if _shows_neighbours(results.plan) else {}
+    for split, file in files.items():
         ids = read_images(results.path(paths.images()), split)["image_id"]
         rows = {image_id: row for row, image_id in enumerate(ids)}
         (folder / split).mkdir()

@@ -3,17 +3,15 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import pandas as pd
-
 from capstudy.analysis.results import Results
 from capstudy.report import catalogue
-from capstudy.report.catalogue import FIGURES, TABLES, TARGETS, files_of, targets_of
+from capstudy.report.catalogue import TABLES, files_of, targets_of
 from capstudy.report.html import browser, summary
 from capstudy.report.html.folder import PageFolder
 from capstudy.report.html.published_figures import differences, with_published
 from capstudy.report.table import Table
 from capstudy.report.table_formats import Page
-from capstudy.report.targets import claims
+from capstudy.report.targets import claims, ranking
 from capstudy.store.atomic import write_text
 from capstudy.store.damage import check_ending
 from capstudy.study.papers import papers
@@ -28,11 +26,9 @@ class Article(NamedTuple):
     name: str
     table: dict[str, Any] | None
     figure: dict[str, Any] | None
-    # Why the study has nothing to show here, if that is so.
-    absent: str
 
 
-def _drawn(plan: Plan) -> list[str]:
+def drawn(plan: Plan) -> list[str]:
     """Return the study's tables and figures, which must be written before the report."""
     partial = (plan.paths.table(f"scores-on-{name}", "md") for name in plan.partial)
     return [*(file for name in targets_of(plan) for file in files_of(name, plan)), *partial]
@@ -43,18 +39,18 @@ def reads(plan: Plan) -> list[str]:
     tables = (file for name in names for file in catalogue.reads(name, plan))
     # A cross-validated study's report links to its folds' reports, which have the image browser.
     images = [fold.paths.report() for fold in plan.folds] or browser.reads(plan)
-    return list(dict.fromkeys([*_drawn(plan), *tables, *images]))
+    return list(dict.fromkeys([*drawn(plan), plan.paths.verdicts(), *tables, *images]))
 
 
 def shown(plan: Plan) -> list[object]:
     """Return what the report takes from the plan, besides what its tables take."""
-    settings = plan.study.overlap.plain(), published().plain()
+    settings = plan.study.overlap.plain(), published().plain(), plan.papers, plan.study.data.name
     return [[dict(row.cells) for row in differences(plan).rows], *settings]
 
 
 def write_report(results: Results) -> None:
     plan, found = results.plan, claims.tested(results)
-    for file in _drawn(plan):
+    for file in drawn(plan):
         check_ending(results.path(file))
     data = None if plan.folds else browser.browser_data(results)
     tables = {name: _table(results, name) for name in targets_of(plan) if name in TABLES}
@@ -71,28 +67,29 @@ def write_report(results: Results) -> None:
         "study.html",
         plan=plan,
         opening=summary.opening(plan, found),
+        stand_ins=summary.stand_ins(plan),
+        best=ranking.answer(results) if "ranking" in targets else "",
         groups=summary.groups(plan, found, glossary),
         common_remark=summary.common_remark(found),
-        method=claims.method(found)[1:] if found else [],
-        claims=targets["claims"],
-        differences=Page(differences(plan)),
+        method=claims.method(plan, found)[1:] if found else [],
+        differences=Page(differences(plan)) if plan.papers else None,
         terms=glossary.new(plan.rows, _shown_keys(plan, tables["scores"])),
         published=_published_rows(plan, targets),
         targets=targets,
-        sections=_sections(targets),
+        sections=_sections(plan, targets),
     )
 
 
-def _sections(articles: dict[str, Article]) -> dict[str, list[Article]]:
+def _sections(plan: Plan, articles: dict[str, Article]) -> dict[str, list[Article]]:
     """Group the articles by heading: the scores first, then the papers, and then the rest.
 
-    The claims are left out, because they open the page.
+    The ranking and the claims are left out, because they open the page.
     """
     headings = ["Scores", *(paper.authors for paper in papers().values())]
     sections: dict[str, list[Article]] = {heading: [] for heading in headings}
     for name in dict.fromkeys(["scores", *articles]):
-        if name != "claims":
-            sections.setdefault(TARGETS[name].section, []).append(articles[name])
+        if name not in ("ranking", "pairs", "claims"):
+            sections.setdefault(catalogue.section_of(name, plan), []).append(articles[name])
     return {heading: members for heading, members in sections.items() if members}
 
 
@@ -105,23 +102,18 @@ def _shown_keys(plan: Plan, scores: Table) -> list[str]:
 
 
 def _table(results: Results, name: str) -> Table:
-    table, theirs = TABLES[name](results), published().tables.get(name)
-    return with_published(results.plan, table, theirs) if theirs else table
+    plan, table, theirs = results.plan, TABLES[name](results), published().tables.get(name)
+    return with_published(plan, table, theirs) if theirs and theirs.paper in plan.papers else table
 
 
 def _published_rows(plan: Plan, targets: dict[str, Article]) -> dict[str, str]:
     """Map each system to the first table that has its published scores."""
-    tables = reversed(published().tables.items())
+    tables = [each for each in published().tables.items() if each[1].paper in plan.papers][::-1]
     found = {row: name for name, table in tables if name in targets for row in table.rows}
     return {row: name for row, name in found.items() if not is_hidden(row, plan.study)}
 
 
 def _article(results: Results, page: PageFolder, name: str, table: Table | None) -> Article:
-    shown, absent = None, "" if table is None or table.rows else " ".join(table.notes)
-    if name in FIGURES:
-        png = results.path(results.paths.figure(name, "png"))
-        shown, data = page.figure(png), pd.read_csv(png.with_suffix(".csv"), nrows=1)
-        # An empty figure's CSV file holds only the reason why the figure is empty.
-        if data.columns[0] == "notes":
-            shown, absent = None, absent or ("" if table else data["notes"][0])
-    return Article(name, page.table(name, table) if table else None, shown, absent)
+    png = results.paths.figure(name, "png")
+    shown = page.figure(results.path(png)) if png in files_of(name, results.plan) else None
+    return Article(name, page.table(name, table) if table else None, shown)

@@ -45,13 +45,18 @@ def with_published(plan: Plan, table: Table, theirs: PublishedTable) -> Table:
         f"Published figures are those of {theirs.citation}, on COCO. See how this study differs "
         "before comparing them with ours."
     )
-    return Table(table.title, columns, rows, [*table.notes, note])
+    return replace(table, columns=columns, rows=rows, notes=[*table.notes, note])
 
 
 def differences(plan: Plan) -> Table:
-    study, counts, facts = plan.study, plan.manifest.counts, published().papers
-    tuned = study.image_vector == "fine-tuned"
-    backbone = _described(study.detector_backbone if tuned else study.backbone, study.image_vector)
+    study, counts = plan.study, plan.manifest.counts
+    facts = {name: each for name, each in published().papers.items() if name in plan.papers}
+    backbone = "None"
+    if study.backbone:
+        tuned = study.image_vector == "fine-tuned"
+        backbone = _described(
+            study.detector_backbone if tuned else study.backbone, study.image_vector
+        )
     if plan.systems.uses_detector:
         detector = _described(study.detector_backbone, study.detector.mode)
         backbone += f" for the image, and {detector} for the attributes"
@@ -90,4 +95,7 @@ def differences(plan: Plan) -> Table:
 
 
 def _described(backbone: BackboneSettings, mode: str) -> str:
+    if backbone.is_given:
+        kind = "people's object labels" if backbone.source == "objects" else "read from files"
+        return f"{backbone.name} ({kind})"
     return f"{backbone.name} ({mode}{', from random weights' if backbone.is_random else ''})"

@@ -41,7 +41,7 @@ def _write(comparison: Comparison, folder: Path, images: Path | None, language: 
         (page.files / "test").mkdir()
         for row, file in enumerate(progress(files, len(files), "Pictures")):
             (page.files / f"test/{row}.jpg").write_bytes(as_jpeg(file, SIDE))
-    page.browser(data | {"pictures": bool(files), "texts": list(texts.numbers)})
+    page.browser(data | {"pictures": [1] * len(files), "texts": list(texts.numbers)})
     terms = (
         term for column in table.columns for term in measure_terms(column.key, str(column.title))
     )

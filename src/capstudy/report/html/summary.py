@@ -7,9 +7,10 @@ from typing import NamedTuple
 from capstudy.claims.stored import Finding, Verdict
 from capstudy.report.targets import claims
 from capstudy.report.terms import Term, measure_terms, system_terms
-from capstudy.study.claims import PAPERS, Claim
+from capstudy.study.claims import PAPERS
+from capstudy.study.model import UNNAMED
 from capstudy.study.papers import papers
-from capstudy.study.plan import Plan
+from capstudy.study.plan import OBJECT_LABELS, Plan
 from capstudy.study.published import published
 from capstudy.systems.base import StudySystem
 
@@ -62,26 +63,27 @@ class Glossary:
 
 def opening(plan: Plan, found: Sequence[Finding]) -> list[str]:
     """Return the opening paragraphs: on the data, on the papers, and on what a finding is."""
-    counts, rows = plan.manifest.counts, len(plan.rows)
+    counts, rows = plan.manifest.counts, len(plan.rows) + len(plan.partial)
     if plan.folds:
         tested = sum(fold.manifest.counts["test"] for fold in plan.folds)
         split = (
             f"Each of its {tested:,} images was captioned once, in one of {len(plan.folds)} folds, "
             "by models that had learned from other images."
         )
+    elif not (counts["train"] and counts["val"]):
+        split = f"Scores are on {counts['test']:,} test images."
     else:
         split = (
             "It has {train:,} images for training, {val:,} for choosing settings (validation) and "
             "{test:,} for the test. Scores are on the test images.".format(**counts)
         )
     systems = f"{rows} systems that write" if rows > 1 else "a system that writes"
-    data = (
-        f"This study tests {systems} captions for images, on the data set {plan.study.data.name}."
-    )
+    named = f", on the data set {plan.study.data.name}" * (plan.study.data != UNNAMED)
+    data = f"This study tests {systems} captions for images{named}."
     paragraphs = [f"{data} {split}"]
     if any(finding.claim.family == PAPERS for finding in found):
         added = sum(finding.claim.family != PAPERS for finding in found)
-        paragraphs.append(_sources() + f" The study adds {added} of its own." * bool(added))
+        paragraphs.append(_sources(plan) + f" The study adds {added} of its own." * bool(added))
     if found:
         paragraphs.append(
             "Each finding claims a difference in a score. The study measures that difference, and "
@@ -90,13 +92,24 @@ def opening(plan: Plan, found: Sequence[Finding]) -> list[str]:
     return paragraphs
 
 
-def _sources() -> str:
-    cited = (
-        f"{each.authors} {each.year}, \u201c{each.full_title}\u201d" for each in papers().values()
-    )
+def _sources(plan: Plan) -> str:
+    sources = [papers()[name] for name in plan.papers or papers()]
+    cited = (f"{each.authors} {each.year}, \u201c{each.full_title}\u201d" for each in sources)
     return (
-        f"The findings that it tests come from papers on the data set COCO: {', and '.join(cited)}."
+        f"The findings that it tests come from {'papers' if sources[1:] else 'a paper'} on the "
+        f"data set COCO: {', and '.join(cited)}."
     )
+
+
+def stand_ins(plan: Plan) -> list[str]:
+    """Return a warning for what the study uses in place of photographs or a pretrained network."""
+    warnings = [f"In this study, {OBJECT_LABELS}."] if OBJECT_LABELS in plan.stand_ins() else []
+    if others := [each for each in plan.stand_ins() if each != OBJECT_LABELS]:
+        about = "the papers" if plan.papers else "real photographs"
+        warnings.append(
+            f"This study has {' and a '.join(others)}. Its results say nothing about {about}."
+        )
+    return warnings
 
 
 def common_remark(found: Sequence[Finding]) -> str:
@@ -112,7 +125,7 @@ def groups(plan: Plan, found: Sequence[Finding], glossary: Glossary) -> list[Gro
         systems = (plan.systems[name] for name in claim.systems if name in plan.systems)
         terms = glossary.new(systems, [claim.metric]) if finding.estimate else []
         further = f"{claims.shows(finding)} {remark}".strip()
-        return Entry(finding, _measured(plan, finding), _published(claim), further, terms)
+        return Entry(finding, _measured(plan, finding), _published(finding), further, terms)
 
     return [
         Group(verdict, heading, meaning, list(map(entry, members)))
@@ -139,9 +152,9 @@ def _measured(plan: Plan, found: Finding) -> str:
     )
 
 
-def _published(claim: Claim) -> tuple[str, str] | None:
-    if claim.source is None:
+def _published(found: Finding) -> tuple[str, str] | None:
+    if (claim := found.claim).source is None:
         return None
-    cells = claim.published_cells
+    cells = found.is_as_published and claim.published_cells
     figures = ": {:.1f} against {:.1f}".format(*cells) if cells else ""
     return published().tables[claim.source].citation + figures, claim.source

@@ -5,7 +5,7 @@ from pathlib import Path
 from capstudy.analysis.results import Results
 from capstudy.errors import InputError
 from capstudy.report import figure
-from capstudy.report.catalogue import FIGURES, TARGETS, origin_of
+from capstudy.report.catalogue import TARGETS, chart_of, origin_of
 from capstudy.report.latex_text import font_commands, latex_text
 from capstudy.report.table_formats import Origin
 from capstudy.store.atomic import write_text
@@ -21,7 +21,7 @@ def write_figure(results: Results, name: str, in_a_column: bool) -> tuple[Path, 
     origin = origin_of(results.plan)
     width = figure.COLUMN if in_a_column else figure.WIDTH
     with sparing_edits(pdf.parent) as scratch, figure.style(width):
-        chart = FIGURES[name](results)
+        chart = chart_of(results, name)
         if not chart.canvas.axes:
             raise InputError(f"{name} has nothing to show. {' '.join(chart.notes)}")
         figure.save_bare(chart, origin.language, scratch / pdf.name)

@@ -12,6 +12,7 @@ from capstudy.metrics.info import BuiltInMetric
 from capstudy.report.latex_text import font_commands, latex_text
 from capstudy.report.paper import works
 from capstudy.report.targets import claims
+from capstudy.study.model import UNNAMED
 from capstudy.study.plan import Plan
 from capstudy.systems.description import FANG_2015
 
@@ -50,15 +51,23 @@ def _listed(items: Iterable[str]) -> str:
 
 
 def _backbone(backbone: BackboneSettings, tuned: bool, cited: _Bibliography) -> str:
-    mode = "fine-tuned" if tuned else "frozen"
+    if backbone.source == "objects":
+        return cited.cite(
+            "people's object labels, in place of the photographs", works.OBJECT_COUNTS
+        )
+    mode = "fine-tuned" if tuned else "precomputed" if backbone.is_given else "frozen"
     return f"{cited.named(backbone.name)} ({mode}{', from random weights' * backbone.is_random})"
 
 
 def _data(plan: Plan, cited: _Bibliography) -> Iterator[str]:
     study, counts = plan.study, plan.manifest.counts
     name = "synthetic scenes" if study.data.scenes else cited.named(study.data.name)
-    sizes = "{train:,} training, {val:,} validation and {test:,} test images".format(**counts)
-    if folds := len(plan.folds):
+    kinds = {"train": "training", "val": "validation", "test": "test"}
+    sizes = _listed(f"{counts[split]:,} {kind}" for split, kind in kinds.items() if counts[split])
+    sizes += " images"
+    if study.data == UNNAMED:
+        yield f"We used {sizes}."
+    elif folds := len(plan.folds):
         yield f"We used {name}, by {folds}-fold cross-validation; the first fold has {sizes}."
     else:
         sources = [works.KARPATHY_SPLIT] if study.split.method == "karpathy" else []
@@ -67,8 +76,9 @@ def _data(plan: Plan, cited: _Bibliography) -> Iterator[str]:
     if not study.language.is_english:
         yield f"Captions were tokenized as {latex_text(study.language.label)}."
     tuned = study.image_vector == "fine-tuned"
-    backbone = _backbone(study.detector_backbone if tuned else study.backbone, tuned, cited)
-    yield f"Image vectors came from {backbone}."
+    if study.backbone:
+        backbone = _backbone(study.detector_backbone if tuned else study.backbone, tuned, cited)
+        yield f"Image vectors came from {backbone}."
     if plan.systems.uses_detector:
         backbone = _backbone(study.detector_backbone, study.detector.mode == "fine-tuned", cited)
         yield (
@@ -92,9 +102,10 @@ def _systems(plan: Plan, cited: _Bibliography) -> Iterator[str]:
         by_seeds.setdefault(len(system.seeds), []).append(latex_text(system.title))
     for seeds, titles in by_seeds.items():
         yield f"{_listed(titles)} {'were' if titles[1:] else 'was'} trained from {seeds} seeds."
-    if plan.study.replicates > 1:
+    trained = [system for system in plan.systems.rows if system.is_trained]
+    if trained and plan.study.replicates > 1:
         yield f"All training was replicated {plan.study.replicates} times, from different seeds."
-    elif any(system.is_trained and len(system.seeds) < 2 for system in plan.rows):
+    elif any(len(system.seeds) < 2 for system in trained):
         yield f"Each {'other ' * bool(by_seeds)}model was trained once."
 
 
@@ -109,9 +120,10 @@ def _evaluation(results: Results, cited: _Bibliography) -> Iterator[str]:
         metrics.append(cited.cite(latex_text(name), *sources))
     # LaTeX breaks lines only at spaces.
     signature = latex_text(statistics.signature.replace("|", " | "))
+    against = f", against {f'{kept} sampled' if kept else 'all'} references of each image"
     yield (
-        f"Test captions were scored with {_listed(metrics)}, against "
-        f"{f'{kept} sampled' if kept else 'all'} references of each image. The 95\\% intervals "
+        f"Test captions were scored with {_listed(metrics)}"
+        f"{against * plan.manifest.has_references}. The 95\\% intervals "
         "are from 1,000 bootstrap resamples of the images."
     )
     yield rf"The scorer's signature is \texttt{{{signature}}}."

@@ -22,6 +22,12 @@ CROSS_VALIDATED_INTERVALS = article(
     "Inference for the Generalization Error",
     "Machine Learning",
 )
+OBJECT_COUNTS = article(
+    "wang2018objects",
+    "Josiah Wang and Pranava Madhyastha and Lucia Specia",
+    "Object Counts! {Bringing} Explicit Detections Back into Image Captioning",
+    "arXiv:1805.00314",
+)
 SNAKEMAKE = article(
     "molder2021snakemake",
     r"Felix M{\"o}lder and Kim Philipp Jablonski and Brice Letcher and others",

@@ -1,12 +1,14 @@
 """Whether each claim holds in this study."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
 from capstudy.analysis.results import Results
+from capstudy.claims.dependencies import skip_reason
+from capstudy.claims.rounds import could_decide
 from capstudy.claims.stored import FEWEST_IMAGES, MOST_IMAGES, MOST_SEEDS, Finding, read_findings
 from capstudy.report.figure import (
     BLUE,
@@ -20,7 +22,7 @@ from capstudy.report.figure import (
     wrapped,
 )
 from capstudy.report.table import Cell, Column, Name, Number, Row, Table
-from capstudy.report.target import Target
+from capstudy.report.target import Target, unless
 from capstudy.study.claims import JUDGED, Claim, Images
 from capstudy.study.plan import Plan
 from capstudy.study.published import published
@@ -30,10 +32,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 TITLE = "Do the findings hold?"
-LEGEND = (
-    "Lines are the intervals, with an arrow where one goes further. Crosses are the published "
-    "differences on COCO, and ticks the claims' bounds."
-)
+_UNTESTED = "No claim could be tested in this study."
 _MARKS = {"holds": (BLUE, "o"), "reversed": (VERMILION, "s"), "undecided": (MUTED, "D")}
 
 
@@ -43,6 +42,20 @@ def state(plan: Plan) -> list[object]:
 
 def reads(plan: Plan) -> list[str]:
     return [plan.paths.verdicts()]
+
+
+def _any_testable(plan: Plan) -> bool:
+    begun = [
+        settings
+        for each in plan.folds or [plan]
+        for settings, is_begun in each.issued.values()
+        if is_begun
+    ]
+    return any(
+        claim.metric not in JUDGED or any(could_decide(claim, settings) for settings in begun)
+        for claim in plan.claims.values()
+        if not skip_reason(plan, claim)
+    )
 
 
 def tested(results: Results) -> list[Finding]:
@@ -88,8 +101,9 @@ def source(claim: Claim) -> str:
     return published().tables[claim.source].citation + cells
 
 
-def published_difference(claim: Claim) -> float | None:
-    return round(cells[0] - cells[1], 6) if (cells := claim.published_cells) else None
+def published_difference(found: Finding) -> float | None:
+    cells = found.is_as_published and found.claim.published_cells
+    return round(cells[0] - cells[1], 6) if cells else None
 
 
 def published_size(found: Finding) -> str | None:
@@ -97,7 +111,7 @@ def published_size(found: Finding) -> str | None:
 
     Only a difference on the same side of zero counts.
     """
-    theirs = published_difference(found.claim)
+    theirs = published_difference(found)
     if not (theirs and found.estimate) or (found.images or 0) < FEWEST_IMAGES:
         return None
     falls_short = found.estimate.high < theirs if theirs > 0 else found.estimate.low > theirs
@@ -114,6 +128,8 @@ def shows(found: Finding) -> str:
     if found.verdict == "undecided" and found.level and (found.images or 0) >= FEWEST_IMAGES:
         if found.for_these_models not in (None, "undecided"):
             said.append(f"For these trained models alone: {found.for_these_models}.")
+        if found.for_these_judges not in (None, "undecided"):
+            said.append(f"For these judges alone: {found.for_these_judges}.")
         if found.seeds_needed:
             said.append(
                 f"Seeds are the limit: needs about {found.seeds_needed}, "
@@ -143,26 +159,34 @@ def confidence(found: Sequence[Finding]) -> str:
     )
 
 
-def method(found: Sequence[Finding]) -> list[str]:
+def legend(found: Iterable[Finding]) -> str:
+    are_published = any(published_difference(finding) is not None for finding in found)
+    return (
+        "Lines are the intervals, with an arrow where one goes further. Ticks are the claims' "
+        f"bounds{', and crosses the published differences on COCO' * are_published}."
+    )
+
+
+def method(plan: Plan, found: Sequence[Finding]) -> list[str]:
+    seeded = "A neural system's score is the mean of its single models', not its ensemble's."
+    on_coco = "The published differences are on COCO, with the papers' own features."
     return [
         "A finding holds if the whole interval is on the claimed side of its bound, and is "
         "reversed if it is wholly on the other. Undecided is not evidence against it. What it "
         "needs would decide the observed difference four times in five.",
         confidence(found),
-        "A neural system's score is the mean of its single models', not its ensemble's. The "
-        "published differences are on COCO, with the papers' own features.",
+        *([seeded] if any(system.seeds for system in plan.rows) else []),
+        *([on_coco] if any(finding.claim.source for finding in found) else []),
     ]
 
 
 def table(results: Results) -> Table:
-    if not (found := tested(results)):
-        return Table.empty(TITLE, "The study states no claims.")
-    rows = []
+    found, rows = tested(results), []
     for finding in found:
         cells: dict[str, Cell] = {
             "claim": Name(finding.name, finding.claim.says),
             "comparison": comparison(results.plan, finding.claim),
-            "published": published_difference(finding.claim),
+            "published": published_difference(finding),
             "difference": finding.estimate
             and Number(finding.estimate.difference, finding.estimate[1:]),
             "verdict": finding.verdict,
@@ -182,11 +206,12 @@ def table(results: Results) -> Table:
         }
         group = f"{finding.claim.family}: {finding.claim.source}"
         rows.append(Row(cells, [finding.remark] if finding.remark else [], group=group))
-    titles = {"claim": "Finding", "comparison": "Claim", "published": "Published"}
+    titles = {"claim": "Finding", "comparison": "Claim"}
+    titles |= {"published": "Published"} if any(each.claim.source for each in found) else {}
     titles |= {"difference": "Here", "verdict": "Verdict", "shows": "Also", "family": "Family"}
     sentences = ("claim", "comparison", "shows")
     columns = [Column(key, titles.get(key), wraps=key in sentences) for key in rows[0].cells]
-    return Table(TITLE, columns, rows, method(found))
+    return Table(TITLE, columns, rows, method(results.plan, found))
 
 
 class Line(NamedTuple):
@@ -208,7 +233,7 @@ def draw_panel(axes: "Axes", lines: Sequence[Line], says: Sequence[str], metric:
         *(estimate.difference for estimate in estimates),
         *(finding.claim.bound[1] for finding in found),
     ]
-    marked += filter(None, (published_difference(finding.claim) for finding in found))
+    marked += filter(None, (published_difference(finding) for finding in found))
     # An interval from two seeds can be so wide that it would flatten the others.
     room = max(
         max(marked) - min(marked), 2 * min(estimate.high - estimate.low for estimate in estimates)
@@ -222,7 +247,7 @@ def draw_panel(axes: "Axes", lines: Sequence[Line], says: Sequence[str], metric:
             axes.plot(end, y, arrow, color=colour)
         axes.plot(difference, y, marker, color=colour)
         axes.plot(finding.claim.bound[1], y, "|", color=INK, markersize=9, markeredgewidth=0.7)
-        if (theirs := published_difference(finding.claim)) is not None:
+        if (theirs := published_difference(finding)) is not None:
             axes.plot(theirs, y, "x", color=INK, markeredgewidth=0.8)
         words = (
             label
@@ -244,7 +269,7 @@ def draw_panel(axes: "Axes", lines: Sequence[Line], says: Sequence[str], metric:
 
 def figure(results: Results) -> Chart:
     if not (found := [finding for finding in tested(results) if finding.estimate]):
-        return Chart.empty(TITLE, "No claim could be tested in this study.")
+        return Chart.empty(TITLE, _UNTESTED)
     metrics = list(dict.fromkeys(finding.claim.metric for finding in found))
     groups = [
         [finding for finding in found if finding.claim.metric == metric] for metric in metrics
@@ -263,11 +288,11 @@ def figure(results: Results) -> Chart:
             results.plan.measures.titles[metric],
         )
         for finding in group:
-            numbers = *(finding.estimate or ()), published_difference(finding.claim)
+            numbers = *(finding.estimate or ()), published_difference(finding)
             records.append((finding.name, metric, *numbers, finding.verdict, finding.claim.family))
     keys = ["claim", "metric", "difference", "low", "high", "published", "verdict", "family"]
     notes = [
-        LEGEND,
+        legend(found),
         confidence(found),
         "The table of the same name says which verdicts are about single trained models only.",
     ]
@@ -276,6 +301,9 @@ def figure(results: Results) -> Chart:
 
 TARGET = Target(
     name="claims",
+    title=TITLE,
+    lack=unless(lambda plan: plan.claims, "The study states no claims."),
+    figure_lack=unless(_any_testable, _UNTESTED),
     reads=reads,
     settings=(),
     state=state,

@@ -9,7 +9,7 @@ from capstudy.features.detector.evaluation import AVERAGE_PRECISION, HEAT_MAPS
 from capstudy.report.figure import BLUE, MUTED, Chart, canvas
 from capstudy.report.shading import show_shaded
 from capstudy.report.table import Column, Name, Row, Table
-from capstudy.report.target import Target
+from capstudy.report.target import Target, unless
 from capstudy.study.plan import Plan
 from capstudy.text.escaping import plain
 
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import SubFigure
 
 TITLE = "The word detector"
-_ABSENT = "No system of this study uses the detector."
 _MODELS = {
     "chance": "Chance",
     "whole-image": "Whole-image classifier",
@@ -26,13 +25,10 @@ _MODELS = {
 
 
 def reads(plan: Plan) -> list[str]:
-    files = [plan.paths.average_precision(), plan.paths.heat_maps()]
-    return files if plan.systems.uses_detector else []
+    return [plan.paths.average_precision(), plan.paths.heat_maps()]
 
 
 def table(results: Results) -> Table:
-    if not results.plan.systems.uses_detector:
-        return Table.empty(TITLE, _ABSENT)
     scores = results.table(results.paths.average_precision(), AVERAGE_PRECISION)
     means = scores.groupby("model")[["ap", "ap_fang"]].mean()
     rows = [
@@ -62,12 +58,12 @@ def table(results: Results) -> Table:
 
 
 def figure(results: Results) -> Chart:
-    if not results.plan.systems.uses_detector:
-        return Chart.empty(TITLE, _ABSENT)
     scores = results.table(results.paths.average_precision(), AVERAGE_PRECISION)
     words = scores.pivot(index=["word", "images"], columns="model", values="ap").reset_index()
-    drawing = canvas(6.3)
-    top, bottom = drawing.subfigures(2, 1, squeeze=False, height_ratios=[2.3, 4]).flat
+    maps = results.table(results.paths.heat_maps(), HEAT_MAPS)
+    heights = [2.3, 4] if len(maps) else [2.3]
+    drawing = canvas(sum(heights))
+    top, *below = drawing.subfigures(len(heights), 1, squeeze=False, height_ratios=heights).flat
     by_frequency, against = top.subplots(1, 2, width_ratios=[1.5, 1])
     dots = {"s": 6, "color": BLUE, "alpha": 0.5, "linewidths": 0}
     chance = words.sort_values("images")
@@ -84,13 +80,15 @@ def figure(results: Results) -> Chart:
     against.scatter(words["whole-image"], words["detector"], **dots)
     against.axline((0, 0), slope=1, color=MUTED, linewidth=0.8)
     against.set(xlabel="Whole-image classifier's AP", ylabel="Detector's AP")
-    _heat_maps(bottom, results.table(results.paths.heat_maps(), HEAT_MAPS))
-    note = (
-        "Above: average precision of each word on the test split. Below: a seeded choice among "
-        "the 30 words furthest above chance, each with its likeliest images and their "
-        "probabilities. The higher a region's own probability, against the image's highest, the "
-        "brighter it is. \u2717 marks an image whose captions lack the word."
-    )
+    note = "The average precision of each word on the test split."
+    if below:
+        _heat_maps(below[0], maps)
+        note = (
+            "Above: average precision of each word on the test split. Below: a seeded choice among "
+            "the 30 words furthest above chance, each with its likeliest images and their "
+            "probabilities. The higher a region's own probability, against the image's highest, "
+            "the brighter it is. \u2717 marks an image whose captions lack the word."
+        )
     return Chart(TITLE, drawing, words.rename_axis(columns=None), [note])
 
 
@@ -104,4 +102,14 @@ def _heat_maps(drawing: "SubFigure", maps: pd.DataFrame) -> None:
             axes.set_title(f"{plain(word)[:14]} {found.probability:.2f}{mark}", size=7)
 
 
-TARGET = Target(name="detector", reads=reads, settings=(), table=table, figure=figure)
+TARGET = Target(
+    name="detector",
+    title=TITLE,
+    lack=unless(
+        lambda plan: plan.systems.uses_detector, "No system of this study uses the detector."
+    ),
+    reads=reads,
+    settings=(),
+    table=table,
+    figure=figure,
+)

@@ -43,8 +43,6 @@ def table(results: Results) -> Table:
         for name in plan.rounds
     }
     issued = {summary.name: summary for summary in read_summary(results).rounds}
-    if not drafts and not issued:
-        return Table.empty(TITLE, judged.awaiting(plan, []))
     rows = []
     for name, contents in (drafts | issued).items():
         notes = [_OUTDATED] if name in drafts and drafts[name].key != contents.key else []
@@ -53,11 +51,16 @@ def table(results: Results) -> Table:
             cells = (name, protocol, ", ".join(contents.systems), *astuple(size), status)
             rows.append(Row(dict(zip(_COLUMNS, cells, strict=True)), notes))
     notes = [
-        "No judge sees a photograph twice in a round, which sets the fewest judges. Attention "
-        "checks are extra.",
+        "Beside a person's caption, no judge sees a photograph twice, unless the round is fitted "
+        "to a number of `judges`. That sets the fewest judges. Attention checks are extra.",
         "A draft is issued when it is first served or exported: capstudy judge --study "
         f"{plan.name}.",
     ]
+    if plan.manifest.unpictured:
+        notes.append(
+            f"The images are drawn from the {plan.pictured:,} test images whose photographs are "
+            f"at hand, of {plan.manifest.counts['test']:,}."
+        )
     return Table(
         TITLE,
         [Column(key, name, wraps=key == "systems") for key, name in _COLUMNS.items()],
@@ -66,4 +69,12 @@ def table(results: Results) -> Table:
     )
 
 
-TARGET = Target(name="human_sets", reads=reads, settings=(), table=table)
+TARGET = Target(
+    name="human_sets",
+    title=TITLE,
+    lack=lambda plan: "" if plan.rounds or plan.issued else judged.awaiting(plan, []),
+    section=judged.SECTION,
+    reads=reads,
+    settings=(),
+    table=table,
+)

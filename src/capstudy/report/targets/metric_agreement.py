@@ -9,6 +9,7 @@ from capstudy.data.ratings import EXPERT_RATINGS
 from capstudy.report.rows import score_column
 from capstudy.report.table import Blank, Cell, Column, Name, Number, Row, Table
 from capstudy.report.target import Target
+from capstudy.study.human import EACH_OTHER
 from capstudy.study.plan import Plan
 from capstudy.study.published import published
 
@@ -33,6 +34,21 @@ def _files(plan: Plan) -> dict[tuple[str, str], str]:
     return {(prefix, title): file for prefix, title, present, file in sets if present}
 
 
+def _lack(plan: Plan) -> str:
+    # In a round where all meet each other, a vote is about a pair, and rates no single caption.
+    rounds = plan.issued.values()
+    if _files(plan) or any(
+        each.is_begun and each.settings.against != EACH_OTHER for each in rounds
+    ):
+        return ""
+    if not plan.study.language.is_english:
+        return "The expert ratings are of English captions."
+    return (
+        f"This data set has no expert ratings (Flickr8k's {EXPERT_RATINGS}). Name a file of "
+        "your own as evaluation.ratings, or collect a round of judgments."
+    )
+
+
 def reads(plan: Plan) -> list[str]:
     rounds = [plan.paths.agreement_with("rounds")] if plan.has_judgments else []
     return [*_files(plan).values(), *rounds]
@@ -51,14 +67,8 @@ def _sources(results: Results) -> Iterator[Source]:
 
 def table(results: Results) -> Table:
     sources = list(_sources(results))
-    if not sources and not results.study.language.is_english:
-        return Table.empty(TITLE, "The expert ratings are of English captions.")
     if not sources:
-        return Table.empty(
-            TITLE,
-            f"This data set has no expert ratings (Flickr8k's {EXPERT_RATINGS}). Name a file of "
-            "your own as evaluation.ratings, or collect a round of judgments.",
-        )
+        return Table.empty(TITLE, "No system's present captions have been judged yet.")
     plan, theirs = results.plan, published().agreement
     columns, cells = [Column("metric", "Metric")], dict[str, dict[str, Cell]]()
     notes = [
@@ -106,4 +116,12 @@ def _cell(found: dict[str, Any], variant: str, key: str, sign: int) -> Cell:
     return Number(sign * found[variant][key], interval, notes=[cut] if cut else ())
 
 
-TARGET = Target(name="metric_agreement", reads=reads, settings=(), table=table, section="Scores")
+TARGET = Target(
+    name="metric_agreement",
+    title=TITLE,
+    lack=_lack,
+    reads=reads,
+    settings=(),
+    table=table,
+    section="Scores",
+)

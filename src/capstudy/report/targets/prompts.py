@@ -4,7 +4,7 @@ from capstudy.analysis.results import Results
 from capstudy.report.rows import system_row
 from capstudy.report.score_cells import SYSTEM
 from capstudy.report.table import Cell, Column, Name, Table
-from capstudy.report.target import Target
+from capstudy.report.target import Target, unless
 from capstudy.study.plan import Plan
 from capstudy.systems.prompted.answers import CONSEQUENCES, FAULTS, PROMPT_CHOICE
 from capstudy.systems.prompted.system import PromptedSystem
@@ -33,10 +33,8 @@ def reads(plan: Plan) -> list[str]:
 
 
 def table(results: Results) -> Table:
-    if not (systems := _systems(results.plan)):
-        return Table.empty(TITLE, "No pretrained model or endpoint is in this study.")
     rows = []
-    for system in systems:
+    for system in _systems(results.plan):
         choices = [results.record(file, PROMPT_CHOICE) for file in system.choice_files()]
         faults = results.record(results.paths.answer_faults(system.name), FAULTS)["faults"]
         commit = system.hub_model and system.hub_model.commit
@@ -59,4 +57,12 @@ def table(results: Results) -> Table:
     return Table(TITLE, _COLUMNS, rows, [note])
 
 
-TARGET = Target(name="prompts", reads=reads, settings=(), table=table, section="Scores")
+TARGET = Target(
+    name="prompts",
+    title=TITLE,
+    lack=unless(_systems, "No pretrained model or endpoint is in this study."),
+    reads=reads,
+    settings=(),
+    table=table,
+    section="Scores",
+)

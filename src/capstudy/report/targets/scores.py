@@ -17,7 +17,9 @@ def reads(plan: Plan) -> list[str]:
 
 def table(results: Results) -> Table:
     diversity = [key for key in results.plan.measures.resource_keys if key in UNRANKED]
-    keys = [*STANDARD_KEYS, "perplexity", *diversity]
+    is_modelled = any(system.language_model for system in results.plan.rows)
+    standard = STANDARD_KEYS if results.plan.manifest.has_references else ()
+    keys = [*standard, *["perplexity"] * is_modelled, *diversity]
     found = score_table(results, "Scores", results.plan.rows, keys)
     return replace(found, notes=[*found.notes, *([diversity_note(diversity)] if diversity else [])])
 
@@ -43,6 +45,7 @@ def partial_table(results: Results, outside: str) -> Table:
 
 TARGET = Target(
     name="scores",
+    title="Scores",
     reads=reads,
     settings=("evaluation",),
     table=table,

@@ -12,7 +12,7 @@ from capstudy.report.figure import Chart, legend_below, panel_grid
 from capstudy.report.rows import main_keys
 from capstudy.report.score_cells import SYSTEM
 from capstudy.report.table import Cell, Column, Name, Number, Row, Table
-from capstudy.report.target import Target
+from capstudy.report.target import Target, unless
 from capstudy.study.plan import Plan
 from capstudy.systems.base import ORACLE
 from capstudy.systems.catalogue import describe
@@ -20,7 +20,6 @@ from capstudy.systems.description import Description
 from capstudy.systems.sweeps.settings import Point, Sweep, shown_value
 
 TITLE = "Sweeps"
-_NONE = "The study file has no sweeps."
 _SPLITS = {"val": "Validation", "test": "Test"}
 
 
@@ -46,8 +45,6 @@ def _style(plan: Plan, system: str) -> Description:
 
 def table(results: Results) -> Table:
     plan = results.plan
-    if not plan.study.sweeps:
-        return Table.empty(TITLE, _NONE)
     titles = {"perplexity": "perplexity", **{key: plan.measures.titles[key] for key in _keys(plan)}}
     columns = [
         SYSTEM,
@@ -110,8 +107,6 @@ def _records(results: Results, key: str) -> Iterator[dict[str, Any]]:
 
 def figure(results: Results) -> Chart:
     plan, keys = results.plan, _keys(results.plan)
-    if not (plan.study.sweeps and keys):
-        return Chart.empty(TITLE, _NONE if keys else "No metric of this study scores each point.")
     key = "cider_d" if "cider_d" in keys else keys[0]
     data = pd.DataFrame(_records(results, key)).drop_duplicates()
     settings = data.groupby("setting", sort=False)
@@ -149,6 +144,9 @@ def figure(results: Results) -> Chart:
 
 TARGET = Target(
     name="sweeps",
+    title=TITLE,
+    lack=unless(lambda plan: plan.study.sweeps, "The study file has no sweeps."),
+    figure_lack=unless(_keys, "No metric of this study scores each point."),
     reads=reads,
     settings=("sweeps",),
     table=table,

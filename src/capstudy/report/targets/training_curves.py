@@ -7,7 +7,7 @@ import pandas as pd
 
 from capstudy.analysis.results import Results
 from capstudy.report.figure import INK, MUTED, Chart, legend_below, panel_grid
-from capstudy.report.target import Target
+from capstudy.report.target import Target, unless
 from capstudy.study.papers import paper_of, papers
 from capstudy.study.plan import Plan
 from capstudy.systems.base import Curve
@@ -64,8 +64,6 @@ def figure(results: Results) -> Chart:
         results.table(curve.history, HISTORY).assign(panel=panel, model=model, seed=curve.seed)
         for panel, model, _, curve in lines
     ]
-    if not histories:
-        return Chart.empty(TITLE, "No system of this study is trained.")
     data = pd.concat(histories, ignore_index=True)
     panels = [panel for panel in _PANELS if panel in set(data["panel"])]
     drawing, grid = panel_grid(len(panels), 2.1)
@@ -109,4 +107,12 @@ def _curve(
     )
 
 
-TARGET = Target(name="training_curves", reads=reads, settings=(), figure=figure, fits_a_column=True)
+TARGET = Target(
+    name="training_curves",
+    title=TITLE,
+    lack=unless(_lines, "No system of this study is trained."),
+    reads=reads,
+    settings=(),
+    figure=figure,
+    fits_a_column=True,
+)

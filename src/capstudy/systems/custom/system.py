@@ -71,6 +71,8 @@ class CustomSystem(StudySystem):
         # Each input that the class asks for, and the stored features that supply it.
         self.inputs = context.study.feature_names(kinds, options.image_vector)
         self.plugin, self.feature_names = plugin, list(self.inputs.values())
+        self.needs_training = self.needs_validation = plugin.fits
+        self.opens_photographs = not self.feature_names
         self.seeds = self.seed_range(options.seeds)
         self.block, self.setting_names = f"variants.{name}", {*SYSTEM_KEYS, *plugin.settings}
         self.remarks = [f"The first of {options.seeds} seeds."] if options.seeds > 1 else []

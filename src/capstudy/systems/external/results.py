@@ -10,10 +10,10 @@ from pydantic import BaseModel
 from capstudy.data.coco_sets import coco_set, is_karpathy_held_out
 from capstudy.data.dataset import OTHER_ID
 from capstudy.data.id_lists import read_id_list
-from capstudy.data.ids import match_ids, possibly_named
+from capstudy.data.ids import possibly_named
 from capstudy.data.readers.captions import read_captions
 from capstudy.data.readers.roles import DATA, OUTSIDE
-from capstudy.data.results import refuse_other_ids, refuse_twins, results_of
+from capstudy.data.results import match_results, refuse_other_ids, refuse_twins, results_of
 from capstudy.data.sense import Column, check_sense
 from capstudy.data.settings import DataSettings, SplitSettings
 from capstudy.errors import InputError, first_few
@@ -127,11 +127,7 @@ def _test_captions(
     if other_ids:
         column = known["id_column"].iloc[0]
         refuse_other_ids(path, results, set(known.index), column, other_ids, DATA)
-    ids = match_ids(results, test)
-    # Results may name an image by its file, where the study has an id for it.
-    by_path = {test[image]: image for image in test.keys() - set(ids.values())}
-    named = match_ids((given for given in results if given not in ids), by_path)
-    ids |= {given: by_path[file] for given, file in named.items()}
+    ids = match_results(results, test)
     others = [given for given in results if given not in ids]
     refuse_twins(path, others, test)
     if len(ids) < min(2, len(test)):
@@ -167,7 +163,7 @@ def _refuse_overlap(
         source = trained_on.ids
         listed = _listed(Path(source).expanduser(), images)
         seen = [image for image in test if image in listed]
-    elif trained_on in _COCO_SETS:
+    elif trained_on and trained_on in _COCO_SETS:
         source, seen = trained_on, _in_coco(trained_on, data, split, test)
     else:
         return

@@ -22,7 +22,8 @@ class TrainingIds(Settings):
 class Outside(Settings):
     name: str
     results: Annotated[str, Field(min_length=1)]
-    trained_on: TrainingSet | TrainingIds
+    # None if the training data is not known.
+    trained_on: TrainingSet | TrainingIds | None = None
     columns: ColumnSettings = ColumnSettings()
     # Whether the captions are scored as they stand, without being cleaned or checked.
     as_is: bool = False
@@ -33,7 +34,7 @@ class Outside(Settings):
         """Check `trained_on` before pydantic, which reports a fault for each member of a union."""
         if isinstance(value, dict):
             return TrainingIds(**{str(key): item for key, item in value.items()})
-        if not isinstance(value, TrainingIds) and value not in get_args(TrainingSet):
+        if not isinstance(value, TrainingIds | None) and value not in get_args(TrainingSet):
             known = [*get_args(TrainingSet), "{ids: FILE}"]
             raise ValueError(f"'{value}' is not known; {suggestion(str(value), known)}")
         return value

@@ -41,6 +41,7 @@ UNKNOWN_TRAINING = "Pretrained on data that we do not know, which may include th
 
 class PromptedSystem(StudySystem):
     is_trained, has_unknown_training, captions_all_validation = False, True, False
+    opens_photographs = True
     # The names that a variant's `system` may give, each with the settings that it starts from.
     presets: ClassVar[Mapping[str, Mapping[str, Any]]]
     Settings: ClassVar[type[Prompting]]
@@ -60,6 +61,8 @@ class PromptedSystem(StudySystem):
             raise InputError(f"variants.{name}: give a prompt that asks for the study's language")
         self.prompts, self.seed = self.settings.prompt, context.study.seed
         self.feature_names = [context.study.image_vector] if self.settings.neighbours else []
+        self.needs_training = bool(self.settings.neighbours)
+        self.needs_validation = len(self.prompts) > 1
         choice = f"Its prompt is the best of {len(self.prompts)} on validation images."
         self.remarks = [UNKNOWN_TRAINING, *([choice] if len(self.prompts) > 1 else [])]
         self.remark_files = self.cleaning_files = [self.paths.answer_faults(name)]

@@ -19,6 +19,7 @@ class SiglipRescorer(Rescorer):
     It shares the cache of the metric `siglip`, so each distinct text is encoded only once.
     """
 
+    opens_photographs = True
     built_in: ClassVar = {
         "siglip": Description(
             "SigLIP",

@@ -14,7 +14,7 @@ POINT_CHOICE = Format("point-choice", 1)
 class SweptSystem(StudySystem):
     """The best point of a named sweep, or a single point that runs in a substudy."""
 
-    can_caption_new_images = captions_all_validation = False
+    can_caption_new_images = captions_all_validation = needs_training = False
 
     def __init__(
         self,

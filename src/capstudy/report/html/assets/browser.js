@@ -94,7 +94,7 @@ function card(data, row, view, binNames) {
 
   const image = element("div", { className: "image" });
   image.append(element("h3", { className: "name" }, ...marked(data.ids[row], phraseIn(""))));
-  if (data.pictures) image.append(picture("test", row, { className: "photograph", alt: `Image ${data.ids[row]}` }));
+  if (data.pictures[row]) image.append(picture("test", row, { className: "photograph", alt: `Image ${data.ids[row]}` }));
 
   // The two that are compared come first, so that on a phone they stand right below the picture.
   const captions = [...new Set([...view.pair, ...data.systems])].map((system) => {
@@ -121,12 +121,12 @@ function card(data, row, view, binNames) {
   if (references.length) text.append(heading("References, which people wrote"), element("ul", written, ...references));
 
   const about = element("div", { className: "about" });
+  if (data.bins) about.append(element("small", {}, `Overlap with training: ${binNames[data.bins[row]]}`));
   if (data.neighbours) {
     const neighbours = data.neighbours[row].map((number, place) =>
       element("small", {}, picture("train", number, { alt: `Nearest training image ${place + 1}` }), data.cosines[row][place].toFixed(2)),
     );
     about.append(
-      element("small", {}, `Overlap with training: ${binNames[data.bins[row]]}`),
       heading("Nearest training images, with their cosines"),
       element("div", { className: "neighbours" }, ...neighbours),
     );

@@ -6,6 +6,7 @@ from functools import partial, reduce
 from operator import getitem
 
 from capstudy.features.image_sets import stored_features
+from capstudy.graph.cards import has_overflowed
 from capstudy.store.paths import BackbonePaths, SharedPaths, StudyPaths
 from capstudy.systems.base import Component, LanguageModel, StudySystem
 
@@ -110,7 +111,8 @@ def on_gpu(wanted=may_use_gpu):
 
     def resource(name, value):
         def look_up(wildcards, **job):
-            if wanted(wildcards):
+            # The retry of a job that a card cannot hold only fails again, and needs no card for that.
+            if wanted(wildcards) and not has_overflowed(wildcards, job["rulename"]):
                 return value
             # A rule that names a resource hides the site's default for it, even if it gives None.
             site = workflow.resource_settings.default_resources
@@ -129,11 +131,13 @@ def scaled(factor, most, base, per_thousand_images, regions=lambda wildcards: Fa
     """
 
     def request(wildcards, attempt):
-        cells = max((each.grid for each in plan(wildcards).extractions.values()), default=0) ** 2
+        cells = max((each.cells for each in plan(wildcards).extractions.values()), default=0)
         rate = per_thousand_images + 2 * cells * regions(wildcards)
         usual = base + rate * plan(wildcards).manifest.size / 1000
         first = max(1, round(usual * getattr(study(wildcards).compute, factor)))
-        return min(most, first * min(attempt, 3))
+        return min(
+            most, first * (1 if attempt == 1 or has_overflowed(wildcards) else min(attempt, 3))
+        )
 
     return request
 

@@ -1,5 +1,37 @@
 # The tables and figures of Devlin et al. 2015, whose modules are in capstudy.papers.devlin.
 
+from capstudy.papers.devlin import list_diversity
+
+
+def models_and_features(wildcards):
+    return [
+        file
+        for model in list_diversity.compared_models(plan(wildcards))
+        for file in [*model.model_files(), *stored_features(paths, model.feature_names, "val")]
+    ]
+
+
+rule search_alike:
+    """Count the distinct words in D-ME's and the MRNN's lists, from the same search."""
+    input:
+        models_and_features,
+        images=image_table,
+    output:
+        diversity=paths.list_diversity(),
+    log:
+        paths.log("search_alike"),
+    threads: threads
+    resources:
+        **on_gpu(),
+        mem_mb=memory(6000, 0),
+        runtime=minutes(20, 0),
+    params:
+        search=setting("d_me.n_best"),
+        frequent_words=setting("d_me.frequent_words"),
+        revision=revision("lists"),
+    script:
+        "../workflow/scripts/search_alike.py"
+
 
 rule model_comparison:
     """Devlin et al., Table 1: perplexity, BLEU and METEOR of each model."""
@@ -59,3 +91,9 @@ rule overlap_curve:
     """Scores across bins of visual overlap."""
     input:
         target("overlap_curve"),
+
+
+rule list_diversity:
+    """Devlin et al., footnote 8: how diverse the n-best lists of D-ME and the MRNN are."""
+    input:
+        target("list_diversity"),

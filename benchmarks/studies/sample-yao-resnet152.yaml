@@ -7,3 +7,4 @@ detector: {backbone: {weights: random}, image_size: 96, training: {epochs: 1, ba
 lstm: {seeds: 2, training: {epochs: 2}}
 submission: {test2014: val2014, stand_in: true}
 compute: {device: cpu, threads: 1}
+evaluation: {spice: false}

@@ -8,3 +8,4 @@ lstm: {seeds: 1, training: {epochs: 2}}
 variants:
   lstm-a3: {seeds: 2}
 compute: {device: cpu, threads: 1}
+evaluation: {spice: false}

@@ -37,7 +37,8 @@ variants:
 
 detector:
   words: 1000
-  # From the published code of Fang et al. 2015, whose detector the paper uses.
+  # The paper uses the detector of Fang et al. 2015, and does not name its network. This follows
+  # their published code.
   mode: fine-tuned
   backbone: {source: torchvision, name: vgg16.IMAGENET1K_V1}
   image_size: 565
@@ -58,6 +59,9 @@ lstm:
   # Our choice, for AdamW. The paper ran Caffe at a rate of 0.01, with batches of 1,024, for about
   # 123 epochs, and names no optimiser.
   training: {epochs: 20, batch_size: 256, learning_rate: 0.001, weight_decay: 0.1}
+
+# A column of the paper's Table 1. It needs Java 8.
+evaluation: {spice: true}
 
 beam_sweep:
   systems: [lstm-a3, lstm-a5]

@@ -70,6 +70,13 @@ class Captioner:
             raise InputError(f"Each fold has its own models. Name one, as {plan.folds[0].name}.")
         able = plan.systems.for_new_images
         self.system = system or _default_system(plan)
+        asked = plan.systems.get(self.system) if self.system else next(iter(plan.rows), None)
+        if self.system not in able and asked and (given := plan.systems.given_backbone(asked)):
+            kind = "people's object labels" if given.source == "objects" else "read from files"
+            raise InputError(
+                f"{asked.name} cannot caption a new photograph. It was trained on the features "
+                f"{given.name}, which are {kind}, and capstudy has no network that makes them."
+            )
         if self.system not in able:
             raise InputError(
                 f"'{self.system}' is not among the systems of {study} that need only a "

@@ -1,8 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 
+from capstudy.analysis.error_patterns import PATTERNS
+from capstudy.analysis.list_diversity import diversity_of
 from capstudy.analysis.overlap import extremes, overlap
-from capstudy.papers.devlin.error_patterns import PATTERNS
+from capstudy.analysis.repetition import uniqueness
 from capstudy.systems.retrieval.stored import Neighbours
 
 
@@ -46,3 +49,18 @@ def test_overlap_bins_by_hand():
         "least": [2, 4],
         "most": [1, 3],
     }
+
+
+def test_the_values_of_uniqueness_have_its_mean_and_at_least_its_variance():
+    chance = np.random.default_rng(0)
+    samples = [chance.zipf(1.3, 400).astype(str).tolist() for _ in range(300)]
+    values = list(map(uniqueness, samples))
+    shares = [len(set(sample)) / 400 for sample in samples]
+    assert [each.mean() for each in values] == pytest.approx(shares)
+    assert 0.9 < np.mean([each.var() / 400 for each in values]) / np.var(shares) < 1.5
+
+
+def test_the_diversity_of_a_list_by_hand():
+    captions = ["a dog on a sofa", "a dog on a bed", "a cat"]
+    (found,) = diversity_of("m", [pd.DataFrame({"image_id": "1", "caption": captions})])
+    assert (found["candidates"], found["words"], found["four_grams"]) == (3, 6, 3)

@@ -133,10 +133,15 @@ def test_an_undecided_claim_says_what_would_decide_it():
 
 def test_the_papers_own_figures_bear_out_each_stated_claim():
     claims = stated_claims({}, list(BUILT_IN))
-    assert {system for stated in claims.values() for system in stated.systems} <= set(BUILT_IN)
+    assert {system for each in claims.values() for system in each.systems} <= {
+        *BUILT_IN,
+        "captionbot",
+    }
     for name, stated in claims.items():
         # Yao et al. give no CIDEr-D for semantic attention, and their beam sizes only as a plot.
-        if not stated.beams and "semantic-attention" not in stated.systems:
+        # Devlin et al. give only examples of errors.
+        is_counted = not stated.beams and stated.source != "language_errors"
+        if is_counted and "semantic-attention" not in stated.systems:
             difference = np.subtract(*stated.published_cells)
             assert verdict(stated, Estimate(*[difference] * 3)) == "holds", name
 
@@ -158,3 +163,12 @@ def test_the_papers_own_figures_bear_out_each_stated_claim():
 def test_a_faulty_claim_is_named(change, message):
     with pytest.raises(InputError, match=f"claims.mine: .*{re.escape(message)}"):
         stated_claims({"mine": MINE | change}, list(BUILT_IN))
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "expected"),
+    [(-0.9, 0.9, "holds"), (-0.5, 1.2, "undecided"), (1.1, 3, "reversed"), (-3, -1.1, "reversed")],
+)
+def test_a_tie_needs_the_whole_interval_inside_its_margin(low, high, expected):
+    tie = Claim(says="", compare=("a", "within", "b"), metric="bleu_4", margin=1)
+    assert verdict(tie, Estimate((low + high) / 2, low, high)) == expected

@@ -11,7 +11,7 @@ from capstudy.systems.prompted.system import PromptedSystem
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake):
+with job(snakemake, to_lower="variants.{system}.batch_size"):
     plan, split = frozen_plan(snakemake.wildcards.study), snakemake.wildcards.split
     system, device = plan.systems.of(PromptedSystem)[snakemake.wildcards.system], "cpu"
     # An endpoint's job runs on the login node, which has no GPU.

@@ -14,7 +14,7 @@ from capstudy.training.precision import fixed_bfloat16
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake):
+with job(snakemake, to_lower="detector.image_size"):
     plan = frozen_plan(snakemake.wildcards.study)
     device = choose_device(plan.study.compute.device, snakemake.threads)
     detector = load_detector(snakemake.input.weights, plan.study.detector_backbone)

@@ -15,7 +15,7 @@ from capstudy.systems.stored import DECODES
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake):
+with job(snakemake, to_lower="`batch_size` in the class of {variant}"):
     plan = frozen_plan(snakemake.wildcards.study)
     system = plan.systems.of(CustomSystem)[snakemake.wildcards.variant]
     device = system.device(plan.study.compute.device, snakemake.threads)

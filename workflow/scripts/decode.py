@@ -17,7 +17,7 @@ from capstudy.training.device import choose_device
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake):
+with job(snakemake, to_lower="search.beam for {variant}, or beam_sweep.sizes"):
     plan = frozen_plan(snakemake.wildcards.study)
     device = choose_device(plan.study.compute.device, snakemake.threads)
     system = plan.systems.of(NeuralSystem)[snakemake.wildcards.variant]

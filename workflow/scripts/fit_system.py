@@ -10,7 +10,7 @@ from capstudy.systems.custom.system import CustomSystem
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake):
+with job(snakemake, to_lower="the size of the batches in the `fit` of {variant}"):
     plan = frozen_plan(snakemake.wildcards.study)
     system = plan.systems.of(CustomSystem)[snakemake.wildcards.variant]
     device = system.device(plan.study.compute.device, snakemake.threads)

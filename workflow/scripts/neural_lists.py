@@ -11,7 +11,7 @@ from capstudy.training.device import choose_device
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake):
+with job(snakemake, to_lower="n_best.beam or search.beam for {lists}"):
     plan = frozen_plan(snakemake.wildcards.study)
     device = choose_device(plan.study.compute.device, snakemake.threads)
     model = plan.systems.of(LanguageModel)[snakemake.wildcards.lists]

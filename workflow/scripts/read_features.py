@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 from capstudy.features.given.packing import write_packs
-from capstudy.features.given.sources import open_source
 from capstudy.features.packs import pack_digests
 from capstudy.graph.job import job
+from capstudy.study.extractions import given_source
 from capstudy.study.run import Run
 
 if TYPE_CHECKING:
@@ -17,5 +17,5 @@ with job(snakemake):
     )
     paths = plan.planned_images().set_index("image_id")["path"]
     names = paths[pack_digests(snakemake.output.vectors)].to_dict()
-    source = open_source(extraction.backbone, plan.manifest.root)
+    source = given_source(extraction.backbone, plan.manifest.root)
     write_packs(source, names, dict(snakemake.output.items()))

@@ -16,7 +16,7 @@ from capstudy.training.stored import HISTORY
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake):
+with job(snakemake, to_lower="training.batch_size for {variant}, as under variants.{variant}"):
     plan = frozen_plan(snakemake.wildcards.study)
     device = choose_device(plan.study.compute.device, snakemake.threads)
     system = plan.systems.of(NeuralSystem)[snakemake.wildcards.variant]

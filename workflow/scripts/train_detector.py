@@ -19,7 +19,7 @@ from capstudy.training.stored import HISTORY
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake):
+with job(snakemake, to_lower="detector.training.batch_size or detector.image_size"):
     plan = frozen_plan(snakemake.wildcards.study)
     device = choose_device(plan.study.compute.device, snakemake.threads)
     settings = DetectorSettings(**snakemake.params.settings)

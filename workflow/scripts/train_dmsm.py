@@ -19,7 +19,7 @@ from capstudy.training.stored import HISTORY
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake):
+with job(snakemake, to_lower="dmsm.training.batch_size"):
     study = frozen_plan(snakemake.wildcards.study).study
     device = choose_device(study.compute.device, snakemake.threads)
     train, val = (

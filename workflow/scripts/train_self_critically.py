@@ -16,7 +16,9 @@ from capstudy.training.stored import HISTORY
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake):
+with job(
+    snakemake, to_lower="self_critical.training.batch_size or self_critical.samples for {variant}"
+):
     plan = frozen_plan(snakemake.wildcards.study)
     device = choose_device(plan.study.compute.device, snakemake.threads)
     system = plan.systems.of(NeuralSystem)[snakemake.wildcards.variant]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from capstudy.claims.rounds import lack_of_round
 from capstudy.features.image_sets import FROZEN
-from capstudy.study.claims import JUDGED, MEASURES, PAPERS, SPICE_KEYS, Claim
+from capstudy.study.claims import ERRORS, JUDGED, MEASURES, OF_CAPTIONS, PAPERS, SPICE_KEYS, Claim
 from capstudy.study.plan import Plan
 from capstudy.systems.base import Component, StudySystem
 from capstudy.systems.catalogue import is_hidden
@@ -27,6 +27,8 @@ def skip_reason(plan: Plan, claim: Claim) -> str:
     metric = "spice" if claim.metric in SPICE_KEYS else claim.metric
     if reason := plan.study.blank_metrics.get(metric):
         return f"{reason}."
+    if metric in ERRORS and not plan.study.language.is_english:
+        return "The patterns of errors are for English alone."
     if metric not in (*MEASURES, *plan.measures.computed_keys):
         return f"The study does not compute {plan.measures.titles[claim.metric]}."
     if claim.metric in JUDGED:
@@ -91,9 +93,10 @@ def measured_files(plan: Plan, claim: Claim, system: StudySystem) -> list[str]:
     paths, members = system.paths, single_models(plan, claim, seeded_model(claim, system))
     if claim.metric == "perplexity" and (language_model := system.language_model):
         return [*map(language_model.perplexity_file, members)] or [language_model.perplexity_file()]
-    if claim.metric == "seen_in_training":
+    if claim.metric in OF_CAPTIONS:
         decodes = [paths.decodes(system.name, member) for member in members]
-        return [paths.human_captions("train"), *(decodes or [paths.captions(system.name, "test")])]
+        training = [paths.human_captions("train")] if claim.metric == "seen_in_training" else []
+        return [*training, *(decodes or [paths.captions(system.name, "test")])]
     if members:
         return [paths.decode_scores(system.name), paths.decode_statistics(system.name)]
     if outside := partial_system(plan, claim):

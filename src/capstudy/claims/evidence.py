@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from capstudy.analysis.error_patterns import PATTERNS
 from capstudy.analysis.overlap import extremes
-from capstudy.analysis.repetition import seen_in
+from capstudy.analysis.repetition import seen_in, uniqueness
 from capstudy.analysis.results import Results
 from capstudy.claims.dependencies import (
     measured_files,
@@ -29,7 +31,7 @@ from capstudy.human.summary import read_summary
 from capstudy.metrics.catalogue import TUNED_WITH, metrics_using
 from capstudy.metrics.metric import Floats, Indices
 from capstudy.store.atomic import StrPath
-from capstudy.study.claims import JUDGED, REPETITION, Claim, Images
+from capstudy.study.claims import ERRORS, JUDGED, OF_CAPTIONS, REPETITION, Claim, Images
 from capstudy.study.human import HUMAN
 from capstudy.study.plan import Plan
 from capstudy.study.scoring import tuned_with
@@ -37,7 +39,7 @@ from capstudy.systems.base import OWN_TRAINING_ONLY, StudySystem
 from capstudy.systems.stored import DECODE_SCORES, DECODES, PERPLEXITY
 
 # The measures that are a percentage of the images.
-_SHARES = (*JUDGED, *REPETITION, "chair_s")
+_SHARES = (*JUDGED, *REPETITION, *OF_CAPTIONS, "chair_s")
 
 
 def write_verdicts(results: Results, path: StrPath) -> None:
@@ -110,16 +112,19 @@ class EvidenceLoader:
             ]
             return arrays, _perplexity
         at_beam = f"split == 'test' and beam == {beam}"
-        if claim.metric == "seen_in_training":
-            training = set(read_split(results.path(files.pop(0))).tokens)
+        if claim.metric in OF_CAPTIONS:
+            count: Callable[[list[str]], object] = uniqueness
+            if claim.metric == "seen_in_training":
+                count = partial(seen_in, set(read_split(results.path(files.pop(0))).tokens))
+            elif claim.metric in ERRORS:
+                count = PATTERNS[claim.metric].matching
             decodes = (results.table(file, DECODES).query(at_beam) for file in files if members)
             captions = [table["caption"].tolist() for table in decodes]
             if not members:
                 by_image = read_results(results.path(files[0]))
                 captions = [[by_image[results.test_ids[row]] for row in self._scored(claim)]]
             tokens = map(self.plan.study.language.tokenize_all, captions)
-            seen = (seen_in(training, tokenized) for tokenized in tokens)
-            return list(map(counted, seen)), percentage
+            return [counted(count(tokenized)) for tokenized in tokens], percentage
         if not (measured := results.statistics(files[-1], with_plugins=True).measure(claim.metric)):
             return None
         if not members:

@@ -25,10 +25,11 @@ class Evidence:
 
 
 def verdict(claim: Claim, estimate: Estimate) -> Verdict:
-    """Return the verdict. A claim holds if the whole interval is on its side of the bound."""
-    side, bound = claim.bound
-    ends = side * (estimate.low - bound), side * (estimate.high - bound)
-    return "holds" if min(ends) > 0 else "reversed" if max(ends) < 0 else "undecided"
+    """Return the verdict. A claim holds if the whole interval is on its side of each bound."""
+    margins = [[side * (end - bound) for end in estimate[1:]] for side, bound in claim.bounds]
+    if all(min(ends) > 0 for ends in margins):
+        return "holds"
+    return "reversed" if any(max(ends) < 0 for ends in margins) else "undecided"
 
 
 def findings(claims: Mapping[str, Claim], evidence: Mapping[str, Evidence]) -> list[Finding]:
@@ -75,7 +76,7 @@ def _test(
         if margin := claim.equivalence_margin:
             found["equivalent"] = -margin < estimate.low and estimate.high < margin
         if found["verdict"] == "undecided":
-            distance = abs(measurement.difference - claim.bound[1])
+            distance = min(abs(measurement.difference - bound) for _, bound in claim.bounds)
             found["images_needed"], found["seeds_needed"] = needed(
                 distance, measurement.terms, error
             )

@@ -17,6 +17,7 @@ from torch import nn
 
 from capstudy.features.backbones.loading import load_backbone
 from capstudy.features.detector.bags import detect
+from capstudy.features.detector.train import Detection
 from capstudy.features.extraction import extract
 from capstudy.gpu_check.stand_ins import StandIns
 from capstudy.gpu_check.tasks import detection, likelihood, matching, metric_network
@@ -83,11 +84,20 @@ def extraction(study: str, stand_ins: StandIns, device: torch.device) -> Differe
     }
 
 
+def _exact_loss(task: Detection) -> float:
+    """Return a detector's loss in float32. A few steps move it by less than bfloat16 can show."""
+    log_probs = detect(task.model, task.val.bags, CPU, bfloat16=False)
+    return -torch.where(torch.from_numpy(task.val.labels), *log_probs).sum().item()
+
+
 def detector(study: str, stand_ins: StandIns, device: torch.device) -> Differences:
     task, ours = (detection(study, stand_ins, 2, on_device) for on_device in (CPU, device))
     task.settings = ours.settings = task.settings.model_copy(update={"mirror": False})
-    recipe = _BRIEF.model_copy(update={"epochs": 2})
-    training = relative(_progress(ours, device, recipe), _progress(task, CPU, recipe), _TRAINING)
+    before, recipe = _exact_loss(task), _BRIEF.model_copy(update={"epochs": 1, "batch_size": 1})
+    for trained, on_device in ((task, CPU), (ours, device)):
+        _without_dropout(trained.model)
+        fit(trained, recipe, 1, on_device)
+    training = relative(_exact_loss(ours) - before, _exact_loss(task) - before, _TRAINING)
     cpu, found = (detect(ours.model, task.val.bags, on_device)[0] for on_device in (CPU, device))
     return {"training": training, "log-probabilities": relative(found, cpu, _BFLOAT16)}
 

@@ -5,12 +5,13 @@ import logging
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from capstudy.errors import InputError
+from capstudy.graph.cards import leased_card, naming_overflow
 from capstudy.graph.handover import PlannedJob, planned_job
 from capstudy.graph.keys import Job, Keys, contents_key
 from capstudy.store.memory import peak_mb
@@ -20,8 +21,11 @@ log = logging.getLogger("capstudy")
 
 
 @contextmanager
-def job(snakemake: Any) -> Iterator[None]:
-    """Run the block as a script's job. An `InputError` ends the process with its message."""
+def job(snakemake: Any, to_lower: str = "") -> Iterator[None]:
+    """Run the block as a script's job. An `InputError` ends the process with its message.
+
+    `to_lower` names the settings to lower if the job runs out of a GPU's memory.
+    """
     to_file = logging.FileHandler(snakemake.log[0], encoding="utf-8")
     to_file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     to_terminal = logging.StreamHandler()
@@ -35,7 +39,11 @@ def job(snakemake: Any) -> Iterator[None]:
     gc.freeze()
     started = time.monotonic()
     try:
-        with _keyed(planned_job(snakemake.output[0]), started):
+        with (
+            _keyed(planned_job(snakemake.output[0]), started),
+            naming_overflow(snakemake, to_lower),
+            leased_card() if snakemake.resources.get("gpu") else nullcontext(),
+        ):
             yield
     except InputError as error:
         log.error("Error: %s", error)

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from snakemake.logging import logger as snakemake_log
 
 from capstudy.errors import InputError, ending_with_message
+from capstudy.graph.cards import local_cards, offer_cards
 from capstudy.graph.command_line import Command
 from capstudy.graph.copies import find_copies
 from capstudy.graph.dag import KeyedDAG
@@ -26,7 +27,7 @@ from capstudy.store.atomic import remove_abandoned
 from capstudy.store.paths import FEATURES_FOLDER, is_shared
 from capstudy.study.home import is_our_script
 from capstudy.study.provenance import record_run
-from capstudy.study.run import Run
+from capstudy.study.run import FROZEN_VARIABLE, Run
 from capstudy.study.substudies import too_many_jobs
 from capstudy.training.stored import remove_spent_checkpoint
 
@@ -144,6 +145,8 @@ class KeyedWorkflow:
         if not jobs:
             return
         self.run.freeze(owner.state)
+        self.workflow.register_envvars(FROZEN_VARIABLE)
+        self._share_cards(jobs)
         self._hand_over(jobs)
         record_run(self.run)
         for _, study, keyed in self._with_keys(jobs):
@@ -152,6 +155,15 @@ class KeyedWorkflow:
         here = (job for job in jobs if job.is_local or not self.workflow.non_local_exec)
         forked = [job for job in here if job.threads == 1]
         fork_scripts(len(forked), sum(bool(job.rule.benchmark) for job in forked))
+
+    def _share_cards(self, jobs: list[Any]) -> None:
+        """On a workstation, run as many GPU jobs at once as there are cards, one on each."""
+        if self.workflow.non_local_exec or not any("gpu" in job.rule.resources for job in jobs):
+            return
+        if cards := local_cards():
+            offer_cards(cards)
+            if "gpu" not in self.workflow.global_resources:
+                self.workflow.register_resource("gpu", len(cards))
 
     def _end(self) -> None:
         """Record the failure of each job of ours that was killed, and clear up."""

@@ -33,6 +33,7 @@ _RESERVED = (
     *("system", "study", "notes", "images", "image_id", "signature", "about", "references"),
     *("member", "split", "beam", "setting", "value", "model", "caption", "invented"),
     *("perplexity", "unique", "seen_in_training", "better", "better_or_equal", "m1", "m2"),
+    *("preference", "dangling_pronoun", "repeated_attribute"),
 )
 # In a CSV file, each score has further columns with these endings.
 _ENDINGS = ("", "_low", "_high", "_delta", "_delta_low", "_delta_high", "_p")

@@ -47,7 +47,8 @@ def targets_of(plan: Plan) -> list[str]:
     return [
         target.name
         for target in map(TARGETS.__getitem__, possible_targets(plan))
-        if (target.suits_any_study or target.paper in papers_here) and not target.lack(plan)
+        if (target.suits_any_study or target.paper in papers_here)
+        and not (target.is_costly or target.lack(plan))
     ]
 
 

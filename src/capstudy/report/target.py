@@ -43,6 +43,8 @@ class Target:
     # makes the target unasked, unless the target `suits_any_study`.
     paper: str = ""
     suits_any_study: bool = False
+    # A costly target is made only if it is asked for by name.
+    is_costly: bool = False
 
 
 def unless(has: Callable[[Plan], object], reason: str) -> Callable[[Plan], str]:

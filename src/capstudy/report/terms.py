@@ -19,6 +19,9 @@ _MEASURES = {
     "perplexity": "measures how surprised a model is by the captions that people wrote. Lower is "
     "better",
     "seen_in_training": "is the share of captions that equal a training caption",
+    "unique": "are the distinct captions, as a share of all",
+    "dangling_pronoun": "is the share of captions like \u201ca bird on top of it\u201d",
+    "repeated_attribute": "is the share of captions like \u201ca tie and a tie\u201d",
     "better": "is the share of images on which judges prefer the caption to a person's",
     "better_or_equal": "is the share of images on which judges find the caption at least as good "
     "as a person's",

@@ -126,6 +126,7 @@ class StudyPaths:
     agreement = _path("analysis/agreement.json")
     agreement_with = _path("analysis/agreement-{ratings}.json")
     overlap_scores = _path("analysis/overlap.parquet")
+    list_diversity = _path("analysis/list-diversity.parquet")
     group_scores = _path("analysis/groups.parquet")
     ranking = _path("analysis/ranking.json")
     verdicts = _path("analysis/verdicts.json")

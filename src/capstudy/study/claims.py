@@ -23,11 +23,14 @@ from capstudy.study.papers import papers
 from capstudy.study.published import published
 from capstudy.study.yaml_files import read_yaml
 
-Relation = Literal["above", "below", "not-above", "not-below"]
+Relation = Literal["above", "below", "not-above", "not-below", "within"]
 # What a claim can be about besides the metrics' scores, with the titles of those columns.
 MEASURES = {
     "perplexity": "Perplexity",
     "seen_in_training": "Seen in training, %",
+    "unique": "Unique captions, %",
+    "dangling_pronoun": "Dangling pronoun, %",
+    "repeated_attribute": "Repeated attribute, %",
     "better": "Better, %",
     "better_or_equal": "Better or equal, %",
     "preference": "Preference, %",
@@ -44,6 +47,10 @@ JUDGED: dict[str, ProtocolName] = {
 }
 # The measures that compare a system's captions with the training captions.
 REPETITION = ("seen_in_training", "novel_captions")
+# The measures that count the captions which match a pattern of errors in English.
+ERRORS = ("dangling_pronoun", "repeated_attribute")
+# The measures that are read from the captions themselves, and not from their scores.
+OF_CAPTIONS = ("seen_in_training", "unique", *ERRORS)
 SPICE_KEYS = tuple(BUILT_IN["spice"].titles)
 # A bin of visual overlap with the training images, or a subset by a column of the data.
 Images = Literal["all", "least", "most"] | Subset
@@ -95,18 +102,23 @@ class Claim(Settings):
         return "least" in self.side_images or "most" in self.side_images
 
     @property
-    def bound(self) -> tuple[int, float]:
-        """A sign and a value: the difference is claimed to be above (1) or below (-1) the value."""
+    def bounds(self) -> list[tuple[int, float]]:
+        """Signs and values: the difference is claimed to be above (1) or below (-1) each value."""
         return {
-            "above": (1, self.margin),
-            "below": (-1, -self.margin),
-            "not-above": (-1, self.margin),
-            "not-below": (1, -self.margin),
+            "above": [(1, self.margin)],
+            "below": [(-1, -self.margin)],
+            "not-above": [(-1, self.margin)],
+            "not-below": [(1, -self.margin)],
+            "within": [(1, -self.margin), (-1, self.margin)],
         }[self.compare[1]]
 
     @property
+    def allows_equality(self) -> bool:
+        return self.compare[1] not in ("above", "below")
+
+    @property
     def equivalence_margin(self) -> float | None:
-        allowed = self.margin if self.compare[1].startswith("not-") else None
+        allowed = self.margin if self.allows_equality else None
         return self.equivalence or allowed or EQUIVALENCE.get(self.metric)
 
     @property
@@ -138,7 +150,7 @@ class Claim(Settings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.compare[1].startswith("not-") and not self.margin:
+        if self.allows_equality and not self.margin:
             raise ValueError(f"'{self.compare[1]}' needs a margin: no test shows exact equality")
         if len(self.systems) == 1 and (self.beams or isinstance(self.images, tuple)):
             raise ValueError("against a number, it takes no `beams` and just one set of `images`")
@@ -147,6 +159,8 @@ class Claim(Settings):
             raise ValueError("it compares a system with itself")
         if self.beams and self.metric in (*JUDGED, "perplexity", *SPICE_KEYS):
             raise ValueError(f"{self.metric} is not measured for each beam size")
+        if self.metric == "unique" and set(self.side_images) != {"all"}:
+            raise ValueError("the share of unique captions is of all the test images")
         if self.metric in WHOLE_SET:
             raise ValueError(f"{self.metric} has no interval, so no claim on it can be tested")
         if self.source is not None and self.source not in (tables := published().tables):

@@ -5,6 +5,7 @@ from pathlib import Path
 from pydantic import RootModel
 
 from capstudy.data.archives import Archive
+from capstudy.data.objects import find_instances
 from capstudy.errors import InputError
 from capstudy.settings import Settings, checked
 from capstudy.study.home import workflow_folder
@@ -57,6 +58,15 @@ def downloaded(name: str) -> Path:
 def downloaded_data(name: str, needs_photographs: bool) -> Path:
     """Return a data set's folder. Without a need for photographs, its annotations may be enough."""
     annotations = f"{name}-annotations"
+    suffices = annotations in known_downloads() and not needs_photographs
     is_whole = all(marker.exists() for marker in markers(name))
-    suffices = annotations in known_downloads() and not (needs_photographs or is_whole)
-    return downloaded(annotations if suffices else name)
+    return downloaded(annotations if suffices and not is_whole else name)
+
+
+def instances_folder(root: str) -> str:
+    """Return the folder of a data set's instances, which a download may have to fetch apart."""
+    annotations = f"{Path(root).name}-annotations"
+    is_download = Path(root).resolve() == (DOWNLOADS / Path(root).name).resolve()
+    if is_download and annotations in known_downloads() and not find_instances(root):
+        return str(downloaded(annotations))
+    return root

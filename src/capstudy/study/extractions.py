@@ -1,5 +1,6 @@
 """The passes of frozen backbones from which a study takes its features."""
 
+import math
 import re
 from pathlib import Path
 
@@ -9,11 +10,13 @@ from pydantic import BaseModel
 from capstudy.data.needs import Users
 from capstudy.errors import InputError
 from capstudy.features.backbones.model_types import is_vit_mae
+from capstudy.features.given.source import Source
 from capstudy.features.given.sources import open_source
 from capstudy.features.packs import PackPlanner
 from capstudy.features.settings import BackboneSettings
 from capstudy.store.cache import digests_file
 from capstudy.store.fingerprint import file_digests, fingerprint
+from capstudy.study.downloads import instances_folder
 from capstudy.study.revisions import REVISIONS
 from capstudy.systems.assembly import Systems
 
@@ -26,6 +29,8 @@ class Extraction(BaseModel, frozen=True):
     key: str
     # The side of the grid of regions; 0 if only vectors are asked for, and 1 for a file's regions.
     grid: int
+    # For requests of memory: the size of an image's regions, in cells of 1,024 channels.
+    cells: int = 0
     # The files that hold the features of the study's images, or will hold them once extracted.
     packs: list[str] = []
 
@@ -50,18 +55,26 @@ def choose_extractions(
     }
     keys, chosen = {backbone: _key(backbone, root) for backbone in study.backbones}, {}
     for name, (backbone, grid, needed) in features.items():
+        cells = grid**2
         if backbone.is_given and grid:
             # Regions from a file are taken as they are. Without any, the detector reads the vector.
-            grid = int(needed and open_source(backbone, root).has_regions)
+            shape = given_source(backbone, root).region_shape() if needed else None
+            grid, cells = (1, math.ceil(math.prod(shape) / 1024)) if shape else (0, 0)
             if name == "frozen-regions" and needed and not grid:
                 raise InputError(
                     f"{attending.need('regions')}, but the backbone {backbone.name} has only one "
                     "vector for each image."
                 )
-        packs = planner.choose(pack_rows(backbone, images), keys[backbone], grid, backbone.is_given)
-        chosen[name] = Extraction(backbone=backbone, key=keys[backbone], grid=grid, packs=packs)
+        key = keys[backbone]
+        packs = planner.choose(pack_rows(backbone, images), key, grid, backbone.is_given)
+        chosen[name] = Extraction(backbone=backbone, key=key, grid=grid, cells=cells, packs=packs)
         planner.extracted += packs if needed else []
     return chosen
+
+
+def given_source(backbone: BackboneSettings, root: str) -> Source:
+    is_the_datas = backbone.source == "objects" and not backbone.path
+    return open_source(backbone, instances_folder(root) if is_the_datas else root)
 
 
 def pack_rows(backbone: BackboneSettings, images: pd.DataFrame) -> list[str]:
@@ -76,7 +89,7 @@ def _key(backbone: BackboneSettings, root: str) -> str:
     """
     contents = []
     if backbone.is_given:
-        source = open_source(backbone, root)
+        source = given_source(backbone, root)
         contents = file_digests(source.files, digests_file(source.files[0].parent))
         # Where each image has a file, the files' names say whose features they are.
         contents += [file.name for file in source.files if source.is_named_by_files]

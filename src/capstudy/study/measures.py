@@ -20,7 +20,7 @@ class Measures:
     def titles(self) -> dict[str, str]:
         """The title of every score and measure that a table may show."""
         plugins = {key: title for metric in self.plugins for key, title in metric.titles.items()}
-        return TITLES | plugins | MEASURES | {"unique": "Unique captions, %"}
+        return TITLES | plugins | MEASURES
 
     @property
     def plugin_keys(self) -> list[str]:

@@ -16,6 +16,7 @@ from capstudy.metrics.models import chosen_models
 from capstudy.store.cache import digests_file
 from capstudy.store.fingerprint import file_digests
 from capstudy.store.format import Format
+from capstudy.study.downloads import instances_folder
 from capstudy.study.model import Study
 
 # The record has `commits`: for each role, its model's commit on the hub, or nothing for a folder.
@@ -60,7 +61,7 @@ def find_metric_inputs(
             models[role] += ", reading small letters"
     objects = _digests("objects", evaluation.objects) if needs_objects else {}
     if needs_objects and not objects:
-        objects = _digests("objects", *map(str, find_instances(root)))
+        objects = _digests("objects", *map(str, find_instances(instances_folder(root))))
     if needs_objects and not objects:
         raise InputError(
             f"{needs_objects.need('the objects in each image')}, and {root} holds no "

@@ -35,7 +35,8 @@ def data_needs(
         training = training or Users(["the backbone"])
     if study.split.method == "cross-validation":
         training = training or Users(["cross-validation"])
-    repeating = (f"the claim {name}" for name in claims if claims[name].metric in REPETITION)
+    stated = _claims_about(claims, [system.name for system in systems])
+    repeating = (name for name, claim in stated.items() if claim.metric in REPETITION)
     photographs, looked_at = _photographs(study, systems, metrics, training)
     with_people = (name for name, settings in rounds.items() if settings.shows_references)
     references = [
@@ -64,20 +65,26 @@ def data_needs(
 
 def lack_of_backbone(study: Study, systems: Systems, claims: Mapping[str, Claim]) -> list[str]:
     """Say what needs a backbone, if the study has none."""
-    binned = (name for name, claim in claims.items() if claim.uses_overlap)
     users = Users(
         [
             *_names(system for system in systems.values() if system.feature_names),
-            *(f"the claim {name}" for name in binned),
+            *(name for name, claim in _claims_about(claims, systems).items() if claim.uses_overlap),
             *(["human.stratify"] if study.human.stratify else []),
         ]
     )
     if study.backbone or not users:
         return []
     return [
-        f"{users.need('image features')}, but the study has no `backbone`. Add one, such as "
-        "`backbone: {source: huggingface, name: facebook/dinov2-small}`."
+        f"{users.need('image features')}, but the study has no `backbone`. Name a network for "
+        "the photographs, as in `backbone: {source: huggingface, name: facebook/dinov2-small}`, or "
+        "features that you have, as in `backbone: {source: file, name: mine, path: features.npz}`."
     ]
+
+
+def _claims_about(claims: Mapping[str, Claim], systems: Collection[str]) -> dict[str, Claim]:
+    """Return the claims whose systems the study has, each under its name in a message."""
+    present = (name for name, claim in claims.items() if set(claim.systems) <= set(systems))
+    return {f"the claim {name}": claims[name] for name in present}
 
 
 def _names(systems: Iterable[StudySystem]) -> Users:

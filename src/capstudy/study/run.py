@@ -29,7 +29,7 @@ from capstudy.study.yaml_files import read_yaml
 RUN = Format("run", 1)
 # The environment variable that holds the frozen run's folder. Cluster jobs and scripts inherit it
 # from the process that submits them.
-_FROZEN = "CAPSTUDY_FROZEN_RUN"
+FROZEN_VARIABLE = "CAPSTUDYFROZEN_VARIABLE_RUN"
 
 
 class RunSettings(Site):
@@ -79,7 +79,7 @@ class Run(BaseModel, frozen=True):
     def freeze(self, folder: Path) -> None:
         """Write the run for its jobs, which find the folder in their environment."""
         write_record(folder / "run.json", self.model_dump(mode="json"), RUN)
-        os.environ[_FROZEN] = str(folder.resolve())
+        os.environ[FROZEN_VARIABLE] = str(folder.resolve())
 
     @classmethod
     def frozen(cls) -> Self:
@@ -120,9 +120,9 @@ class Run(BaseModel, frozen=True):
 
 
 def frozen_folder() -> Path:
-    if _FROZEN not in os.environ:
-        raise InputError(f"This job lacks {_FROZEN}. Let sbatch export its environment.")
-    return Path(os.environ[_FROZEN])
+    if FROZEN_VARIABLE not in os.environ:
+        raise InputError(f"This job lacks {FROZEN_VARIABLE}. Let sbatch export its environment.")
+    return Path(os.environ[FROZEN_VARIABLE])
 
 
 def frozen_plan(study: str) -> Plan:

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
 from capstudy.errors import InputError, choices
+from capstudy.features.image_sets import FROZEN
+from capstudy.features.settings import BackboneSettings
 from capstudy.settings import check_name
 from capstudy.systems.base import Component, LanguageModel, Rescorer, StudySystem
 from capstudy.systems.catalogue import BUILT_IN, DESCRIPTIONS, FAMILIES
@@ -69,7 +71,15 @@ class Systems(dict[str, StudySystem]):
     def for_new_images(self) -> list[str]:
         """The systems that need nothing but an image: no references, and no rule of the user's."""
         systems = [*self.rows, *self.of(RerankedSystem).values()]
-        return list(dict.fromkeys(row.name for row in systems if row.can_caption_new_images))
+        able = (row for row in systems if row.can_caption_new_images)
+        return list(dict.fromkeys(row.name for row in able if not self.given_backbone(row)))
+
+    def given_backbone(self, system: StudySystem) -> BackboneSettings | None:
+        """Return the backbone, if any, whose features the system reads from files."""
+        names, study = set(system.feature_names) - {"oracle"}, self.study
+        used = [study.backbone] if names & FROZEN else []
+        used += [study.detector_backbone] if names - FROZEN and study.backbone else []
+        return next((backbone for backbone in used if backbone and backbone.is_given), None)
 
     def component(self, name: str) -> Component | None:
         if name not in self._components:

@@ -3,8 +3,10 @@
 import logging
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import cache
+from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -16,6 +18,7 @@ from capstudy.training.layers import Lstm
 log = logging.getLogger(__name__)
 
 Device = torch.device | str
+_DEVICE_FILES = Path("/dev")
 
 
 def choose_device(policy: str, threads: int) -> torch.device:
@@ -24,17 +27,37 @@ def choose_device(policy: str, threads: int) -> torch.device:
     # Saturated gates give subnormal gradients, which a CPU handles many times more slowly.
     torch.set_flush_denormal(True)
     keep_freed_memory()
-    use_gpu = policy != "cpu" and torch.cuda.is_available()
-    if policy == "gpu" and not use_gpu:
+    device = available_device(policy)
+    if policy == "gpu" and device.type == "cpu":
         raise InputError(
             f"The study asks for a GPU, but torch {torch.__version__} has none: {_why_no_gpu()}\n"
             "See docs/cluster.md. A study small enough for the CPU may set compute.device: auto."
         )
-    device = torch.device("cuda" if use_gpu else "cpu")
-    name = torch.cuda.get_device_name(device) if use_gpu else "cpu"
+    name = torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu"
     has = "with" if has_bfloat16(device) else "without"
     log.info("Device: %s %s support for bfloat16, threads: %d", name, has, threads)
     return device
+
+
+def available_device(policy: str) -> torch.device:
+    """Return the GPU if there is one and `policy` allows it, and otherwise the CPU."""
+    if policy != "cpu" and torch.cuda.is_available():
+        # Newer releases of torch hand some products to Triton, which needs a C compiler and
+        # Python's headers. Compute nodes often have neither.
+        with suppress(ModuleNotFoundError):
+            import_module("torch.backends.python_native").triton.enabled = False
+        return torch.device("cuda")
+    if policy != "cpu" and _holds_a_card():
+        raise InputError(
+            f"Slurm has given this job a GPU, but torch {torch.__version__} cannot use it: "
+            f"{_why_no_gpu()}\nInstall a torch that suits the driver, or set compute.device: cpu."
+        )
+    return torch.device("cpu")
+
+
+def _holds_a_card() -> bool:
+    is_allocated = any(os.environ.get(name) for name in ("SLURM_JOB_GPUS", "SLURM_STEP_GPUS"))
+    return is_allocated and any(_DEVICE_FILES.glob("nvidia[0-9]*"))
 
 
 def _why_no_gpu() -> str:
@@ -108,6 +131,11 @@ def _warn_of_forced_tf32() -> None:
             "NVIDIA_TF32_OVERRIDE is set, so the GPU may search in TF32 whatever torch asks, and "
             "captions may differ from those of float32. Unset it, or set it to 0."
         )
+
+
+def fits_on(device: torch.device, size: int) -> bool:
+    """Whether `size` bytes of data may stay on a device: they take at most half of a GPU's room."""
+    return device.type != "cuda" or 2 * size <= torch.cuda.mem_get_info(device)[0]
 
 
 def send(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:

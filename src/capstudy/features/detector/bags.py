@@ -15,7 +15,7 @@ from capstudy.features.backbones.base import Backbone
 from capstudy.features.batches import pixel_batches
 from capstudy.features.detector.model import WordDetector, noisy_or
 from capstudy.store.progress import progress
-from capstudy.training.device import mixed_precision, send
+from capstudy.training.device import fits_on, mixed_precision, send
 from capstudy.training.loop import Rows
 
 
@@ -50,7 +50,7 @@ class StoredBags:
 
         Then no training step has to copy them.
         """
-        if device.type != "cuda" or 2 * self.regions.nbytes > torch.cuda.mem_get_info(device)[0]:
+        if device.type != "cuda" or not fits_on(device, self.regions.nbytes):
             return self
         return StoredBags(torch.as_tensor(self.regions).to(device))
 

@@ -30,6 +30,9 @@ class ObjectLabels(Source):
     def _instances(self) -> list[Instances]:
         return list(map(read_instances, self.files))
 
+    def region_shape(self) -> None:
+        return None
+
     def ids(self) -> list[str]:
         return [image for file in self._instances for image in file.boxes]
 

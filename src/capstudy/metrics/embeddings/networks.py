@@ -15,6 +15,7 @@ from capstudy.features.batches import in_batches, pixel_batches
 from capstudy.hub import cached_revision, from_hub
 from capstudy.metrics.embeddings.cache import Encoded, Vectors
 from capstudy.metrics.models import Model
+from capstudy.training.device import available_device, full_float32
 
 log = logging.getLogger(__name__)
 
@@ -31,8 +32,7 @@ class Network:
 
     def __init__(self, chosen: Model, device: str) -> None:
         self.role, self.name, self.commit = chosen.role, chosen.source, chosen.commit or ""
-        name, layer, use_gpu = self.name, chosen.layer, device != "cpu"
-        self.device = torch.device("cuda" if use_gpu and torch.cuda.is_available() else "cpu")
+        name, layer, self.device = self.name, chosen.layer, available_device(device)
         config = self._load(transformers.AutoConfig)
         self.commit = self.commit or cached_revision(name) or ""
         self._check(config, layer)
@@ -69,7 +69,7 @@ class Network:
             in_batches(paths, self.device),
             lambda image: self.processor(images=image, return_tensors="pt")["pixel_values"][0],
         ):
-            with torch.inference_mode():
+            with torch.inference_mode(), full_float32():
                 output = self.model.get_image_features(pixel_values=pixels.to(self.device))
             yield from (Encoded(vector[None]) for vector in self._unit(output.pooler_output))
 
@@ -91,6 +91,7 @@ class Network:
                 yield Encoded(vectors[:length], length > self.window)
 
     @torch.inference_mode()
+    @full_float32()
     def _forward(self, inputs: Any) -> Tensor:
         """Encode texts as (texts, tokens, width) for BERTScore, and otherwise (texts, 1, width)."""
         inputs = inputs.to(self.device)

@@ -46,6 +46,8 @@ tables:
       mrnn: [8.8, 29.0, 25.7]
       d-me+dmsm+mrnn: [5.7, 34.2, 27.3]
       knn: [5.5, 27.6, 26.0]
+  language_errors:
+    place: Table 5
   repetition:
     place: Table 6
     columns: [unique, seen_in_training]

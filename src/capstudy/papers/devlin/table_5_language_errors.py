@@ -1,8 +1,8 @@
 """Counts of the errors that Devlin et al. describe (section 4 and Table 5)."""
 
+from capstudy.analysis.error_patterns import PATTERNS
 from capstudy.analysis.repetition import one_human_each
 from capstudy.analysis.results import Results, caption_files
-from capstudy.papers.devlin.error_patterns import PATTERNS
 from capstudy.report.rows import share, system_row
 from capstudy.report.score_cells import SYSTEM
 from capstudy.report.table import Cell, Column, Detail, Name, Row, Table

@@ -17,6 +17,21 @@ both-beat-attributes:
   compare: [lstm-a3, above, lstm-a1]
   metric: cider_d
   source: attribute_models
+a2-beats-a1:
+  says: Adding the image before the attributes beats attributes alone.
+  compare: [lstm-a2, above, lstm-a1]
+  metric: cider_d
+  source: attribute_models
+a2-beats-lstm:
+  says: LSTM-A2 beats the image alone.
+  compare: [lstm-a2, above, lstm]
+  metric: cider_d
+  source: attribute_models
+a5-beats-lstm:
+  says: LSTM-A5 beats the image alone.
+  compare: [lstm-a5, above, lstm]
+  metric: cider_d
+  source: attribute_models
 a3-beats-a2:
   says: Feeding the attributes first beats feeding the image first.
   compare: [lstm-a3, above, lstm-a2]
@@ -42,6 +57,22 @@ a5-beats-semantic-attention:
   compare: [lstm-a5, above, semantic-attention]
   metric: cider_d
   source: attribute_models
+# The paper quotes no CIDEr-D for these two.
+a5-beats-hard-attention:
+  says: LSTM-A5 beats hard attention.
+  compare: [lstm-a5, above, hard-attention]
+  metric: bleu_4
+  source: attribute_models
+a5-beats-soft-attention:
+  says: LSTM-A5 beats soft attention.
+  compare: [lstm-a5, above, soft-attention]
+  metric: bleu_4
+  source: attribute_models
+a5-beats-sentence-condition:
+  says: LSTM-A5 beats sentence-conditioned attention.
+  compare: [lstm-a5, above, sentence-condition]
+  metric: cider_d
+  source: attribute_models
 oracle-is-far-above:
   says: True attributes are far better than detected ones.
   compare: [lstm-a-oracle, above, lstm-a3]
@@ -57,6 +88,18 @@ middle-beam-beats-narrow:
 middle-beam-beats-wide:
   says: Quality peaks at a middle beam size, above the widest.
   compare: [lstm-a3, above, lstm-a3]
+  beams: [3, 5]
+  metric: cider_d
+  source: beam_size
+a5-middle-beam-beats-narrow:
+  says: LSTM-A5 also peaks at a middle beam size, above the narrowest.
+  compare: [lstm-a5, above, lstm-a5]
+  beams: [3, 1]
+  metric: cider_d
+  source: beam_size
+a5-middle-beam-beats-wide:
+  says: LSTM-A5 also peaks at a middle beam size, above the widest.
+  compare: [lstm-a5, above, lstm-a5]
   beams: [3, 5]
   metric: cider_d
   source: beam_size
@@ -78,5 +121,15 @@ a3-leads-lstm-in-m2:
 a3-leads-lrcn-in-m2:
   says: LSTM-A3 passes for a person more often than LRCN.
   compare: [lstm-a3, above, lrcn]
+  metric: m2
+  source: user_study
+a3-leads-captionbot-in-m1:
+  says: People rate LSTM-A3 as good as themselves more often than CaptionBot.
+  compare: [lstm-a3, above, captionbot]
+  metric: m1
+  source: user_study
+a3-leads-captionbot-in-m2:
+  says: LSTM-A3 passes for a person more often than CaptionBot.
+  compare: [lstm-a3, above, captionbot]
   metric: m2
   source: user_study

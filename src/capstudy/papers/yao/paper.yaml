@@ -24,7 +24,7 @@ judged:
   m1: [lstm-a3, captionbot, lstm, lrcn]
   m2: [lstm-a3, captionbot, lstm, lrcn]
 # The titles of published rows that can only be outside systems.
-other_systems: {captionbot: CaptionBot}
+other_systems: {captionbot: CaptionBot, nic: NIC}
 
 # The paper's own figures, on COCO 2014, under the names of our targets, rows and columns. They are
 # the only figures that are typed in, and are always shown as published.
@@ -33,6 +33,7 @@ tables:
     place: Table 1
     columns: [bleu_1, bleu_2, bleu_3, bleu_4, meteor, rouge_l, cider_d, spice]
     rows:
+      nic: [66.6, 45.1, 30.4, 20.3, null, null, null, null]
       lrcn: [69.7, 51.9, 38.0, 27.8, 22.9, 50.8, 83.7, 15.8]
       hard-attention: [71.8, 50.4, 35.7, 25.0, 23.0, null, null, null]
       soft-attention: [70.7, 49.2, 34.4, 24.3, 23.9, null, null, null]
@@ -51,6 +52,12 @@ tables:
     rows:
       LSTM-A3, c5: [75.1, 58.8, 44.9, 34.3, 26.6, 55.2, 104.9]
       LSTM-A3, c40: [92.6, 85.1, 75.1, 64.6, 36.1, 70.9, 105.3]
+      ATT, c5: [73.1, 56.5, 42.4, 31.6, 25.0, 53.5, 94.3]
+      ATT, c40: [90.0, 81.5, 70.9, 59.9, 33.5, 68.2, 95.8]
+      Google, c5: [71.3, 54.2, 40.7, 30.9, 25.4, 53.0, 94.3]
+      Google, c40: [89.5, 80.2, 69.4, 58.7, 34.6, 68.2, 94.6]
+      MSR Captivator, c5: [71.5, 54.3, 40.7, 30.8, 24.8, 52.6, 93.1]
+      MSR Captivator, c40: [90.7, 81.9, 71.0, 60.1, 33.9, 68.0, 93.7]
   user_study:
     place: Table 3
     columns: [m1, m2]

@@ -143,12 +143,13 @@ def _measured(plan: Plan, found: Finding) -> str:
         return ""
     claim, (difference, low, high) = found.claim, found.estimate
     first, *other = claims.side_names(plan, claim)
-    second, (side, bound) = (other or [f"{claim.number:g}"])[0], claim.bound
+    second = (other or [f"{claim.number:g}"])[0]
     size = f"{abs(difference):.1f} {'above' if difference >= 0 else 'below'}"
-    limit = f" The claim is a difference {'above' if side > 0 else 'below'} {_signed(bound)}."
+    bounds = (f"{'above' if side > 0 else 'below'} {_signed(at)}" for side, at in claim.bounds)
+    limit = f" The claim is a difference {' and '.join(bounds)}."
     return (
         f"In {claims.measure_name(plan, claim)}, {first} is {size} {second}, with an interval from "
-        f"{_signed(low)} to {_signed(high)}.{limit * bool(bound)}"
+        f"{_signed(low)} to {_signed(high)}.{limit * bool(claim.margin)}"
     )
 
 

@@ -83,8 +83,9 @@ def measure_name(plan: Plan, claim: Claim) -> str:
 
 def comparison(plan: Plan, claim: Claim) -> str:
     """Return the claim as an inequality, such as `BLEU-4: k-NN - MRNN > -1`."""
-    (side, bound), difference = claim.bound, " \u2013 ".join(side_names(plan, claim))
-    return f"{measure_name(plan, claim)}: {difference} {'><'[side < 0]} {bound + claim.number:zg}"
+    bounds = (f"{'><'[side < 0]} {bound + claim.number:zg}" for side, bound in claim.bounds)
+    difference = " \u2013 ".join(side_names(plan, claim))
+    return f"{measure_name(plan, claim)}: {difference} {' and '.join(bounds)}"
 
 
 def _described(images: Images) -> str:
@@ -231,7 +232,7 @@ def draw_panel(axes: "Axes", lines: Sequence[Line], says: Sequence[str], metric:
     marked = [
         0,
         *(estimate.difference for estimate in estimates),
-        *(finding.claim.bound[1] for finding in found),
+        *(bound for finding in found for _, bound in finding.claim.bounds),
     ]
     marked += filter(None, (published_difference(finding) for finding in found))
     # An interval from two seeds can be so wide that it would flatten the others.
@@ -246,7 +247,8 @@ def draw_panel(axes: "Axes", lines: Sequence[Line], says: Sequence[str], metric:
         for end, arrow in [(left, "<")] * (low < left) + [(right, ">")] * (high > right):
             axes.plot(end, y, arrow, color=colour)
         axes.plot(difference, y, marker, color=colour)
-        axes.plot(finding.claim.bound[1], y, "|", color=INK, markersize=9, markeredgewidth=0.7)
+        for _, bound in finding.claim.bounds:
+            axes.plot(bound, y, "|", color=INK, markersize=9, markeredgewidth=0.7)
         if (theirs := published_difference(finding)) is not None:
             axes.plot(theirs, y, "x", color=INK, markeredgewidth=0.8)
         words = (

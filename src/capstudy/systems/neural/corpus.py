@@ -12,7 +12,7 @@ from torch import Tensor
 from capstudy.data.stored import SplitCaptions
 from capstudy.systems.neural.decoder import Decoder, Inputs, log_likelihoods
 from capstudy.text.vocabulary import PAD, Vocabulary
-from capstudy.training.device import Device
+from capstudy.training.device import Device, fits_on, send
 from capstudy.training.loop import Rows
 
 # Each input of a network, a row an image.
@@ -26,7 +26,10 @@ def as_inputs(features: Features, images: slice | Rows, device: Device) -> Input
 
 
 class Corpus:
-    """A split's captions and features, kept on the device so a step copies only row numbers."""
+    """A split's captions and features, kept on the device so a step copies only row numbers.
+
+    Features that a GPU has no room for stay on the host.
+    """
 
     def __init__(
         self,
@@ -42,7 +45,11 @@ class Corpus:
         self.lengths = (self.encoded != PAD).sum(1)
         self.words = torch.from_numpy(self.encoded).to(device)
         self.owners = torch.from_numpy(captions.owners).to(device)
-        self.features = {kind: torch.from_numpy(rows).to(device) for kind, rows in features.items()}
+        fits = fits_on(device, sum(rows.nbytes for rows in features.values()))
+        self._place = device if fits else torch.device("cpu")
+        self.features = {
+            kind: torch.from_numpy(rows).to(self._place) for kind, rows in features.items()
+        }
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -56,7 +63,8 @@ class Corpus:
         return np.array_split(by_length, math.ceil(len(self) / batch_size))
 
     def inputs(self, images: Tensor) -> Inputs:
-        return {kind: values[images].float() for kind, values in self.features.items()}
+        rows, device = images.to(self._place), self.words.device
+        return {kind: send(values[rows], device).float() for kind, values in self.features.items()}
 
     def batch(self, rows: Rows) -> tuple[Inputs, Tensor]:
         index = torch.from_numpy(rows).to(self.words.device, non_blocking=True)

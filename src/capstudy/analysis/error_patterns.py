@@ -4,7 +4,7 @@ A pattern is no parser: it misses some errors and flags some sound captions.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 _PLACE_OF_IT = re.compile(
@@ -54,6 +54,9 @@ class Pattern(NamedTuple):
     title: str
     example: str
     matches: Callable[[str], bool]
+
+    def matching(self, captions: Iterable[str]) -> list[bool]:
+        return list(map(self.matches, captions))
 
 
 PATTERNS = {

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pyarrow as pa
@@ -15,6 +16,7 @@ from hypothesis import strategies as st
 
 from capstudy.data import limits
 from capstudy.data.readers.captions import read_caption_columns, read_references
+from capstudy.data.readers.decoding import decode
 from capstudy.data.settings import ColumnSettings
 from capstudy.errors import InputError
 
@@ -84,7 +86,6 @@ SAME_TABLE = {
     "crlf": delimited().replace("\n", "\r\n"),
     "cr": delimited().replace("\n", "\r"),
     "utf-16": delimited("\t").encode("utf-16"),
-    "utf-16 with no mark": delimited().encode("utf-16-be"),
     "utf-32": delimited().encode("utf-32"),
     "windows-1252": delimited().encode("cp1252"),
     "decomposed accents": delimited().replace("é", "e\u0301"),
@@ -211,7 +212,7 @@ def test_other_scripts_in_an_ascii_locale_and_without_pandas(saved):
         "print(ascii(read(sys.argv[1])), 'pandas' in sys.modules)"
     )
     locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    command = [sys.executable, "-c", program, saved("id,caption\n1,犬 كلب 🐕\n")]
+    command = [sys.executable, "-c", program, saved('{"1": "犬 كلب 🐕"}')]
     printed = subprocess.check_output(command, env=os.environ | locale, text=True)
     assert printed == ascii({"1": ["犬 كلب 🐕"]}) + " False\n"
 
@@ -224,22 +225,24 @@ def test_chosen_columns(saved):
 FAULTS = {
     "is empty": "\n",
     "holds no captions": "image,caption\n",
-    "has no columns.*'shot', 'words'": "shot,words\na,b\n",
+    "holds sentences.*\nIts columns are shot, words": "shot,words\na,b\n",
     "text, description could hold": "image,text,description\na,b,c\n",
-    "caption, Caption could hold": "image,caption,Caption\na,b,c\n",
+    "caption, Caption have one name": "image,caption,Caption\na,b,c\n",
     "line 3: nothing under 'image'": "image,caption\na,b\n,c\n",
     "line 2: a quotation mark is not closed": 'image,caption\na,"b\nc,d\n',
-    "line 2: 4 cells under 3 headers": "image,caption,split\na,red, white,train\n",
+    "line 2: more cells than the 3 headers": "image,caption,split\na,red, white,train\n",
     "line 2: expected an image and a caption": "a.jpg#0\ta\ndog\n",
-    "line 3: the encoding is mixed": "image,caption\na,é\n".encode() + b"b,\xe9\n",
+    "the encoding is mixed": "image,caption\na,é\n".encode() + b"b,\xe9\n",
+    "is mixed or unknown": "image,caption\n1,Собака бежит по траве\n".encode("cp1251"),
+    "is not text; save it as UTF-8": delimited().encode("utf-16-be"),
     "line 2, column 1: not valid JSON": '[{"image_id": 1, "caption": "a"},\n',
     "line 1, column 1: not valid JSON": "// a comment\n[]",
     "entry 2: nothing under 'id'": {"id": {"0": 7}, "caption": {"0": "a", "1": "b"}},
     "entry 2: nothing under 'image_id'": [RECORDS[0], {"caption": "a"}],
-    "entry 1: 'image_id' must be a text or a number": [{"image_id": [1], "caption": "a"}],
+    "entry 2: 'image_id' must be a text": [RECORDS[0], {"image_id": [1, 2], "caption": "a"}],
     "entry 1: expected an object": ["a dog"],
-    "no captions in a known form": {"images": [{"id": 1, "file_name": "a.jpg"}]},
-    "more than two columns and no header": "a.jpg,a dog,train\nb.jpg,a cat,val\n",
+    "none of its columns holds sentences": {"images": [{"id": 1, "file_name": "a.jpg"}]},
+    "choose with caption=column2 in": "a.jpg,a dog runs,train\nb.jpg,a cat naps,val\n",
     "limit of 1,000,000 characters a line": "," * 1_000_001,
     "is not text": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR",
     "save it as plain xlsx": b"\xd0\xcf\x11\xe0\xa1\xb1",
@@ -247,7 +250,7 @@ FAULTS = {
     "not readable as Parquet": SAME_TABLE["parquet"][:200],
     "each hold such a table": workbook(*[[["id", "caption"], [1, "a"]]] * 2),
     "line 2: a caption is past the limit of 10,000": "id,caption\n1," + "a" * 10_001,
-    "line 2: a cell is past the limit": "id,caption\n1," + "a" * 200_000,
+    "line 2: a caption is past the limit": "id,caption\n1," + "a" * 200_000,
     "limit of 32 levels": "[" * 100_000,
     "number too long": '[{"image_id": ' + "1" * 5000 + "}]",
 }
@@ -259,7 +262,7 @@ def test_a_fault_is_named_with_its_file(saved, message):
     with pytest.raises(InputError, match=message) as raised:
         read_references(path)
     assert str(raised.value).startswith(str(path))
-    assert "\n" not in str(raised.value)
+    assert str(raised.value).count("\n") <= 1
 
 
 def test_brackets_in_captions_are_not_nesting(saved):
@@ -314,3 +317,8 @@ def test_real_files_give_a_caption_a_line(real_data, name, header_lines, first):
     found = pairs(real_data / name)
     assert len(found) == len((real_data / name).read_bytes().splitlines()) - header_lines
     assert found[0][0] == first
+
+
+@given(st.text("a 🐕→\u200b£Ü★é²", min_size=1), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
+def test_unicode_is_never_taken_for_a_code_page(text, encoding):
+    assert decode(f"1,{text}".encode(encoding), Path("captions")) == f"1,{text}"

@@ -336,7 +336,7 @@ def test_many_strays_are_an_error_unless_allowed(root):
 @pytest.mark.parametrize(
     ("values", "message"),
     [
-        ({"method": "lists", "val": "v.txt"}, "needs `val` and `test`"),
+        ({"method": "lists", "val": "v.txt"}, "needs `test`"),
         ({"val": 0.2}, "set `val_fraction`"),
         ({"file": "k.json"}, "is for method 'karpathy'"),
         ({"val_fraction": 0.5, "test_fraction": 0.5}, "nothing to train on"),

@@ -60,7 +60,7 @@ SAMPLES = [
 XM3600 = json_lines(
     {"image/key": i, "image/locale": "de"}
     | {
-        "de": {"caption": ["Ein Bild"], "caption/tokenized": ["Ein Bild"]},
+        "de": {"caption": ["Ein Bild von etwas"], "caption/tokenized": ["Ein Bild von etwas"]},
         "en": {"caption": captions},
     }
     for i, captions in TRUTH.items()
@@ -212,13 +212,16 @@ def test_a_harness_file_is_both_sides(tmp_path, reader):
 @pytest.mark.parametrize(
     ("contents", "message"),
     [
-        (XM3600, "choose with caption=de.caption or caption=en.caption in --columns"),
+        (XM3600, "choose with caption=de.caption or caption=en.caption in --references-columns"),
         (REFERENCES["flickr8k-cn, two languages"][1], "caption=zh-CN or caption=en"),
-        (REFERENCES["llava, chosen turn"][1], "entry 1: .* caption=conversations.1.value or"),
-        ([{"id": 1, "caption": {"en": "a b", "de": "c d"}}], "caption=caption.en or caption=capt"),
-        ([{"doc_id": 0, "filtered_resps": ["a"], "target": "b"}], "choose with image_id=NAME"),
-        ({"caption": {"0": "a b", "1": "c d"}}, "choose with image_id=NAME"),
-        (pd.DataFrame({"shot": [1], "words": ["a"]}).to_json(), "columns are 'shot', 'words'"),
+        (REFERENCES["llava, chosen turn"][1], "entry 1: .* with caption=conversations.3.value"),
+        (
+            [{"id": 1, "caption": {"en": "a b c", "de": "c d e"}}],
+            "caption=caption.en or caption=capt",
+        ),
+        ([{"doc_id": 0, "filtered_resps": ["a"], "target": "b"}], "names the images of the other"),
+        ({"caption": {"0": "a b", "1": "c d", "2": "e f"}}, "choose with image_id=index"),
+        (pd.DataFrame({"shot": [1], "words": ["a"]}).to_json(), "columns are shot, words"),
     ],
 )
 def test_two_readings_are_refused_with_the_option(tmp_path, contents, message):
@@ -231,7 +234,7 @@ def test_columns_go_to_the_files_that_have_them(tmp_path):
     references = save(tmp_path / "references", coco())
     results = save(tmp_path / "results", records)
     assert scores(results, references, columns="image_id=n, caption=out.text") == scores()
-    with pytest.raises(InputError, match=r"no column 'out\.txt'; its columns are .*'out\.text'"):
+    with pytest.raises(InputError, match=r"no column 'out\.txt'; choose with caption=out\.text"):
         scores(results, references, columns="image_id=n,caption=out.txt")
     with pytest.raises(InputError, match="has no column 'typo'"):
         scores(SAID, references, columns="caption=typo")

@@ -149,10 +149,13 @@ def test_lists_without_spaces_that_are_captions(tmp_path):
 
 
 def test_labels_beside_an_unread_column_are_refused_unless_they_are_chosen(tmp_path):
-    file = save(tmp_path / "file", table([(i, "bird", SAID[i]) for i in SAID], "id", "text", "b"))
-    with pytest.raises(InputError, match=r"single token, .* caption=b in --columns"):
+    tags = dict(zip(SAID, ["bird", "boats", "kite"], strict=True))
+    file = save(tmp_path / "file", table([(i, tags[i], SAID[i]) for i in SAID], "id", "text", "b"))
+    with pytest.raises(
+        InputError, match=r"(single token|little to do).* caption=b.* in --results-columns"
+    ):
         scores(file)
-    assert scores(file, columns="caption=text") == scores(dict.fromkeys(SAID, "bird"))
+    assert scores(file, columns="caption=text") == scores(tags)
 
 
 @pytest.mark.parametrize("truth", ["caption", "text"])
@@ -161,7 +164,7 @@ def test_results_beside_the_truth_are_refused(tmp_path, truth, said):
     path = save(
         tmp_path / "file", table([(i, TRUTH[i][0], SAID[i]) for i in SAID], "id", truth, said)
     )
-    with pytest.raises(InputError, match=f"caption={truth} or caption={said} in --columns"):
+    with pytest.raises(InputError, match=f"caption={truth} or caption={said} in --results-columns"):
         scores(path)
     assert scores(path, columns={"caption": said}) == scores()
 
@@ -172,13 +175,13 @@ def test_headers_that_say_which_side_they_are(tmp_path):
     assert scores(path, path) == scores()
     save(path, table(rows, "id", "references", "caption"))
     assert scores(path) == scores()
-    with pytest.raises(InputError, match="caption=caption or caption=references"):
+    with pytest.raises(InputError, match="caption=references or caption=caption"):
         scores(SAID, path)
 
 
 def test_results_that_equal_their_references(tmp_path):
     rows = [(i, TRUTH[i][1].upper(), SAID[i]) for i in SAID]
-    with pytest.raises(InputError, match=r"100% of the results equal .* other columns are blip2"):
+    with pytest.raises(InputError, match=r"100% of the results equal .* with caption=blip2"):
         scores(save(tmp_path / "file", table(rows, "id", "caption", "blip2")))
 
 
@@ -224,7 +227,9 @@ def numbered_files(counter="imgid"):
 def test_ids_that_fit_a_counter_and_the_file_names(tmp_path, counter, karpathy):
     images = numbered_files(counter)
     path = save(tmp_path / "file", {"images": images} if karpathy else images)
-    with pytest.raises(InputError, match=f"image_id={counter} or image_id=filename in --columns"):
+    with pytest.raises(
+        InputError, match=f"image_id={counter} or image_id=filename in --references-columns"
+    ):
         scores(SAID, path)
     assert scores(SAID, path, columns={"image_id": counter}) == scores()
     shifted = {int(image) + 1: text for image, text in SAID.items()}
@@ -265,5 +270,5 @@ def test_an_outside_system_is_checked_alike(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="`image_id: imgid` or `image_id: filename`"):
         captions("b")
     assert captions("b", image_id="imgid") == SAID
-    with pytest.raises(InputError, match=r"100% of the results equal .* `as_is: true`"):
+    with pytest.raises(InputError, match=r"100% of the results equal .* with `caption: b`"):
         captions("a", image_id="imgid")

@@ -47,7 +47,7 @@ def test_a_study_names_a_reader(folder):
     for n in range(10):
         (folder / f"{n}.jpg").write_text(str(n))
     data = {"name": "mine", "path": "set.xml"}
-    with pytest.raises(InputError, match="has no columns"):
+    with pytest.raises(InputError, match="has no usual header"):
         load_dataset(DataSettings(**data), SplitSettings())
     assert "own_readers" not in sys.modules
     found = load_dataset(DataSettings(**data, reader="own_readers:Xml"), SplitSettings()).captions

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from pathlib import Path
 
 import pytest
 
@@ -29,7 +30,7 @@ def reads(tmp_path, monkeypatch):
 
 def references(path, columns=None):
     files = ScoredFiles(columns, None, None)
-    return files.references(path), files.sources
+    return files.read({}, Path(path), None)[1], files.sources
 
 
 def test_the_same_bytes_are_parsed_once_wherever_they_lie(tmp_path, reads):

@@ -10,7 +10,7 @@ def test_the_header_is_found_below_a_title(tmp_path, top, columns):
     path = tmp_path / "batch.csv"
     path.write_text(top + 'Worker ID;Answer;Note\n007;NA;"two\nlines"\n\n8;1,5\n')
     table = read_rows(path, columns)
-    assert table.rows == [["007", "NA", "two\nlines"], ["8", "1,5", ""]]
+    assert table.columns == [("007", "8"), ("NA", "1,5"), ("two\nlines", "")]
     assert table.texts("WorkerId") == ["007", "8"]
     assert table.place(1) == f"{path}, line 7"
 

@@ -3,22 +3,28 @@
 import logging
 import re
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 
 from capstudy.data.folders import is_note, split_of_file
 from capstudy.data.ids import is_image
 from capstudy.data.readers.captions import read_captions
-from capstudy.data.readers.layouts.sidecars import sidecars
+from capstudy.data.readers.decoding import UnrecognisedError, read_bytes
+from capstudy.data.readers.json_text import is_json
 from capstudy.data.readers.reading import Reading
 from capstudy.data.readers.roles import Role
-from capstudy.data.readers.table import UnrecognisedError
+from capstudy.data.readers.sidecars import sidecars
 from capstudy.data.settings import ColumnSettings
 from capstudy.errors import InputError, first_few
 
 log = logging.getLogger(__name__)
 
 _ARCHIVES = (".tar", ".tar.gz", ".tgz")
-_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".token", ".parquet", ".xlsx")
+_COLUMNAR = (".parquet", ".arrow", ".feather")
+_SUFFIXES = (
+    *(".json", ".jsonl", ".jsonlines", ".ndjson", ".csv", ".tsv", ".txt", ".token", ".xlsx"),
+    *_COLUMNAR,
+)
 _COCO = re.compile(r"captions_(?:train|val)(\d{4})\.json")
 # Caption files that are known by name. They come with other files that also read as captions, such
 # as Flickr8k's lemmas.
@@ -26,8 +32,10 @@ _WELL_KNOWN = [
     re.compile(r"flickr_?8k\.token\.txt|results_20130124\.token", re.IGNORECASE),
     re.compile(r"metadata\.(jsonl|csv|parquet)"),
 ]
-# These layouts are often made from a folder's own captions, or hold a system's answers.
-_SECONDARY = {"pandas", "llava", "llava-answers", "lmms-eval", "vlmevalkit"}
+# What Hugging Face's `save_to_disk` and its cache leave beside the shards `data-*.arrow`.
+_BESIDE_ARROW = re.compile(
+    r"(.*/)?(state\.json|dataset_dict\.json|cache-\w+\.arrow|indices\.arrow)"
+)
 _DEEPEST_CAPTION_FILE = 2
 _MOST_CANDIDATES = 30
 
@@ -90,13 +98,11 @@ def recognised(
             raise _which_file(root, candidates)
         candidates = []
     tables = readable(candidates)
-    used = {
-        file: reading for file, reading in tables.items() if reading.source.reader not in _SECONDARY
-    }
+    used = {file: reading for file, reading in tables.items() if not reading.is_secondary}
     if not used and (beside or (only_text and not tables)):
         used = {".": read_captions(root, role, chosen, reader)}
     # Archives come last, because a folder often keeps the archive that it was unpacked from.
-    if used := used or tables or readable(archives):
+    if used := used or tables or readable(archives) or readable(_json_files(root, files)):
         _one_set(root, list(used))
         unread = [file for file in tables if file not in used]
         unread += ["the text files beside the images"] * bool(beside and "." not in used)
@@ -109,8 +115,8 @@ def recognised(
     if refusals:
         raise refusals[min(refusals, key=lambda file: "caption" not in file.lower())]
     raise NoCaptionsError(
-        f"{root} holds no caption file; put a table of image and caption in it, "
-        "or set `captions` under `data`"
+        f"{root} holds no caption file{passed_over(files)}; put a table of image and caption in "
+        "it, or set `captions` under `data`"
     )
 
 
@@ -125,7 +131,28 @@ def _candidates(files: Sequence[str], beside: Mapping[str, str], archives: list[
     # few, any of them may be a table of captions.
     strays = {file for file, image in beside.items() if not is_image(image)}
     skipped |= beside.keys() - (strays if len(strays) < _MOST_CANDIDATES // 2 else set())
+    if any(file.endswith(".arrow") for file in files):
+        skipped |= set(filter(_BESIDE_ARROW.fullmatch, files))
     return [file for file in documents_among(files) if file not in skipped and not is_note(file)]
+
+
+def of_unknown_kind(files: Sequence[str]) -> list[str]:
+    """Return the files whose suffix is that of no photograph and no caption file."""
+    others = (file for file in files if not file.lower().endswith((*_SUFFIXES, *_ARCHIVES)))
+    return [file for file in others if not (is_image(file) or is_note(file))]
+
+
+def passed_over(files: Sequence[str]) -> str:
+    """Return a remark, for a message on what a folder lacks, on the files that were not opened."""
+    others = of_unknown_kind(files)
+    return f" (passed over for their suffix: {first_few(others, 3)})" if others else ""
+
+
+def _json_files(root: Path, files: Sequence[str]) -> list[str]:
+    """Return the files that begin as JSON does, whatever their suffix."""
+    near = (file for file in of_unknown_kind(files) if file.count("/") <= _DEEPEST_CAPTION_FILE)
+    starts = {file: read_bytes(root / file, 64) for file in islice(near, _MOST_CANDIDATES)}
+    return [file for file, start in starts.items() if is_json(start.decode("utf-8-sig", "ignore"))]
 
 
 def _family(file: str) -> str:
@@ -133,7 +160,7 @@ def _family(file: str) -> str:
 
     Shards' names differ only in their numbers, and in a hash that Hugging Face may add.
     """
-    is_shard = file.endswith((".parquet", *_ARCHIVES))
+    is_shard = file.endswith((*_COLUMNAR, *_ARCHIVES))
     return re.sub(r"-[0-9a-f]{16}\b|\d+", "", file) if is_shard else file
 
 

@@ -4,13 +4,15 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from capstudy.data import problems
+from capstudy.data.evidence import KnownImages, checked_results
 from capstudy.data.ids import match_ids
 from capstudy.data.layouts import Layout
 from capstudy.data.needs import ResultsFile
 from capstudy.data.problems import Problem, problems_of
+from capstudy.data.readers.advice import OtherFile
 from capstudy.data.readers.captions import read_captions
 from capstudy.data.readers.roles import DATA, OUTSIDE
-from capstudy.data.results import match_results, refuse_other_ids, results_of
+from capstudy.data.results import match_results, results_of
 from capstudy.errors import InputError, first_few
 
 
@@ -21,13 +23,14 @@ def covered_images(
 
     `names` gives the file name of each image that may be tested.
     """
-    known = {image for columns in layout.captions.values() for image in columns["image_id"]}
+    images = {image for columns in layout.captions.values() for image in columns["image_id"]}
+    known = KnownImages(images, layout.id_column, layout.other_ids, DATA)
     found = []
     for file in files:
         path = Path(file.path).expanduser()
         try:
-            results = results_of(read_captions(path, OUTSIDE, file.columns))
-            refuse_other_ids(path, results, known, layout.id_column, layout.other_ids, DATA)
+            reading = read_captions(path, OUTSIDE, file.columns, other=OtherFile(known.columns))
+            results = results_of(checked_results(reading, file.columns, OUTSIDE, known, {}))
             if not (ids := match_results(results, names)):
                 raise InputError(
                     f"{path} has captions for none of the {len(names):,} images that may be "

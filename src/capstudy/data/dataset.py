@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from capstudy.data import problems
+from capstudy.data.caption_files import passed_over
 from capstudy.data.catalogue import Catalogue, build_catalogue, locate_images
 from capstudy.data.copies import keep_together
 from capstudy.data.covered import covered_images, images_of_results, shared_images
@@ -152,15 +153,18 @@ def _lacks(layout: Layout, data: DataSettings, needs: DataNeeds) -> list[str]:
     """Say what the study needs, if the data has no references or no photographs at all."""
     lacks, folder = [], portable(layout.root / Path(data.photographs or "").expanduser())
     if needs.references and not layout.captions:
-        where = f"{layout.root} holds no caption file" if data.path else "`data` has no `path`"
+        where = f"{layout.root} holds no caption file{passed_over(layout.unopened)}"
+        where = where if data.path else "`data` has no `path`"
         lacks.append(
             f"{needs.references.need('references')}, but {where}. Give a table of image and "
             "caption as `path` or `captions` under `data`."
         )
     if (users := Users([*needs.photographs, *needs.rounds])) and not layout.image_files:
+        remedy = "Convert them to JPEG or PNG, unpack" if layout.unopened else "Unpack"
         lacks.append(
-            f"{users.need('photographs')}, but the folder '{folder}' holds no photographs. Unpack "
-            "them there, or set `photographs` under `data`."
+            f"{users.need('photographs')}, but the folder '{folder}' holds no photographs"
+            f"{passed_over(layout.unopened)}. {remedy} them there, or set `photographs` under "
+            "`data`."
         )
     return lacks
 

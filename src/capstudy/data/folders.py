@@ -84,13 +84,20 @@ def _written_folders() -> list[Path]:
 
 def image_files(folder: Path, images: Sequence[str]) -> list[Path]:
     """Find each image's file, at any depth, by its name, its stem or COCO's number."""
-    names = [name for name in list_files(folder) if is_image(name)]
+    files = list_files(folder)
+    names = [name for name in files if is_image(name)]
     found = match_ids(images, names)
     if absent := [image for image in images if image not in found]:
         if rivals := sorted(possibly_named(absent[:1], names)):
             raise InputError(
                 f"In {folder}, image {absent[0]} has no file of its own: it could be "
                 f"{first_few(rivals)}. Name a folder that holds each image once."
+            )
+        stems = {PurePosixPath(image).stem for image in absent}
+        if others := [f for f in files if PurePosixPath(f).stem in stems and not is_image(f)]:
+            raise InputError(
+                f"In {folder}, {len(absent):,} of the {len(images):,} images have no photograph, "
+                f"and {first_few(others, 3)} were passed over for their suffix. Give JPEG or PNG."
             )
         raise InputError(
             f"{folder} has no file for {len(absent):,} of the {len(images):,} images: "

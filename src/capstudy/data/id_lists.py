@@ -6,7 +6,8 @@ from pathlib import Path
 from capstudy.data.ids import is_image
 from capstudy.data.readers.decoding import decode, read_bytes, split_lines
 from capstudy.data.readers.json_text import is_json, parse_json
-from capstudy.data.readers.table import cell_text, header_key
+from capstudy.data.readers.paths import header_key
+from capstudy.data.readers.table import cell_text
 from capstudy.errors import InputError
 
 _HEADERS = {"id", "imageid", "cocoid", "image", "file", "filename", "imagename"}

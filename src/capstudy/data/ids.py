@@ -7,8 +7,10 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 IMAGE_SUFFIXES = frozenset(
-    ["jpg", "jpeg", "jpe", "jfif", "png", "webp", "bmp", "gif", "tif", "tiff", "ppm", "pgm", "avif"]
-)
+    ["jpg", "jpeg", "jpe", "jfif", "png", "webp", "bmp", "gif", "tif", "tiff", "ppm", "pgm"]
+) | {"avif", "heic", "heif"}
+# Label Studio keeps an upload in its project's folder, with eight hex digits before its name.
+_UPLOADED = re.compile(r"(?:.*/)?upload/\d+/([0-9a-f]{8}-(.+))")
 _NUMBER = re.compile(r"(?:coco_[a-z]+\d{4}_)?0*([0-9]+)(?:\.0+)?")
 
 
@@ -82,7 +84,10 @@ def possibly_named(given: Iterable[str], known: Iterable[str]) -> set[str]:
 def _parse(text: str) -> _Name:
     path = unicodedata.normalize("NFC", text).replace("\\", "/").removeprefix("./")
     folder, _, file = path.rpartition("/")
-    stem = file.rpartition(".")[0] if is_image(file) else file
+    original = file
+    if uploaded := "upload/" in path and _UPLOADED.fullmatch(path):
+        folder, file, original = "", *uploaded.groups()
+    stem = original.rpartition(".")[0] if is_image(original) else original
     return _Name(text, f"/{folder.casefold()}" if folder else "", file, stem.casefold())
 
 
@@ -93,7 +98,11 @@ def _agree(one: _Name, other: _Name) -> bool:
     """
     if not (one.folder.endswith(other.folder) or other.folder.endswith(one.folder)):
         return False
-    if one.stem == other.stem or not (is_image(one.file) and is_image(other.file)):
+    if (
+        one.stem == other.stem
+        or one.file == other.file
+        or not (is_image(one.file) and is_image(other.file))
+    ):
         return True
     # COCO 2017 holds 2014's photographs, without the prefix.
     return one.stem.startswith("coco_") != other.stem.startswith("coco_")

@@ -7,7 +7,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from capstudy.data.caption_files import NoCaptionsError, documents_among, recognised, well_known
+from capstudy.data.caption_files import (
+    NoCaptionsError,
+    documents_among,
+    of_unknown_kind,
+    recognised,
+    well_known,
+)
 from capstudy.data.folders import list_files, split_listed_in
 from capstudy.data.ids import is_image, match_ids
 from capstudy.data.needs import EVERYTHING, DataNeeds
@@ -37,6 +43,8 @@ class Layout:
     id_column: str = ""
     other_ids: OtherIds = field(default_factory=dict)
     unpacked: Path | None = None
+    # The files that were not opened, because of their suffix.
+    unopened: Sequence[str] = ()
 
     @property
     def image_root(self) -> Path:
@@ -50,7 +58,8 @@ def find_layout(data: DataSettings, unpacked: Path, needs: DataNeeds = EVERYTHIN
     captions, or no photographs, if the data has none.
     """
     if data.path is None:
-        return Layout(Path.cwd(), {}, _image_files(Path.cwd(), [], data), {}, [])
+        images, unopened = _image_files(Path.cwd(), [], data)
+        return Layout(Path.cwd(), {}, images, {}, [], unopened=unopened)
     given = Path(data.path).expanduser()
     if not given.exists():
         raise InputError(f"{given} does not exist; give the folder that holds '{data.name}'")
@@ -70,13 +79,14 @@ def find_layout(data: DataSettings, unpacked: Path, needs: DataNeeds = EVERYTHIN
     files = [file for file in files if is_searched or not is_image(file)]
     files = [file for file in files if is_image(file) or (root / file).resolve() not in results]
     documents = documents_among(files)
+    images, unopened = _image_files(root, files, data)
     try:
         readings = {
             file: read_captions(root / file, DATA, data.columns, data.reader)
             for file in named or well_known(root, documents, data.name)
         } or recognised(root, files, DATA, data.columns, data.reader)
     except NoCaptionsError:
-        return Layout(root, {}, _image_files(root, files, data), {}, documents)
+        return Layout(root, {}, images, {}, documents, unopened=unopened)
     sources = [reading.source for reading in readings.values()]
     are_shards = all(map(is_shard, readings.values()))
     for source in [total(sources)] if are_shards and sources[1:] else sources:
@@ -90,21 +100,23 @@ def find_layout(data: DataSettings, unpacked: Path, needs: DataNeeds = EVERYTHIN
         if file not in readings and (split := split_listed_in(file) or split_listed_in(name)):
             id_lists.setdefault(split, file)
 
-    images = _image_files(root, files, data)
     if are_shards and not _are_loose(readings, images):
         captions, images = unpack_shards(readings, data.columns, unpacked)
         return Layout(root, captions, images, id_lists, documents, unpacked=unpacked.resolve())
     captions = {file: reading.columns for file, reading in readings.items()}
     ids = sources[0].columns["image_id"], merged_ids(readings.values())
-    return Layout(root, captions, images, id_lists, documents, *ids)
+    return Layout(root, captions, images, id_lists, documents, *ids, unopened=unopened)
 
 
-def _image_files(root: Path, files: Sequence[str], data: DataSettings) -> list[str]:
+def _image_files(
+    root: Path, files: Sequence[str], data: DataSettings
+) -> tuple[list[str], list[str]]:
+    """Return the photographs, and the files among them that are of an unknown kind."""
     if data.photographs:
         folder = root / Path(data.photographs).expanduser()
         prefix = Path(os.path.relpath(folder, root)).as_posix()
         files = [f"{prefix}/{file}".removeprefix("./") for file in list_files(folder)]
-    return [file for file in files if is_image(file)]
+    return [file for file in files if is_image(file)], of_unknown_kind(files)
 
 
 def _are_loose(readings: Mapping[str, Reading], images: Sequence[str]) -> bool:

@@ -86,11 +86,11 @@ def _read(path: Path) -> Objects:
     if isinstance(found, dict) and "image_id" not in found:
         return listed_objects(found, str(path))
     table = read_rows(path, ["image_id", "object"])
-    by_image: dict[str, list[str]] = {}
+    cells, by_image = table.cells("object"), dict[str, list[str]]()
     for row, image in enumerate(table.texts("image_id")):
         if not image:
             raise InputError(f"{table.place(row)}: the image_id is empty; fill it in.")
-        cell = table.rows[row][table.index("object")]
+        cell = cells[row]
         names = cell if isinstance(cell, list) else re.split("[,;|]", cell_text(cell))
         by_image.setdefault(image, []).extend(filter(None, map(_name, names)))
     return Objects(by_image, str(path))

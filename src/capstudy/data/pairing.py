@@ -3,7 +3,7 @@
 import posixpath
 from collections import Counter
 from collections.abc import Collection, Mapping
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from capstudy.data import problems
 from capstudy.data.catalogue import Catalogue
@@ -47,7 +47,14 @@ def unpaired(
     used = set(paths.values())
     folders = {path.rpartition("/")[0] for path in used} if is_whole else set()
     spare = [p for p in layout.image_files if p not in used and p.rpartition("/")[0] in folders]
+    unopened = _unopened(missing, layout)
     if not data.allow_missing:
+        refuse_many(
+            [file for image, file in unopened.items() if image in required],
+            len(required),
+            f"{layout.root}: photographs were passed over for their suffix",
+            "Convert them to JPEG or PNG",
+        )
         refuse_many(
             [name for image, name in missing.items() if image in required],
             len(required),
@@ -61,9 +68,22 @@ def unpaired(
             "Check that the caption file is whole",
         )
     return [
-        *problems_of(problems.MISSING_IMAGE, dict.fromkeys(missing, "captions left out")),
+        *problems_of(
+            problems.MISSING_IMAGE, {image: _fate(unopened.get(image)) for image in missing}
+        ),
         *problems_of(problems.NO_CAPTION, dict.fromkeys(spare, "left out")),
     ]
+
+
+def _unopened(missing: Mapping[str, str], layout: Layout) -> dict[str, str]:
+    """Return the file of each image that is in the folder, but in a format that is not read."""
+    by_stem = {PurePath(file).stem: file for file in layout.unopened} if missing else {}
+    stems = {image: PurePath(name).stem for image, name in missing.items()}
+    return {image: by_stem[stem] for image, stem in stems.items() if stem in by_stem}
+
+
+def _fate(unopened: str | None) -> str:
+    return "captions left out" + f", as {unopened} was passed over for its suffix" * bool(unopened)
 
 
 def look_at(

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from PIL import Image, ImageFile, UnidentifiedImageError
+from pillow_heif import register_heif_opener
 
 from capstudy.errors import InputError
 from capstudy.store.atomic import StrPath
@@ -21,10 +22,11 @@ THUMBNAIL_SIDE = 16
 MAX_PIXELS = 80_000_000
 MAX_BYTES = 512 * 2**20
 
+register_heif_opener()
 # Naming the formats keeps out EPS, which Pillow hands to Ghostscript.
 _FORMATS = [
     name
-    for name in ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "PPM", "AVIF")
+    for name in ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "PPM", "AVIF", "HEIF")
     if name in Image.registered_extensions().values()
 ]
 _ORIENTATION_TAG = 0x0112

@@ -5,10 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from capstudy.data.ids import is_image, match_ids, possibly_named
+from capstudy.data.ids import match_ids, possibly_named
 from capstudy.data.readers.captions import read_captions
-from capstudy.data.readers.reading import OtherIds, Reading
-from capstudy.data.readers.roles import RESULTS, Role
+from capstudy.data.readers.reading import Reading
+from capstudy.data.readers.roles import RESULTS
 from capstudy.errors import InputError, first_few
 from capstudy.store.atomic import StrPath, write_text
 
@@ -51,39 +51,6 @@ def refuse_twins(source: object, unmatched: Sequence[str], matched: Iterable[str
             f"{source} has more than one caption for {first_few(twins)}, under other names; "
             "results hold one caption an image"
         )
-
-
-def refuse_other_ids(
-    source: object,
-    given: Collection[str],
-    known: Collection[str],
-    column: str,
-    others: OtherIds,
-    role: Role,
-) -> None:
-    """Refuse results whose ids name other images under another column of the references.
-
-    `known` are the references' ids, from `column`. Results that use only those exact ids are always
-    accepted.
-    """
-    if not others or all(image in known for image in given):
-        return
-    matched = match_ids(given, known)
-    for name, images in others.items():
-        # A number fits a file name only loosely, so it is no evidence for that column.
-        named = {given_id: given_id for given_id in given if given_id in images}
-        named |= match_ids(
-            (given_id for given_id in given if is_image(given_id) and given_id not in named), images
-        )
-        if len(named) == len(given) and any(
-            matched.get(given_id) != images[named[given_id]] for given_id in given
-        ):
-            both = len(matched) == len(given)
-            fit = f"both '{name}' and '{column}'" if both else f"'{name}', not '{column}',"
-            choices = role.option("image_id", name, *[column] * both)
-            raise InputError(
-                f"{source}: its ids fit {fit} of the references; choose with {choices}"
-            )
 
 
 def write_results(path: StrPath, captions: Mapping[str, str]) -> None:

@@ -1,21 +1,27 @@
 """The files that `capstudy score` is given, each read with the columns that were chosen for it."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
+from pathlib import Path
+from statistics import median
 from typing import Any
 
 from capstudy.data.caption_files import recognised
+from capstudy.data.evidence import KnownImages, checked_results
 from capstudy.data.folders import list_files
 from capstudy.data.ids import match_ids
-from capstudy.data.readers.captions import open_file, read_file, references_of
+from capstudy.data.readers.advice import OtherFile, advice, id_columns, id_offers
+from capstudy.data.readers.captions import read_file, references_of
+from capstudy.data.readers.decoding import UnrecognisedError
 from capstudy.data.readers.reader import InputFile
 from capstudy.data.readers.reading import Reading, Source, merged_ids, total
 from capstudy.data.readers.roles import REFERENCES, RESULTS, Role
-from capstudy.data.readers.table import UnrecognisedError
+from capstudy.data.readers.rows import caption_table
+from capstudy.data.readers.table import Table
 from capstudy.data.reading_cache import cached_reading
-from capstudy.data.results import refuse_other_ids, results_of
+from capstudy.data.results import results_of
 from capstudy.data.sense import Column
 from capstudy.data.settings import ColumnSettings
 from capstudy.errors import InputError, first_few
@@ -26,13 +32,15 @@ log = logging.getLogger(__name__)
 
 Columns = str | Mapping[str, Any] | None
 """`image_id=X,caption=Y`, or the same as a dictionary."""
+Results = Mapping[str, str]
+References = Mapping[str, Sequence[str]]
 
 
 class ScoredFiles:
-    """Reads the files of results and references, and keeps a record of how each was read.
+    """Reads the results and their references, and checks each against the other.
 
-    `columns` applies to every file that has those columns. `of_results` and `of_references`
-    override it.
+    Each is a file or a dictionary by image id. `columns` applies to every file that has those
+    columns, and `of_results` and `of_references` override it.
     """
 
     def __init__(self, columns: Columns, of_results: Columns, of_references: Columns) -> None:
@@ -41,87 +49,154 @@ class ScoredFiles:
             RESULTS: _parse(of_results, "--results-columns"),
             REFERENCES: _parse(of_references, "--references-columns"),
         }
-        self._results: dict[str, Reading] = {}
-        self._references: Reading | None = None
+        self._files: dict[Path, InputFile] = {}
+        self._readings: dict[tuple[Role, Path], tuple[InputFile, Reading]] = {}
         self._lacking: list[UnrecognisedError] = []
         self._shared_fits = False
         self.sources: list[Source] = []
 
-    def results(self, path: StrPath) -> dict[str, str]:
-        self._results[str(path)] = self._read(path, RESULTS, self._options_by_role[RESULTS])
-        return results_of(self._results[str(path)])
-
-    def references(self, path: StrPath, reader: str | None = None) -> dict[str, list[str]]:
-        self._references = self._read(path, REFERENCES, self._options_by_role[REFERENCES], reader)
-        return references_of(self._references)
+    def read(
+        self,
+        systems: Mapping[str, Path | Results],
+        references: Path | References | None,
+        reader: str | None,
+    ) -> tuple[dict[str, Results], References | None]:
+        """Return each system's results, and the references if there are any."""
+        other = OtherFile(lambda: self._id_columns(references))
+        results = {
+            name: results_of(self._read(given, RESULTS, other))
+            if isinstance(given, Path)
+            else given
+            for name, given in systems.items()
+        }
+        by_image = references
+        known = KnownImages(
+            references if isinstance(references, Mapping) else (), "", {}, REFERENCES
+        )
+        if isinstance(by_image, Path):
+            lengths = [len(str(text)) for each in results.values() for text in each.values()]
+            other = OtherFile(lambda: list(results.values()), median(lengths or [0]))
+            reading = self._read(by_image, REFERENCES, other, reader)
+            by_image = references_of(reading)
+            ids, column = set(reading.columns["image_id"]), reading.source.columns["image_id"]
+            known = KnownImages(ids, column, reading.other_ids, REFERENCES)
+        if self._lacking and not self._shared_fits:
+            raise self._lacking[0]
+        if by_image is None:
+            return results, None
+        for name, given in systems.items():
+            file, reading = self._reading_of(given, RESULTS) or (
+                None,
+                _as_reading(name, results[name]),
+            )
+            self._refuse_one_column(reading, references)
+            chosen = file.columns if file else ColumnSettings()
+            reading = checked_results(reading, chosen, RESULTS, known, by_image)
+            results[name] = self._unflagged(name, results_of(reading), references)
+            self._refuse_unmatched(name, results[name], given, references, known)
+        return results, by_image
 
     def captions(self, path: StrPath) -> dict[str, list[str]]:
         """Read training captions or a corpus, with the references' columns if the file has them."""
         shared = self._options_by_role[REFERENCES] or self._shared
-        return references_of(self._read(path, REFERENCES, None, shared=shared))
+        return references_of(self._with_shared(self._file(Path(path)), shared, None)[1])
 
     def column_of(self, given: object, role: Role) -> Column | None:
         """Return the column that the captions were read from, or None if they came from no file."""
-        reading = self._results.get(str(given)) if role.is_results else self._references
-        if isinstance(given, Mapping) or not reading:
-            return None
-        chosen = self._options_by_role[role] or self._shared
-        unread = () if chosen and chosen.captions else reading.unread
-        return Column(role.option("caption", *unread[:2]), unread)
+        found = self._reading_of(given, role)
+        return found and Column(role, found[1].samples, is_chosen=bool(found[0].columns.captions))
 
-    def checked(self, name: str, results: Mapping[str, str]) -> Mapping[str, str]:
-        """Return the results to score, after checking that their ids clearly name the images."""
-        if self._lacking and not self._shared_fits:
-            raise self._lacking[0]
-        if not (references := self._references):
+    def _reading_of(self, given: object, role: Role) -> tuple[InputFile, Reading] | None:
+        return self._readings.get((role, given)) if isinstance(given, Path) else None
+
+    def _file(self, path: Path) -> InputFile:
+        return self._files.setdefault(path, InputFile(path))
+
+    def _table(self, given: object, role: Role) -> Table | None:
+        """Parse a file again, for the advice of a refusal."""
+        if not isinstance(given, Path) or given.is_dir():
+            return None
+        chosen = self._options_by_role[role] or ColumnSettings()
+        try:
+            return caption_table(self._file(given).again(columns=chosen, role=role))
+        except InputError:
+            return None
+
+    def _id_columns(self, references: object) -> list[Collection[str]]:
+        if isinstance(references, Mapping):
+            return [references]
+        table = self._table(references, REFERENCES)
+        return list(id_columns(table).values()) if table else []
+
+    def _refuse_one_column(self, results: Reading, references: object) -> None:
+        found = self._reading_of(references, REFERENCES)
+        if found and self._shared and self._shared.captions and found[1].source == results.source:
+            raise InputError(
+                f"{references}: --columns chooses the same captions as results and as references; "
+                "use --results-columns and --references-columns"
+            )
+
+    def _refuse_unmatched(
+        self, name: str, results: Results, given: object, references: object, known: KnownImages
+    ) -> None:
+        """Refuse results whose ids are not the references', if other columns would match."""
+        if 2 * len(match_ids(results, known.ids)) > len(results):
+            return
+        sides: list[tuple[object, Role, list[Collection[str]]]]
+        sides = [(given, RESULTS, [known.ids]), (references, REFERENCES, [results])]
+        for file, role, ids in [*sides, (given, RESULTS, self._id_columns(references))]:
+            table, found = self._table(file, role), self._reading_of(file, role)
+            if table and found and ids:
+                read = table.prefix + found[1].source.columns["image_id"].removeprefix(table.prefix)
+                offers = id_offers(table, OtherFile(ids.copy))
+                if offers and read not in offers:
+                    raise InputError(
+                        f"{name} has other ids than the references, such as "
+                        f"{first_few(results, 3)}; {advice(role, image_id=offers)}"
+                    )
+
+    def _unflagged(self, name: str, results: Results, references: object) -> Results:
+        found = self._reading_of(references, REFERENCES)
+        if not (found and (flagged := found[1].only_flagged)):
             return results
-        source, known = references.source, set(references.columns["image_id"])
-        for reading in self._results.values():
-            if (reading.source.path, reading.source.columns) == (source.path, source.columns) and (
-                self._shared and self._shared.captions
-            ):
-                raise InputError(
-                    f"{source.path}: --columns chooses the same captions as results and as "
-                    "references; use --results-columns and --references-columns"
-                )
-        column = source.columns["image_id"]
-        refuse_other_ids(name, results, known, column, references.other_ids, REFERENCES)
-        if not references.only_flagged:
-            return results
-        left = {
-            given_id
-            for given_id, i in match_ids(results, known).items()
-            if i in references.only_flagged
-        }
-        if left:
+        ids = match_ids(results, found[1].columns["image_id"])
+        if left := {given for given, image in ids.items() if image in flagged}:
             message = "%s: not scoring the images whose references are all flagged (%d): %s"
             log.warning(message, name, len(left), first_few(sorted(left)))
         return {image: caption for image, caption in results.items() if image not in left}
 
-    def _read(
-        self,
-        path: StrPath,
-        role: Role,
-        role_columns: ColumnSettings | None,
-        reader: str | None = None,
-        shared: ColumnSettings | None = None,
-    ) -> Reading:
-        shared = shared or self._shared
-        file = open_file(path, role, role_columns or shared)
+    def _read(self, path: Path, role: Role, other: OtherFile, reader: str | None = None) -> Reading:
+        file, own = self._file(path).again(role=role, other=other), self._options_by_role[role]
+        file = file.again(columns=own) if own else file
+        self._readings[role, path] = self._with_shared(file, None if own else self._shared, reader)
+        return self._readings[role, path][1]
+
+    def _with_shared(
+        self, file: InputFile, shared: ColumnSettings | None, reader: str | None
+    ) -> tuple[InputFile, Reading]:
+        """Read a file with the shared columns, or without them if it lacks one."""
         try:
-            reading = _read_any(file, reader)
-            self._shared_fits |= role_columns is None
+            used = file.again(columns=shared) if shared else file
+            reading = _read_any(used, reader)
+            self._shared_fits |= bool(shared)
         except UnrecognisedError as lack:
-            if role_columns or not shared:
+            if not shared:
                 raise
             self._lacking.append(lack)
             try:
-                reading = _read_any(file.without_columns(), reader)
+                used, reading = file, _read_any(file, reader)
             except UnrecognisedError:
                 raise lack from None
         log.info("Read %s", reading.source)
         self.sources.append(reading.source)
-        return reading
+        return used, reading
+
+
+def _as_reading(name: str, results: Results) -> Reading:
+    columns = {"image_id": list(results), "caption": list(results.values())}
+    return Reading(
+        Source(name, "", {}, len(results), len(results)), columns, [], {}, frozenset(), {}
+    )
 
 
 def _read_any(file: InputFile, reader: str | None) -> Reading:
@@ -144,7 +219,7 @@ def _read_any(file: InputFile, reader: str | None) -> Reading:
         raise InputError(f"{folder}: several of its files use the same ids; give one of the files")
     source = replace(total([reading.source for reading in readings]), path=str(folder))
     only_flagged = frozenset().union(*(reading.only_flagged for reading in readings))
-    return Reading(source, parts, [], merged_ids(readings), only_flagged, first.unread)
+    return Reading(source, parts, [], merged_ids(readings), only_flagged, {})
 
 
 def _parse(columns: Columns, option: str) -> ColumnSettings | None:

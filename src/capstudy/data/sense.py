@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from capstudy.data.readers.advice import Offers, advice
+from capstudy.data.readers.roles import Role
 from capstudy.errors import InputError, first_few
 from capstudy.text.language import language_of
 from capstudy.text.misfit import tokenizer_misfit
@@ -24,14 +26,11 @@ _MARKER = re.compile(
 
 
 class Column(NamedTuple):
-    """The column of a file from which captions were read.
+    """The column of a file from which captions were read, and the file's other sentences."""
 
-    `option` says how to choose another column. `unread` are the file's other columns, and is empty
-    if the user chose this column.
-    """
-
-    option: str
-    unread: Sequence[str] = ()
+    role: Role
+    unread: Offers
+    is_chosen: bool
 
 
 def check_sense(
@@ -41,6 +40,7 @@ def check_sense(
     column: Column | None = None,
     language: str | None = None,
     as_is_option: str = "",
+    of_references: Column | None = None,
 ) -> None:
     """Refuse captions that would give a wrong score, or that are something other than captions.
 
@@ -57,22 +57,24 @@ def check_sense(
             raise InputError(f"{name}: {misfit}")
         # The user has asked for this very tokenizer, so a misfit is only a warning.
         log.warning("%s: %s", name, misfit)
-    faults = list(_leftovers(sample))
-    if column and not misfit:
-        others = f" Its other columns are {first_few(column.unread)}." if column.unread else ""
-        signs = [
-            _true_captions(sample, references[::step], chosen.tokenize),
-            _labels(sample, chosen.tokenize) if column.unread else "",
-        ]
-        remedy = f"{others} Choose the column with {column.option}"
-        faults += [f"{sign}.{remedy}" for sign in signs if sign]
-    elif not column and (copied := _true_captions(sample, references[::step], chosen.tokenize)):
+    way_on = f", or score the text as it stands with {as_is_option}" if as_is_option else ""
+    if fault := next(_leftovers(sample), None):
+        raise InputError(f"{name}: {fault}{way_on}.")
+    copied = _true_captions(sample, references[::step], chosen.tokenize)
+    if not column and copied:
         # Only warn, because no reader chose these captions from a file's columns, and a program may
         # well score references to see the ceiling.
         log.warning("%s: %s.", name, copied)
-    if faults:
-        way_on = f", or score the text as it stands with {as_is_option}" if as_is_option else ""
-        raise InputError(f"{name}: {faults[0]}{way_on}.")
+    if not column or misfit:
+        return
+    if copied:
+        # A side that the user has not chosen is the likelier to be wrong.
+        sides = sorted(filter(None, [column, of_references]), key=lambda side: side.is_chosen)
+        if side := next((side for side in sides if side.unread), None):
+            raise InputError(f"{name}: {copied}; {advice(side.role, caption=side.unread)}")
+        raise InputError(f"{name}: {copied}. Give the system's own file{way_on}.")
+    if column.unread and not column.is_chosen and (sign := _labels(sample, chosen.tokenize)):
+        raise InputError(f"{name}: {sign}; {advice(column.role, caption=column.unread)}")
 
 
 def _leftovers(captions: Sequence[str]) -> Iterator[str]:

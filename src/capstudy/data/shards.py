@@ -8,11 +8,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from capstudy.data.ids import is_image
-from capstudy.data.readers.captions import READERS, open_file
-from capstudy.data.readers.layouts.parquet_images import ROW
-from capstudy.data.readers.reader import ShardReader
+from capstudy.data.readers.arrow import ROW, arrow_images
+from capstudy.data.readers.reader import InputFile
 from capstudy.data.readers.reading import CaptionColumns, Reading
-from capstudy.data.readers.roles import DATA
+from capstudy.data.readers.webdataset import webdataset_images
 from capstudy.data.settings import ColumnSettings
 from capstudy.errors import InputError
 from capstudy.store.fingerprint import fingerprint
@@ -26,8 +25,7 @@ _UNPACKED = Format("unpacked-shard", 1)
 
 
 def is_shard(reading: Reading) -> bool:
-    name = reading.source.reader
-    return name in READERS.built_in and issubclass(READERS.load(name), ShardReader)
+    return reading.source.reader in ("webdataset", "parquet-images")
 
 
 def unpack_shards(
@@ -72,7 +70,8 @@ def _unpacked(reading: Reading, chosen: ColumnSettings, folder: Path) -> dict[st
         if all((folder / path).is_file() for path in paths.values()):
             return paths
     log.info("Copying the images of %s to %s", shard, folder)
-    images = READERS.load(reading.source.reader)().images(open_file(shard, DATA, chosen))
+    is_tar = reading.source.reader == "webdataset"
+    images = webdataset_images(InputFile(shard)) if is_tar else arrow_images(shard, chosen.file)
     paths = {str(row): _store(name, data, folder) for row, name, data in images}
     write_record(index, {"files": paths}, _UNPACKED)
     return paths

@@ -8,8 +8,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from capstudy.data.readers.decoding import UnrecognisedError
+from capstudy.data.readers.paths import header_key
 from capstudy.data.readers.rows import read_rows
-from capstudy.data.readers.table import Table, UnrecognisedError, cell_text, header_key
+from capstudy.data.readers.table import Table, cell_text
 from capstudy.errors import InputError
 from capstudy.human.protocols import PROTOCOLS
 from capstudy.human.rounds import Answer, Round, answer_files
@@ -125,7 +127,7 @@ def _plain(table: Table) -> Iterator[Line]:
             f"{table.path} needs one column 'answer', or answer_1, answer_2 and so on."
         )
     for row, (judge, item) in enumerate(zip(judges, table.texts("item"), strict=True)):
-        choices = _choices(*(table.rows[row][index] for _, index in numbered))
+        choices = _choices(*(table.columns[index][row] for _, index in numbered))
         yield Line(table.place(row), Answer(judge, item.lower(), choices))
 
 
@@ -134,12 +136,14 @@ def _mturk(table: Table) -> Iterator[Line]:
         index for index, name in enumerate(table.header) if header_key(name).startswith("answer")
     ]
     statuses, times = (
-        table.texts(name) if table.find(name) else [""] * len(table.rows)
+        table.texts(name) if table.find(name) else [""] * table.size
         for name in ("AssignmentStatus", "SubmitTime")
     )
     for row, (worker, status) in enumerate(zip(table.texts("WorkerId"), statuses, strict=True)):
         void = status.casefold() == "rejected"
-        packed = _PACKED.findall(" ".join(cell_text(table.rows[row][index]) for index in columns))
+        packed = _PACKED.findall(
+            " ".join(cell_text(table.columns[index][row]) for index in columns)
+        )
         if not packed and not void:
             raise InputError(f"{table.place(row)}: no Answer column holds the template's answers.")
         for item, choices in packed:
@@ -159,10 +163,11 @@ def _submitted(text: str) -> datetime:
 
 
 def _label_studio(table: Table) -> Iterator[Line]:
-    for row, cells in enumerate(table.rows):
+    tasks = zip(table.cells("data"), table.cells("annotations"), strict=True)
+    for row, (data, annotations) in enumerate(tasks):
         try:
-            item = str(cells[table.index("data")]["item"])
-            for annotation in cells[table.index("annotations")]:
+            item = str(data["item"])
+            for annotation in annotations:
                 if not annotation.get("was_cancelled"):
                     yield Line(table.place(row), _annotation(item, annotation))
         except (KeyError, TypeError, ValueError, AttributeError):

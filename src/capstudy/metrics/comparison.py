@@ -137,12 +137,10 @@ def compare(
     blank = left_blank(language, scorer_options.get("models") or ())
     wanted = [info for info in describe_metrics(metrics) if info.name not in blank]
     inputs = ScoredFiles(columns, results_columns, references_columns)
-    results = {name: _by_image(given, inputs.results) for name, given in systems.items()}
-    if references is None:
-        by_image = _every_image(results.values())
-    else:
-        by_image = _by_image(references, partial(inputs.references, reader=reader))
-    results = {name: inputs.checked(name, captions) for name, captions in results.items()}
+    given = {name: _path_or_ids(source) for name, source in systems.items()}
+    truth = None if references is None else _path_or_ids(references)
+    results, by_image = inputs.read(given, truth, reader)
+    by_image = _every_image(results.values()) if by_image is None else by_image
     results = {name: _matched(name, captions, by_image) for name, captions in results.items()}
     ids = _common_images(results, by_image, shared_images)
     training = None if training is None else _by_image(training, inputs.captions)
@@ -166,10 +164,12 @@ def compare(
     if not as_is:
         check = partial(check_sense, language=code, as_is_option="--as-is")
         written = [caption for group in groups or () for caption in group]
-        check("The references", written, column=inputs.column_of(references, REFERENCES))
-        for name, given in systems.items():
+        of_references = inputs.column_of(truth, REFERENCES)
+        check("The references", written, column=of_references)
+        for name in systems:
             captions[name], changes[name] = _cleaned(captions[name])
-            check(name, captions[name], groups or (), inputs.column_of(given, RESULTS))
+            column = inputs.column_of(given[name], RESULTS)
+            check(name, captions[name], groups or (), column, of_references=of_references)
     scorer = Scorer(groups, metrics, ids=ids, corpus=documents, **scorer_options)
     statistics = {name: scorer.statistics(captions[name], name) for name in systems}
 
@@ -243,6 +243,10 @@ def _by_image(
     given: StrPath | Mapping[Any, Value], read: Callable[[StrPath], Mapping[str, Value]]
 ) -> Mapping[str, Value]:
     return read(given) if isinstance(given, str | os.PathLike) else _by_id(given)
+
+
+def _path_or_ids(given: StrPath | Mapping[Any, Value]) -> Path | Mapping[str, Value]:
+    return Path(given) if isinstance(given, str | os.PathLike) else _by_id(given)
 
 
 def _by_id(given: Mapping[Any, Value]) -> dict[str, Value]:

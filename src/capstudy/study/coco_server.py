@@ -5,8 +5,9 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
+from capstudy.data.readers.paths import header_key
 from capstudy.data.readers.rows import read_rows
-from capstudy.data.readers.table import header_key
+from capstudy.data.readers.table import cell_text
 from capstudy.data.results import results_text
 from capstudy.errors import InputError, first_few
 from capstudy.metrics.catalogue import STANDARD_KEYS
@@ -71,7 +72,7 @@ def read_figures(path: Path) -> dict[str, dict[str, float]]:
             raise InputError(
                 f"{given.place(row)}: expected one row for c5 and one for c40, not {name!r:.20}."
             )
-        cells = {key: given.texts(column)[row] for key, column in columns.items()}
+        cells = {key: cell_text(given.columns[column][row]) for key, column in columns.items()}
         if faulty := [text for text in cells.values() if text and not _NUMBER.fullmatch(text)]:
             raise InputError(f"{given.place(row)}: {faulty[0]!r:.20} is not a score.")
         figures[name] = {key: float(text.replace(",", ".")) for key, text in cells.items() if text}

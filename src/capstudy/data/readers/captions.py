@@ -1,14 +1,18 @@
-"""Finds the reader of a caption file, and returns its captions. Nothing here needs pandas."""
+"""Finds the layout of a caption file, and returns its captions."""
 
 import logging
 import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 
+from capstudy.data.readers.advice import OtherFile
+from capstudy.data.readers.decoding import UnrecognisedError
+from capstudy.data.readers.layouts import LAYOUTS, Layout
 from capstudy.data.readers.reader import InputFile, Reader
 from capstudy.data.readers.reading import CaptionColumns, Reading, read_table
 from capstudy.data.readers.roles import REFERENCES, Role
-from capstudy.data.readers.table import Table, UnrecognisedError, table_of_records
+from capstudy.data.readers.rows import caption_table
+from capstudy.data.readers.table import Table, table_of_records
 from capstudy.data.settings import ColumnSettings
 from capstudy.errors import InputError, first_few
 from capstudy.registry import PluginError, Registry, plugin_errors
@@ -17,30 +21,8 @@ from capstudy.store.damage import check_stored_captions
 
 log = logging.getLogger(__name__)
 
-_LAYOUTS = "capstudy.data.readers.layouts"
-# Unless the user names a reader, a file is read by the first of these readers that recognises it.
-READERS = Registry(
-    "reader",
-    {
-        "sidecars": f"{_LAYOUTS}.sidecars:Sidecars",
-        "webdataset": f"{_LAYOUTS}.webdataset:WebDataset",
-        "parquet-images": f"{_LAYOUTS}.parquet_images:ParquetImages",
-        "coco": f"{_LAYOUTS}.coco:Coco",
-        "karpathy": f"{_LAYOUTS}.karpathy:Karpathy",
-        "pandas": f"{_LAYOUTS}.pandas_json:PandasJson",
-        "textcaps": f"{_LAYOUTS}.textcaps:TextCaps",
-        "xm3600": f"{_LAYOUTS}.xm3600:Xm3600",
-        "llava": f"{_LAYOUTS}.llava:Conversations",
-        "llava-answers": f"{_LAYOUTS}.llava:Answers",
-        "lmms-eval": f"{_LAYOUTS}.lmms_eval:LmmsEval",
-        "vlmevalkit": f"{_LAYOUTS}.vlmevalkit:VlmEvalKit",
-        "flickr30k": f"{_LAYOUTS}.flickr:Flickr30k",
-        "flickr": f"{_LAYOUTS}.flickr:Tokens",
-        "headerless": f"{_LAYOUTS}.headerless:Headerless",
-        "by-id": f"{_LAYOUTS}.by_id:ById",
-        "table": f"{_LAYOUTS}.plain_table:PlainTable",
-    },
-)
+# The built-in readers are rows of `LAYOUTS`, and have no classes to load.
+READERS = Registry("reader", {layout.name: "" for layout in LAYOUTS})
 _LABELS = ("image_id", "file", "split", "group")
 
 
@@ -49,40 +31,31 @@ def read_captions(
     role: Role = REFERENCES,
     chosen: ColumnSettings | None = None,
     reader: str | None = None,
+    other: OtherFile | None = None,
 ) -> Reading:
-    return read_file(open_file(path, role, chosen), reader)
+    file = InputFile(Path(path), chosen or ColumnSettings(), role, other or OtherFile())
+    return read_file(file, reader)
 
 
 def read_caption_columns(path: StrPath, chosen: ColumnSettings | None = None) -> CaptionColumns:
     return read_captions(path, chosen=chosen).columns
 
 
-def open_file(path: StrPath, role: Role, chosen: ColumnSettings | None) -> InputFile:
-    check_stored_captions(Path(path))
-    layouts = map(READERS.load, READERS.built_in)
-    signatures = [
-        signature for layout in layouts for signature in getattr(layout, "signatures", ())
-    ]
-    return InputFile(Path(path), chosen or ColumnSettings(), role, signatures)
-
-
 def read_file(file: InputFile, reader: str | None = None) -> Reading:
-    chosen, table = file.columns, None
+    check_stored_captions(file.path)
+    # A copy is parsed, so that a large file's text and JSON are freed before the columns are made.
     if reader and reader not in READERS.built_in:
-        name, table, chosen = reader, _read_with_plugin(reader, file), ColumnSettings()
+        table, layouts = _read_with_plugin(reader, file.again()), [Layout(reader)]
+        file = file.again(columns=ColumnSettings())
     else:
-        for name in [reader] if reader else READERS.built_in:
-            if (layout := READERS.load(name)()).recognises(file):
-                table = layout.read(file)
-                break
-    if table is None:
-        raise UnrecognisedError(f"{file.path} is not in the layout that the reader {name} reads")
-    if not table.rows:
+        table = caption_table(file.again())
+        layouts = [layout for layout in LAYOUTS if reader in (None, layout.name)]
+    layout = table and next((layout for layout in layouts if layout.fits(table)), None)
+    if reader and not layout:
+        raise UnrecognisedError(f"{file.path} is not in the layout that the reader {reader} reads")
+    if not (table and layout and table.size):
         raise UnrecognisedError(f"{file.path} holds no captions; check that it was written in full")
-    # A large file's text and parsed JSON are freed before the columns are made.
-    for cached in ("text", "lines", "json", "table"):
-        vars(file).pop(cached, None)
-    return read_table(table, name, chosen, file.role)
+    return read_table(table, layout, file)
 
 
 def _read_with_plugin(name: str, file: InputFile) -> Table | None:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from capstudy.data import limits
+from capstudy.data.readers.contents import label_of
 from capstudy.data.readers.decoding import clean_text
-from capstudy.data.readers.fields import cells_at
 from capstudy.data.readers.printed import OPENINGS, looks_printed, parsed
 from capstudy.data.readers.roles import Role
 from capstudy.data.readers.table import Table, cell_text
@@ -21,25 +21,20 @@ _QUOTATION = re.compile(r"""[\[{]['"][^'"]*['"][\]}].*\w""")
 _TEXT_KEYS = ("raw", "caption", "text", "generated_text")
 
 
-def labels_at(table: Table, path: str, role: Role) -> list[str]:
+class UnclearError(InputError):
+    """It is unclear which parts of a list or a record are the captions."""
+
+
+def labels_at(table: Table, path: str) -> list[str]:
     """Return a column of ids, file names, splits or groups as text."""
-    values = cells_at(table, path)
+    values = table.cells(path)
     if set(map(type, values)) <= {int, str}:
         texts = {value: cell_text(value) for value in set(values)}
         return [texts[value] for value in values]
-    labels = []
-    for row, value in enumerate(values):
-        if isinstance(value, list) and len(value) == 1 and isinstance(value[0], str | dict):
-            value = value[0]
-        if isinstance(value, dict) and "path" in value:  # an image of a Hugging Face data set
-            value = value["path"]
-        if isinstance(value, dict | list | bytes | bool):
-            raise InputError(
-                f"{table.place(row)}: '{path}' must be a text or a number; "
-                f"for a field of it, write {role.option('image_id', f'{path}.FIELD')}"
-            )
-        labels.append(cell_text(value))
-    return labels
+    labels = list(map(label_of, values))
+    if None in labels:
+        raise InputError(f"{table.place(labels.index(None))}: '{path}' must be a text or a number")
+    return [label or "" for label in labels]
 
 
 @dataclass
@@ -56,7 +51,7 @@ class CaptionCells:
     _unparsed: list[int] = field(default_factory=list)
 
     def gather(self, paths: Sequence[str]) -> None:
-        columns = {path: cells_at(self.table, path) for path in paths}
+        columns = {path: self.table.cells(path) for path in paths}
         alone, first = len(columns) == 1, columns[paths[0]]
         if alone and set(map(type, first)) == {str} and _are_plain(first):
             # Nearly every large file has a single column of plain text, which can skip the slow
@@ -85,7 +80,7 @@ class CaptionCells:
             if (value := parsed(text)) is not text:
                 try:
                     return self._texts(value, row, path)
-                except (_UnclearError, RecursionError):
+                except (UnclearError, RecursionError):
                     pass
             if text[0] != "(" and not _QUOTATION.match(text):
                 self._unparsed.append(row)
@@ -100,8 +95,8 @@ class CaptionCells:
         nested = any(isinstance(item, list) for item in items)
         if self.joins_lists and not nested:
             return self._texts(" ".join(map(cell_text, items)), row, path)
-        if nested and len(items) > 1 and not self.joins_lists:
-            raise _UnclearError(
+        if nested and len(items) > 1 and not self.joins_lists and any(map(_are_words, items)):
+            raise InputError(
                 f"{self.table.place(row)}: a caption is a list; "
                 f"join its words, or write {self.role.option('tokens', path)}"
             )
@@ -116,48 +111,44 @@ class CaptionCells:
         # A record with one field, such as a language, can be read in only one way.
         key, *others = keys or list(record) or [""]
         if others:
-            fields = (f"{path}.{name}" for name in (key, others[0]))
-            raise _UnclearError(
+            raise UnclearError(
                 f"{self.table.place(row)}: any of the fields {first_few(record)} could hold the "
-                f"caption; choose with {self.role.option('caption', *fields)}"
+                "caption"
             )
         return self._texts(record.get(key), row, f"{path}.{key}")
 
     def _refuse_doubts(self, path: str) -> None:
-        half, words = len(self.table.rows) / 2, self._word_lists
+        half, words = self.table.size / 2, self._word_lists
         if len(words) > half or max(words.values(), default=0) >= 6:
             raise InputError(
                 f"{self.table.place(min(words))}: a caption is a list; join its words, or write "
                 f"{self.role.option('tokens', path)}. If each word is a caption of its own, "
-                f"write {self.role.choice.format('caption', path)}"
+                f"write {self.role.spelled({'caption': path})}"
             )
         if self._unparsed:
             complaint = (
                 f"{self.table.place(self._unparsed[0])}: '{path}' holds a printed list or record "
-                f"with no clear captions ({len(self._unparsed):,} of {len(self.table.rows):,} rows)"
+                f"with no clear captions ({len(self._unparsed):,} of {self.table.size:,} rows)"
             )
             # In results this is only a warning, because a system may really have written such a
             # text. In references it is an error, because a lost reference lowers the system's
             # score.
             if len(self._unparsed) > half or not self.role.is_results:
-                option = self.role.option("caption", f"{path}.FIELD")
-                raise InputError(f"{complaint}; write it out in full, or choose with {option}")
+                raise UnclearError(complaint)
             log.warning("%s, so it is read as text", complaint)
 
 
-class _UnclearError(InputError):
-    """It is unclear which parts of a list or a record are the captions."""
-
-
-def _are_plain(texts: list[str]) -> bool:
+def _are_plain(texts: Sequence[str]) -> bool:
     suspects = (text for text in texts if text.startswith(OPENINGS))
     return max(map(len, texts)) <= limits.CAPTION_CHARACTERS and not any(
         map(looks_printed, suspects)
     )
 
 
-def _are_words(items: list[Any]) -> bool:
-    if len(items) < 2 or not all(isinstance(item, str) and " " not in item for item in items):
+def _are_words(items: Any) -> bool:
+    if not isinstance(items, list) or len(items) < 2:
+        return False
+    if not all(isinstance(item, str) and " " not in item for item in items):
         return False
     # The scripts from Thai's code points on may write whole sentences without spaces, so their
     # items count as words only if they are short.

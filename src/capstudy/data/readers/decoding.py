@@ -1,20 +1,32 @@
 """From the bytes of a user's file to text."""
 
-import json
 import logging
 import re
 import unicodedata
+from math import inf
 from pathlib import Path
+
+from charset_normalizer import from_bytes
 
 from capstudy.data import limits
 from capstudy.errors import InputError
 
 log = logging.getLogger(__name__)
 
+# In order of preference. Almost any bytes decode as Windows-1252, but those of another script's
+# code page then have a higher `chaos` than text does.
+_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
+_MOST_CHAOS = 0.5
+# What becomes of accents and curly quotes in the parts of a file that are UTF-8 after all.
+_GARBLED = re.compile("Ã[\xa0-\xbf]|â€")
 _COLOUR_CODES = re.compile("\x1b\\[[0-9;]*m")
 # The COCO toolkit ends a word at controls, zero-width spaces and byte-order marks.
 _SEPARATORS = re.compile("[\x00-\x1f\x7f-\x9f\u200b\ufeff]")
 _SURROGATES = re.compile("[\ud800-\udfff]")
+
+
+class UnrecognisedError(InputError):
+    """The file is not of the kind wanted, as opposed to a faulty file of that kind."""
 
 
 def read_bytes(path: Path, first: int | None = None) -> bytes:
@@ -31,23 +43,17 @@ def read_bytes(path: Path, first: int | None = None) -> bytes:
 
 def decode(data: bytes, path: Path) -> str:
     """Decode UTF-8, UTF-16, UTF-32 or Windows-1252, with every line ending in LF."""
-    encoding = json.detect_encoding(data)
-    declared = encoding != "utf-8"
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        if b"\0" in data and not declared:
-            raise _not_text(path) from error
-        # Windows-1252 would garble a file that is UTF-8 in other places, or in another script.
-        if declared or not data.decode("utf-8", "ignore").isascii() or _is_another_script(data):
-            raise InputError(
-                f"{path}, line {line}: the encoding is mixed or unknown; save the file as UTF-8"
-            ) from error
-        log.warning("%s, line %d: not UTF-8, so the file is read as Windows-1252", path, line)
-        text = data.decode("cp1252", "replace")
-    if "\0" in text:
-        raise _not_text(path)
+    # With the library's own threshold and ranking, UTF-8 that holds an arrow or a zero-width space
+    # would now and then pass for Windows-1252.
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False)
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+    text = str(match)
+    if match is None or "\0" in text:
+        raise UnrecognisedError(f"{path} is not text; save it as UTF-8, Parquet or xlsx")
+    if match.encoding == "cp1252":
+        if match.chaos > _MOST_CHAOS or _GARBLED.search(text):
+            raise InputError(f"{path}: the encoding is mixed or unknown; save the file as UTF-8")
+        log.warning("%s is not UTF-8, so it is read as Windows-1252", path)
     text = _COLOUR_CODES.sub("", text.lstrip("\ufeff").removesuffix("\x1a"))
     return _unfenced(_unify_line_ends(text))
 
@@ -76,15 +82,6 @@ def storable(text: str) -> str:
     return text if text.isascii() else _SURROGATES.sub("\ufffd", text)
 
 
-def _is_another_script(data: bytes) -> bool:
-    """Whether bytes that are not UTF-8 look like text in a script other than Latin.
-
-    Western words have an accent here and there. Other scripts have whole words beyond ASCII.
-    """
-    runs = list(map(len, re.findall(rb"[\x80-\xff]+", data)))
-    return 2 * sum(run for run in runs if run > 3) > sum(runs)
-
-
 def _unify_line_ends(text: str) -> str:
     if "\r" not in text:
         return text
@@ -99,7 +96,3 @@ def _unfenced(text: str) -> str:
     if text.startswith("```") and text.rstrip().endswith("\n```"):
         return text[text.index("\n") : text.rindex("```")]
     return text
-
-
-def _not_text(path: Path) -> InputError:
-    return InputError(f"{path} is not text; give JSON, JSON Lines, CSV, TSV, Parquet or xlsx")

@@ -1,12 +1,13 @@
-"""Text tables: CSV, TSV, and those with semicolons or bars."""
+"""Text tables: CSV, TSV, and those with semicolons or bars. pandas is imported when needed."""
 
 import csv
 import re
 from collections.abc import Iterator, Sequence
+from io import StringIO
 from pathlib import Path
 
 from capstudy.data import limits
-from capstudy.data.readers.columns import is_caption_name
+from capstudy.data.readers.headers import is_caption_name
 from capstudy.data.readers.table import (
     HEADER_SEARCH_ROWS,
     HeaderTest,
@@ -23,22 +24,6 @@ _WORD = re.compile(r"\w")
 _ID = re.compile(r"(?=\S*\d)\S+|.+\.\w{3,4}")
 
 
-def _find_header(
-    lines: Sequence[str], is_header: HeaderTest | None
-) -> tuple[int, str, list[str]] | None:
-    """The header's line number, delimiter and cells. The delimiter that fits most cells wins."""
-    candidates = []
-    for delimiter in _DELIMITERS:
-        top = [split_line(line, delimiter) for line in lines[:HEADER_SEARCH_ROWS]]
-        if top and lines[0].lower().startswith("sep="):
-            top[0] = []
-        at = header_position(top, is_header)
-        if at is not None:
-            fitting = sum(len(cells) for cells in top[at:] if 1 < len(cells) <= len(top[at]))
-            candidates.append(((fitting, -at), (at + 1, delimiter, top[at])))
-    return max(candidates, key=lambda candidate: candidate[0])[1] if candidates else None
-
-
 def parse_delimited(
     lines: Sequence[str], path: Path, is_header: HeaderTest | None, chosen: ColumnSettings
 ) -> Table | None:
@@ -48,27 +33,24 @@ def parse_delimited(
     """
     if not (found := _find_header(lines, is_header)):
         return None
-    header_line, delimiter, header = found
-    limits.check_limit(path, len(header), _MOST_COLUMNS, "columns")
-    limits.check_limit(path, sum(line.count(delimiter) for line in lines), limits.CELLS, "cells")
+    start, delimiter = found
+    (_, header), *rows = _numbered_rows(lines, start, delimiter, path)
     while header and not header[-1].strip():
         header.pop()
-    open_ended = is_caption_name(header[-1], chosen)
-
-    def fitted() -> Iterator[tuple[int, list[str]]]:
-        for number, cells in _records(lines, header_line, delimiter, path):
-            if len(cells) > len(header) and any(cell.strip() for cell in cells[len(header) :]):
-                line = lines[number - 1]
-                rest = line.split(delimiter, len(header) - 1)[-1].strip()
-                if not open_ended or rest.startswith('"') or '"' in line.removesuffix(rest):
-                    raise InputError(
-                        f"{path}, line {number}: {len(cells)} cells under {len(header)} headers; "
-                        f"put text that holds {delimiter!r} in double quotes"
-                    )
-                cells[len(header) - 1] = rest
-            yield number, cells
-
-    return table_of_rows(path, header, fitted(), "line")
+    width = len(header)
+    is_open_ended = bool(header) and is_caption_name(header[-1], chosen)
+    for number, cells in rows:
+        if any(map(str.strip, cells[width:])):
+            line = lines[number - 1]
+            rest = line.split(delimiter, width - 1)[-1].strip()
+            if not is_open_ended or rest.startswith('"') or '"' in line.removesuffix(rest):
+                raise InputError(
+                    f"{path}, line {number}: more cells than the {width} headers; "
+                    f"put text that holds {delimiter!r} in double quotes"
+                )
+            cells[width - 1] = rest
+        del cells[width:]
+    return table_of_rows(path, header, rows, "line")
 
 
 def split_line(line: str, delimiter: str) -> list[str]:
@@ -79,37 +61,61 @@ def split_line(line: str, delimiter: str) -> list[str]:
         return line.split(delimiter)
 
 
-def _records(
+def _find_header(lines: Sequence[str], is_header: HeaderTest | None) -> tuple[int, str] | None:
+    """The header's position and delimiter. The delimiter that fits most cells wins."""
+    candidates = []
+    for delimiter in _DELIMITERS:
+        top = [split_line(line, delimiter) for line in lines[:HEADER_SEARCH_ROWS]]
+        if top and lines[0].lower().startswith("sep="):
+            top[0] = []
+        if (at := header_position(top, is_header)) is not None:
+            fitting = sum(len(cells) for cells in top[at:] if 1 < len(cells) <= len(top[at]))
+            candidates.append(((fitting, -at), (at, delimiter)))
+    return max(candidates, key=lambda candidate: candidate[0])[1] if candidates else None
+
+
+def _numbered_rows(
     lines: Sequence[str], start: int, delimiter: str, path: Path
 ) -> Iterator[tuple[int, list[str]]]:
-    """Yield each record from `lines[start]` on, with the number of its first line."""
-    while start < len(lines):
-        rest = (lines[at] + "\n" for at in range(start, len(lines)))
-        reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
-        done = 0
-        try:
-            for cells in reader:
-                if reader.line_num > done + 1:
-                    spanned = lines[start + done : start + reader.line_num]
-                    _refuse_swallowed_rows(f"{path}, line {start + done + 1}", spanned, delimiter)
-                yield start + done + 1, cells
-                done = reader.line_num
-            return
-        except csv.Error as error:
-            start += done + 1
-            line = lines[start - 1]
-            if len(line) > csv.field_size_limit():
-                raise InputError(
-                    f"{path}, line {start}: a cell is past the limit of "
-                    f"{csv.field_size_limit():,} characters; shorten it"
-                ) from error
-            # Files with tabs or bars are often written with no quoting at all.
-            if delimiter in ",;" and line.count('"') % 2:
-                raise InputError(
-                    f"{path}, line {start}: a quotation mark is not closed; "
-                    'close it, and write "" for one inside a quoted cell'
-                ) from error
-            yield start, [_unquoted(cell) for cell in line.split(delimiter)]
+    """Yield each row from `lines[start]` on, with the number of its first line."""
+    import pandas as pd
+
+    mark, text = re.escape(delimiter), "\n".join(lines[start:])
+    opening = rf"(?:^|(?<={mark})) *"
+    quoted = re.compile(rf'{opening}(?:("(?:[^"]|"")*+") *(?={mark}|$)|("[^{mark}\n]*))', re.M)
+
+    def requoted(cell: re.Match[str]) -> str:
+        """Keep the quotation marks of a caption that only begins with a quotation."""
+        if cell[1]:
+            return cell[1]
+        # Files with tabs or bars are often written with no quoting at all.
+        if delimiter in ",;" and cell[2].count('"') % 2:
+            number = start + 1 + text.count("\n", 0, cell.start())
+            raise InputError(
+                f"{path}, line {number}: a quotation mark is not closed; "
+                'close it, and write "" for one inside a quoted cell'
+            )
+        return '"' + cell[2].replace('"', '""') + '"'
+
+    outline = quoted.sub("", text).split("\n")
+    width = 1 + max(line.count(delimiter) for line in outline)
+    limits.check_limit(path, width, _MOST_COLUMNS, "columns")
+    limits.check_limit(path, width * len(outline), limits.CELLS, "cells")
+    frame = pd.read_csv(
+        StringIO(quoted.sub(requoted, text)),
+        sep=delimiter,
+        names=range(width),
+        dtype=object,
+        na_filter=False,
+        skip_blank_lines=False,
+    )
+    for cells in frame.to_numpy().tolist():
+        length = 1 + "".join(cells).count("\n")
+        if length > 1:
+            spanned = lines[start : start + length]
+            _refuse_swallowed_rows(f"{path}, line {start + 1}", spanned, delimiter)
+        yield start + 1, cells
+        start += length
 
 
 def _refuse_swallowed_rows(place: str, lines: Sequence[str], delimiter: str) -> None:
@@ -129,8 +135,3 @@ def _refuse_swallowed_rows(place: str, lines: Sequence[str], delimiter: str) -> 
             f"{place}: a quotation mark opens a cell that runs on through what look like other "
             f"rows ({len(rest)}); close or remove the mark, or give the captions as JSON"
         )
-
-
-def _unquoted(cell: str) -> str:
-    bare = cell.strip()
-    return bare[1:-1] if len(bare) > 1 and bare[0] == bare[-1] == '"' else cell

@@ -1,9 +1,7 @@
 """VizWiz's flags, which mark spam and the stock text for a poor image. Its scorer drops both."""
 
-from dataclasses import replace
 from typing import Any
 
-from capstudy.data.readers.fields import cells_at, locate
 from capstudy.data.readers.table import Table, cell_text
 
 FLAGS = ("is_rejected", "is_precanned")
@@ -14,26 +12,24 @@ def unflagged(table: Table, captions: str) -> tuple[Table, dict[int, int]]:
 
     A flag may stand beside a caption, beside a list of them as a list, or in a caption's record.
     """
-    flags = [cells_at(table, name) for name in FLAGS if table.find(name)]
-    index = locate(table, captions)[0]
-    first = next((row[index] for row in table.rows if row[index]), None)
+    flags = [table.cells(name) for name in FLAGS if table.find(name)]
+    start = table.locate(captions)
+    assert start is not None
+    cells, lost = list(table.columns[start[0]]), dict[int, int]()
+    first = next(filter(None, cells), None)
     if not flags and not (isinstance(first, list) and _flags_of(first[0])):
-        return table, {}
-    rows, lost = list(table.rows), {}
-    for number, row in enumerate(rows):
-        items = row[index] if isinstance(row[index], list) else [row[index]]
-        beside = [column[number] for column in flags]
+        return table, lost
+    for row, cell in enumerate(cells):
+        items = cell if isinstance(cell, list) else [cell]
+        beside = [column[row] for column in flags]
         kept = [
             item
             for at, item in enumerate(items)
             if not any(_is_set(flag, at) for flag in [*beside, *_flags_of(item)])
         ]
         if len(kept) < len(items):
-            rows[number], lost[number] = (
-                [*row[:index], kept, *row[index + 1 :]],
-                len(items) - len(kept),
-            )
-    return replace(table, rows=rows), lost
+            cells[row], lost[row] = kept, len(items) - len(kept)
+    return table.with_column(table.header[start[0]], cells), lost
 
 
 def _flags_of(item: Any) -> list[Any]:

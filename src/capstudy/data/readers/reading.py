@@ -1,16 +1,23 @@
 """The captions of a table, with how they were read."""
 
 import logging
+import posixpath
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any
 
-from capstudy.data.readers.cells import CaptionCells, labels_at
-from capstudy.data.readers.columns import IDS, WEAK_IDS, find_columns
+from capstudy.data.readers.advice import caption_offers, refusal
+from capstudy.data.readers.cells import CaptionCells, UnclearError, labels_at
+from capstudy.data.readers.columns import choose_columns
+from capstudy.data.readers.contents import texts_of
+from capstudy.data.readers.doubts import refuse_joined, refuse_prompts
 from capstudy.data.readers.flags import FLAGS, unflagged
-from capstudy.data.readers.roles import Role
-from capstudy.data.readers.table import Table, header_key
+from capstudy.data.readers.headers import IDS, WEAK_IDS, any_of
+from capstudy.data.readers.layouts import Layout
+from capstudy.data.readers.paths import leaves
+from capstudy.data.readers.reader import InputFile
+from capstudy.data.readers.table import Table
 from capstudy.data.settings import ColumnSettings
 from capstudy.errors import InputError
 
@@ -56,7 +63,15 @@ class Reading:
     other_ids: OtherIds
     # Images whose every caption is flagged. Each is left with one empty caption.
     only_flagged: frozenset[str]
-    unread: Sequence[str]
+    # The other columns of sentences: for results each row's text, and otherwise one sample.
+    unread: Mapping[str, Sequence[str]]
+    # Whether a study should prefer any other caption file in the folder to this one.
+    is_secondary: bool = False
+
+    @property
+    def samples(self) -> dict[str, str]:
+        """One text of each column of sentences that was not read."""
+        return {path: max(texts[:3], key=bool) for path, texts in self.unread.items()}
 
 
 def total(sources: Sequence[Source]) -> Source:
@@ -76,23 +91,38 @@ def merged_ids(readings: Iterable[Reading]) -> OtherIds:
     return merged
 
 
-def read_table(table: Table, reader: str, chosen: ColumnSettings, role: Role) -> Reading:
-    used = find_columns(table, chosen, role)
+def read_table(table: Table, layout: Layout, file: InputFile) -> Reading:
+    chosen, role = file.columns, file.role
+    table, used, is_by_elimination = choose_columns(table, layout, file)
+    table = _arranged(table, layout, used, file)
     assert used.image_id
     paths = {"image_id": used.image_id, "file": used.file, "split": used.split, "group": used.group}
     named = {part: path for part, path in paths.items() if path}
-    labels = {path: labels_at(table, path, role) for path in dict.fromkeys(named.values())}
-    images = labels[used.image_id]
+    by_path = {path: labels_at(table, path) for path in dict.fromkeys(named.values())}
+    labels = {part: by_path[path] for part, path in named.items()}
+    if layout.folder and table.has(layout.folder) and "file" in labels:
+        places = zip(table.texts(layout.folder), labels["file"], strict=True)
+        labels["file"] = [posixpath.join(folder, name) for folder, name in places]
+        labels["image_id"] = labels["file" if chosen.image_id == used.file else "image_id"]
+    images = labels["image_id"]
     if "" in images:
         raise InputError(
             f"{table.place(images.index(''))}: nothing under '{used.image_id}'; "
             "every row needs its image"
         )
+    unread = _unread(table, used, file)
+    if not chosen.captions:
+        refuse_prompts(table, used.first_caption, list(unread), file)
+    if not (role.is_results or used.tokens) and len(set(images)) == len(images):
+        refuse_joined(table, used.first_caption.removeprefix(table.prefix), file)
     cells = CaptionCells(table, role, bool(used.tokens) if chosen.captions else None)
     lost: dict[int, int] = {}
     if not role.is_results and len(used.captions) == 1:
         cells.table, lost = unflagged(table, used.first_caption)
-    cells.gather(used.captions)
+    try:
+        cells.gather(used.captions)
+    except UnclearError as doubt:
+        raise InputError(str(refusal(str(doubt), table, role, file.other, ["caption"]))) from None
 
     rows, captions, only_flagged = cells.rows, cells.captions, {}
     if lost:
@@ -105,38 +135,63 @@ def read_table(table: Table, reader: str, chosen: ColumnSettings, role: Role) ->
             for row, text in zip(rows, captions, strict=True)
         ]
         rows, captions = list(compress(rows, kept)), list(compress(captions, kept))
-    other_ids = {} if chosen.image_id else _other_ids(table, used, labels, role)
+    other_ids = {} if chosen.image_id else _other_ids(table, used, labels)
     if lost or len(rows) > len(images):
-        labels = {path: [values[row] for row in rows] for path, values in labels.items()}
+        labels = {part: [values[row] for row in rows] for part, values in labels.items()}
 
     kind = "tokens" if used.tokens else "caption"
     described = {"image_id": used.image_id, kind: "+".join(used.captions)}
     described |= {part: path for part, path in named.items() if path != used.image_id}
     count, flagged = len(captions) - len(only_flagged), sum(lost.values())
-    taken = {header_key(path) for path in [*named.values(), *used.captions, *other_ids]}
-    return Reading(
-        Source(str(table.path), reader, described, len(set(images)), count, flagged),
-        {"image_id": [], "caption": captions} | {part: labels[at] for part, at in named.items()},
-        rows,
-        other_ids,
-        frozenset(only_flagged),
-        [name for name in table.header if name and header_key(name) not in taken],
-    )
+    source = Source(str(table.path), layout.name, described, len(set(images)), count, flagged)
+    columns = {"image_id": labels["image_id"], "caption": captions} | labels
+    is_secondary = layout.is_secondary or is_by_elimination
+    return Reading(source, columns, rows, other_ids, frozenset(only_flagged), unread, is_secondary)
 
 
-def _other_ids(
-    table: Table, used: ColumnSettings, labels: Mapping[str, list[str]], role: Role
-) -> OtherIds:
+def _arranged(table: Table, layout: Layout, used: ColumnSettings, file: InputFile) -> Table:
+    """Return the table with each caption once and in one piece, as its layout prescribes."""
+    path = used.first_caption
+    if used.image_id and any_of([path.removeprefix(table.prefix)], layout.repeating):
+        last_rows = {image: row for row, image in enumerate(table.texts(used.image_id))}
+        return table.take(list(last_rows.values()))
+    if layout.slips_into and len(table.header) == 3:
+        pairs = zip(table.texts(layout.slips_into), table.cells(path), strict=True)
+        return table.with_column(path, (text or other.partition(" ")[2] for other, text in pairs))
+    if layout.several == "parts" and not file.columns.captions:
+        cells = table.cells(path)
+        answers = ("".join(map(str, leaves(c))) if isinstance(c, list) else c for c in cells)
+        return table.with_column(path, answers)
+    if layout.several == "turns" and "=" in path:
+        for row, replies in enumerate(table.cells(path)):
+            if len(replies or ()) != 1:
+                complaint = f"{table.place(row)}: the assistant has {len(replies or ())} turns"
+                raise refusal(complaint, table, file.role, file.other, ["caption"])
+    return table
+
+
+def _unread(table: Table, used: ColumnSettings, file: InputFile) -> dict[str, list[str]]:
+    """Return the columns of sentences that are neither the captions nor a copy of them."""
+    read = [texts_of(table.sample, path) for path in used.captions]
+    starts = tuple(f"{path.removeprefix(table.prefix)}." for path in used.captions)
+    paths = (path.removeprefix(table.prefix) for path in caption_offers(table, file.role))
+    return {
+        table.prefix + path: texts_of(table, path) if file.role.is_results else texts[:1]
+        for path in paths
+        if (texts := texts_of(table.sample, path)) not in read and not f"{path}.".startswith(starts)
+    }
+
+
+def _other_ids(table: Table, used: ColumnSettings, labels: Mapping[str, list[str]]) -> OtherIds:
     """The columns with one value for each image, such as Karpathy's `imgid` or the files' names."""
-    assert used.image_id
-    images, found = labels[used.image_id], {}
+    images, found = labels["image_id"], {}
     count = len(set(images))
     for name in [used.file, *(table.header[at] for at in table.find(*IDS, *WEAK_IDS))]:
         # In a COCO file `id` numbers the annotations, and there are too many to look through.
         if not name or name == used.image_id or (name == "id" and table.prefix == "annotations."):
             continue
         try:
-            values = labels.get(name) or labels_at(table, name, role)
+            values = labels["file"] if name == used.file else labels_at(table, name)
         except InputError:
             continue
         if (

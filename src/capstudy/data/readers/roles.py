@@ -1,22 +1,29 @@
 """What a file of captions is read for, which decides the columns and the options in messages."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Role:
     is_results: bool
-    # The format of one choice of a column, and the option in which the user writes that choice.
-    choice: str
+    # The option, or the part of a study file, in which the user chooses the columns.
     place: str
 
     def option(self, part: str, *names: str) -> str:
         """Tell the user how to choose one of `names` as the `part`, such as image_id or caption."""
-        choices = (self.choice.format(part, name) for name in names or ["NAME"])
-        return f"{' or '.join(choices)} in {self.place}"
+        return self.options({part: name} for name in names or ["NAME"])
+
+    def options(self, alternatives: Iterable[Mapping[str, str]]) -> str:
+        return f"{' or '.join(map(self.spelled, alternatives))} in {self.place}"
+
+    def spelled(self, columns: Mapping[str, str]) -> str:
+        if self.place.startswith("--"):
+            return ",".join(f"{part}={name}" for part, name in columns.items())
+        return "`" + ", ".join(f"{part}: {name}" for part, name in columns.items()) + "`"
 
 
-RESULTS = Role(True, "{}={}", "--columns or --results-columns")
-REFERENCES = Role(False, "{}={}", "--columns or --references-columns")
-DATA = Role(False, "`{}: {}`", "`columns` under `data`")
-OUTSIDE = Role(True, "`{}: {}`", "`columns` of its entry under `outside`")
+RESULTS = Role(True, "--results-columns")
+REFERENCES = Role(False, "--references-columns")
+DATA = Role(False, "`columns` under `data`")
+OUTSIDE = Role(True, "`columns` of that system's entry")

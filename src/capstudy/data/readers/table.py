@@ -1,31 +1,23 @@
-"""A user's table, whatever kind of file it came from."""
+"""A user's table, whatever kind of file it came from. Its columns are the paths to its leaves."""
 
-import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain, repeat
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain, islice, repeat, zip_longest
 from pathlib import Path
 from typing import Any
 
 from capstudy.data import limits
-from capstudy.data.readers.decoding import storable
-from capstudy.data.settings import ColumnSettings
+from capstudy.data.readers.decoding import UnrecognisedError, storable
+from capstudy.data.readers.paths import as_step, follow, header_key, leaf_paths, leaves
 from capstudy.errors import InputError, first_few
 
 HeaderTest = Callable[[Sequence[str]], bool]
 HEADER_SEARCH_ROWS = 50
-_NO_COLUMNS = ColumnSettings()
-
-
-class UnrecognisedError(InputError):
-    """The file is not of the kind wanted, as opposed to a faulty file of that kind."""
-
-
-def header_key(name: str) -> str:
-    """Return the key by which headers are compared: ` Image ID` and `imageId` equal `image_id`."""
-    return re.sub(r"[\W_]+", "", name).casefold()
+_SAMPLE_ROWS = 60
+_MOST_LEAVES = 200
 
 
 def cell_text(value: object) -> str:
@@ -41,54 +33,94 @@ def cell_text(value: object) -> str:
 
 @dataclass(frozen=True)
 class Table:
-    """A header and rows, each as long as the header.
-
-    The cells of text files are text. The cells of other files keep their type.
-    """
+    """A column of cells under each header. A cell may hold lists and records."""
 
     path: Path
     header: Sequence[str]
-    rows: Sequence[Sequence[Any]]
+    columns: Sequence[Sequence[Any]]
+    # Each row's place in the file, counted in `unit`s.
     numbers: Sequence[int]
     unit: str = "line"
-    # The columns that the file's layout prescribes. A user's choice overrides them.
-    defaults: ColumnSettings = _NO_COLUMNS
+    # The name of the reader, unless the columns are those of a known layout.
+    kind: str = "table"
+    # The `image_id` and `caption` that follow from the file's form, such as a mapping's keys.
+    defaults: Mapping[str, str] = field(default_factory=dict)
     # The path from the top of a JSON document to the rows. A column's path may begin with it.
     prefix: str = ""
 
-    def with_defaults(self, **columns: str | None) -> "Table":
-        return replace(self, defaults=self.defaults.model_copy(update=columns))
+    @property
+    def size(self) -> int:
+        return len(self.numbers)
 
     def with_column(self, name: str, cells: Iterable[Any]) -> "Table":
-        rows = [(*row, cell) for row, cell in zip(self.rows, cells, strict=True)]
-        return replace(self, header=[*self.header, name], rows=rows)
+        """Return the table with one more column, which replaces any that has the same name."""
+        kept = [at for at in range(len(self.header)) if at not in self.find(name)]
+        header, columns = [self.header[at] for at in kept], [self.columns[at] for at in kept]
+        return replace(self, header=[*header, name], columns=[*columns, list(cells)])
+
+    def take(self, rows: Sequence[int]) -> "Table":
+        numbers, *columns = ([cells[at] for at in rows] for cells in [self.numbers, *self.columns])
+        return replace(self, columns=columns, numbers=numbers)
+
+    @cached_property
+    def sample(self) -> "Table":
+        """Some rows from all through the table, by which its columns are judged."""
+        return self.take(range(0, self.size, max(1, self.size // _SAMPLE_ROWS)))
 
     def place(self, row: int) -> str:
         """The file and the line or row number, for the start of a message."""
         return f"{self.path}, {self.unit} {self.numbers[row]}"
 
     def find(self, *names: str) -> list[int]:
-        """The positions of the columns with any of these names."""
+        """The positions of the columns with any of these headers."""
         keys = {header_key(name) for name in names}
         return [index for index, name in enumerate(self.header) if header_key(name) in keys]
 
-    def index(self, name: str) -> int:
-        found = self.find(name)
-        if len(found) != 1:
-            raise InputError(
-                f"{self.path} needs one column '{name}' and has {len(found)}; "
-                f"its columns are {first_few(self.header, 12)}"
-            )
-        return found[0]
+    def locate(self, path: str) -> tuple[int, list[str]] | None:
+        """Return the column at which a path begins, and the steps that remain.
 
-    def texts(self, column: int | str) -> list[str]:
-        index = self.index(column) if isinstance(column, str) else column
-        cells = [row[index] for row in self.rows]
+        A header may hold dots. The path to a mapping by id stands for its column `value`.
+        """
+        steps = (f"{path}.".removeprefix(self.prefix)[:-1] or "value").split(".")
+        for length in range(len(steps), 0, -1):
+            if found := self.find(name := ".".join(steps[:length])):
+                if found[1:]:
+                    raise InputError(f"{self.path} has {len(found)} columns '{name}'; keep one")
+                return found[0], steps[length:]
+        return None
+
+    def cells(self, path: str) -> Sequence[Any]:
+        if not (start := self.locate(path)):
+            raise UnrecognisedError(
+                f"{self.path} has no column '{path}'; its columns are {first_few(self.header, 12)}"
+            )
+        cells = self.columns[start[0]]
+        for step in start[1]:
+            cells = [follow(cell, step) for cell in cells]
+        return cells
+
+    def has(self, path: str) -> bool:
+        """Whether a path is a header, or leads to a value in some row."""
+        start = self.locate(path)
+        return start is not None and (not start[1] or any(map(leaves, self.cells(path))))
+
+    def texts(self, path: str) -> list[str]:
+        cells = self.cells(path)
         # COCO has 600,000 numeric ids, which need none of `cell_text`'s care.
         return list(map(str if set(map(type, cells)) == {int} else cell_text, cells))
 
+    def leaf_paths(self, by_position: bool = False) -> list[str]:
+        paths = dict.fromkeys(
+            path
+            for name, cells in zip(self.header, self.sample.columns, strict=True)
+            if len(self.find(name)) == 1
+            for cell in cells
+            for path in leaf_paths(cell, as_step(name), by_position)
+        )
+        return list(islice(paths, _MOST_LEAVES))
 
-def table_of_records(path: Path, records: Sequence[Any]) -> Table:
+
+def table_of_records(path: Path, records: Sequence[Any], prefix: str = "") -> Table:
     """A table with a column for each key of some JSON objects."""
     limits.check_limit(path, len(records), limits.ROWS, "rows")
     for number, record in enumerate(records, 1):
@@ -98,9 +130,8 @@ def table_of_records(path: Path, records: Sequence[Any]) -> Table:
             )
     header = list(dict.fromkeys(chain.from_iterable(records)))
     limits.check_limit(path, len(header) * len(records), limits.CELLS, "cells")
-    columns = [map(dict.get, records, repeat(key)) for key in header]
-    rows = list(zip(*columns, strict=True))
-    return Table(path, header, rows, range(1, len(rows) + 1), "entry")
+    columns = [list(map(dict.get, records, repeat(key))) for key in header]
+    return Table(path, header, columns, range(1, len(records) + 1), "entry", prefix=prefix)
 
 
 def header_position(top: Sequence[Sequence[str]], is_header: HeaderTest | None) -> int | None:
@@ -119,13 +150,18 @@ def header_position(top: Sequence[Sequence[str]], is_header: HeaderTest | None) 
 def table_of_rows(
     path: Path, header: Sequence[str], rows: Iterable[tuple[int, list[Any]]], unit: str
 ) -> Table:
-    """Gather numbered rows, without those that are empty or that repeat the header."""
-    kept, numbers = [], []
-    names, width = list(header), len(header)
-    for number, cells in rows:
-        if cells[:width] == names or not any(map(cell_text, cells)):
-            continue
-        kept.append(cells[:width] + [""] * (width - len(cells)))
-        numbers.append(number)
-        limits.check_limit(path, len(kept) * width, limits.CELLS, "cells")
-    return Table(path, [name.strip() for name in names], kept, numbers, unit)
+    """Gather numbered rows, without those that are empty or that repeat the header.
+
+    A column with no header is named by its position, as `column1`.
+    """
+    kept = {
+        number: cells
+        for number, cells in rows
+        if any(map(cell_text, cells)) and not (header and cells[: len(header)] == header)
+    }
+    limits.check_limit(
+        path, len(kept) * max(map(len, kept.values()), default=0), limits.CELLS, "cells"
+    )
+    padded = list(zip_longest(header, *kept.values(), fillvalue=""))
+    names = [cells[0].strip() or f"column{at}" for at, cells in enumerate(padded, 1)]
+    return Table(path, names, [cells[1:] for cells in padded], list(kept), unit)

@@ -18,9 +18,10 @@ VALUE_NAMES = ("features", "feature", "feat", "vectors", "embeddings", "embeddin
 @contextmanager
 def reading(path: Path, *faults: type[Exception]) -> Iterator[None]:
     """Turn a library's complaint about a file of features into a message that names the file."""
+    faults = (OSError, ValueError, TypeError, IndexError, KeyError, EOFError, *faults)
     try:
         yield
-    except (OSError, ValueError, TypeError, IndexError, KeyError, EOFError, *faults) as error:
+    except faults as error:
         raise InputError(
             f"{path} cannot be read as features ({error}). Save plain arrays of 16, 32 or 64-bit "
             "numbers, with the ids as numbers or text, and check that the file is whole."

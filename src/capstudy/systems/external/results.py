@@ -9,11 +9,13 @@ from pydantic import BaseModel
 
 from capstudy.data.coco_sets import coco_set, is_karpathy_held_out
 from capstudy.data.dataset import OTHER_ID
+from capstudy.data.evidence import KnownImages, checked_results
 from capstudy.data.id_lists import read_id_list
 from capstudy.data.ids import possibly_named
+from capstudy.data.readers.advice import OtherFile
 from capstudy.data.readers.captions import read_captions
 from capstudy.data.readers.roles import DATA, OUTSIDE
-from capstudy.data.results import match_results, refuse_other_ids, refuse_twins, results_of
+from capstudy.data.results import match_results, refuse_twins, results_of
 from capstudy.data.sense import Column, check_sense
 from capstudy.data.settings import DataSettings, SplitSettings
 from capstudy.errors import InputError, first_few
@@ -113,20 +115,22 @@ def _test_captions(
     results for other images.
     """
     path = Path(system.results).expanduser()
-    reading = read_captions(path, OUTSIDE, system.columns)
-    log.info("Read %s", reading.source)
-    results, test = results_of(reading), _paths(images[images["split"] == "test"])
-    known = images.set_index("image_id")
+    test, known = _paths(images[images["split"] == "test"]), images.set_index("image_id")
     other_ids = {
         name.removeprefix(OTHER_ID): {
-            other_id: str(image) for image, other_id in known[name].items()
+            other_id: str(image) for image, other_id in known[name].dropna().items()
         }
         for name in known.columns
         if name.startswith(OTHER_ID)
     }
-    if other_ids:
-        column = known["id_column"].iloc[0]
-        refuse_other_ids(path, results, set(known.index), column, other_ids, DATA)
+    by_image = (
+        {image: known["references"][image] for image in test} if "references" in known else {}
+    )
+    id_column = known["id_column"].iloc[0] if other_ids else ""
+    data = KnownImages(set(known.index), id_column, other_ids, DATA)
+    reading = read_captions(path, OUTSIDE, system.columns, other=OtherFile(data.columns))
+    log.info("Read %s", reading.source)
+    results = results_of(checked_results(reading, system.columns, OUTSIDE, data, by_image))
     ids = match_results(results, test)
     others = [given for given in results if given not in ids]
     refuse_twins(path, others, test)
@@ -141,8 +145,8 @@ def _test_captions(
         return captions, {}, len(others)
     cleaned = clean_answers(list(captions.values()))
     texts = [caption.text for caption in cleaned]
-    references = known["references"][list(captions)].tolist() if "references" in known else []
-    column = Column(OUTSIDE.option("caption"), () if system.columns.captions else reading.unread)
+    references = [by_image[image] for image in captions] if by_image else []
+    column = Column(OUTSIDE, reading.samples, is_chosen=bool(system.columns.captions))
     check_sense(str(path), texts, references, column, language, "`as_is: true` in that entry")
     return dict(zip(captions, texts, strict=True)), count_changes(cleaned), len(others)
 

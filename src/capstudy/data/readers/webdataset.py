@@ -3,51 +3,55 @@
 import tarfile
 import zlib
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from capstudy.data import limits
 from capstudy.data.ids import is_image
 from capstudy.data.readers.decoding import storable
-from capstudy.data.readers.layouts.samples import TEXT_SUFFIXES, sample_field, table_of_samples
-from capstudy.data.readers.reader import InputFile, ShardReader
+from capstudy.data.readers.reader import InputFile
+from capstudy.data.readers.samples import TEXT_SUFFIXES, sample_field, table_of_samples
 from capstudy.data.readers.table import Table
 from capstudy.errors import InputError
 
 
-class WebDataset(ShardReader):
-    def recognises(self, file: InputFile) -> bool:
-        could_be = file.head[257:262] == b"ustar" or file.head.startswith(b"\x1f\x8b")
-        try:
-            return could_be and file.path.is_file() and tarfile.is_tarfile(file.path)
-        except (EOFError, zlib.error):
-            return False
+def is_webdataset(file: InputFile) -> bool:
+    could_be = file.head[257:262] == b"ustar" or file.head.startswith(b"\x1f\x8b")
+    try:
+        return could_be and file.path.is_file() and tarfile.is_tarfile(file.path)
+    except (EOFError, zlib.error):
+        return False
 
-    def read(self, file: InputFile) -> Table:
-        samples: dict[str, dict[str, Any]] = {}
-        size = 0
-        for key, suffix, data in _members(
-            file, lambda extension: extension in (*TEXT_SUFFIXES, "json")
-        ):
-            sample = samples.setdefault(key, {"key": key})
-            if data is not None:
-                size += len(data)
-                limits.check_limit(file.path, size, limits.FILE_BYTES, "bytes of text")
-                field = sample_field(suffix, data, file.path / f"{key}.{suffix}")
-            else:
-                field = {"file": f"{key}.{suffix}"} if is_image(f"_.{suffix}") else {}
-            if field.keys() & sample.keys():
-                raise InputError(
-                    f"{file.path}: the sample {key} has two images or two texts; keep one of each"
-                )
-            sample |= field
-        return table_of_samples(file, samples).with_defaults(image_id="key")
 
-    def images(self, file: InputFile) -> Iterator[tuple[int, str, bytes]]:
-        rows: dict[str, int] = {}
-        for key, suffix, data in _members(file, lambda extension: is_image(f"_.{extension}")):
-            row = rows.setdefault(key, len(rows))
-            if data is not None:
-                yield row, f"{key}.{suffix}", data
+def parse_webdataset(file: InputFile) -> Table:
+    samples: dict[str, dict[str, Any]] = {}
+    size = 0
+    for key, suffix, data in _members(
+        file, lambda extension: extension in (*TEXT_SUFFIXES, "json")
+    ):
+        sample = samples.setdefault(key, {"key": key})
+        if data is not None:
+            size += len(data)
+            limits.check_limit(file.path, size, limits.FILE_BYTES, "bytes of text")
+            field = sample_field(suffix, data, file.path / f"{key}.{suffix}")
+        else:
+            field = {"file": f"{key}.{suffix}"} if is_image(f"_.{suffix}") else {}
+        if field.keys() & sample.keys():
+            raise InputError(
+                f"{file.path}: the sample {key} has two images or two texts; keep one of each"
+            )
+        sample |= field
+    table = table_of_samples(file, samples, "webdataset")
+    return replace(table, defaults={**table.defaults, "image_id": "key"})
+
+
+def webdataset_images(file: InputFile) -> Iterator[tuple[int, str, bytes]]:
+    """Yield each image's row in the table, its name and its bytes."""
+    rows: dict[str, int] = {}
+    for key, suffix, data in _members(file, lambda extension: is_image(f"_.{extension}")):
+        row = rows.setdefault(key, len(rows))
+        if data is not None:
+            yield row, f"{key}.{suffix}", data
 
 
 def _members(

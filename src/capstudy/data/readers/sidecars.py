@@ -7,33 +7,29 @@ from typing import Any
 from capstudy.data.folders import is_note, list_files, split_listed_in, split_of_file
 from capstudy.data.ids import is_image
 from capstudy.data.readers.decoding import read_bytes
-from capstudy.data.readers.layouts.samples import TEXT_SUFFIXES, sample_field, table_of_samples
-from capstudy.data.readers.reader import InputFile, Reader
+from capstudy.data.readers.reader import InputFile
+from capstudy.data.readers.samples import TEXT_SUFFIXES, sample_field, table_of_samples
 from capstudy.data.readers.table import Table
 from capstudy.errors import InputError
 
 
-class Sidecars(Reader):
-    def recognises(self, file: InputFile) -> bool:
-        return file.path.is_dir()
-
-    def read(self, file: InputFile) -> Table:
-        files = list_files(file.path)
-        # Captions may also lie in a folder of their own, named after their images.
-        found = sidecars(files) or {name: _stem(name) for name in files if _is_caption(name)}
-        has_text = any(map(_is_text, found))
-        wants_json = not has_text or '"json.' in file.columns.model_dump_json()
-        samples: dict[str, dict[str, Any]] = {}
-        for name, image in found.items():
-            if _is_text(name) or wants_json:
-                path = file.path / name
-                field = sample_field(_suffix(name), read_bytes(path), path)
-                if field.keys() & samples.setdefault(image, {"image": image}).keys():
-                    raise InputError(f"{path}: {image} has another file of text; keep only one")
-                samples[image] |= field
-        table = table_of_samples(file, samples)
-        splits = [split_of_file(posixpath.dirname(image)) for image in samples]
-        return table.with_column("split", splits) if all(splits) else table
+def parse_sidecars(file: InputFile) -> Table:
+    files = list_files(file.path)
+    # Captions may also lie in a folder of their own, named after their images.
+    found = sidecars(files) or {name: _stem(name) for name in files if _is_caption(name)}
+    has_text = any(map(_is_text, found))
+    wants_json = not has_text or '"json.' in file.columns.model_dump_json()
+    samples: dict[str, dict[str, Any]] = {}
+    for name, image in found.items():
+        if _is_text(name) or wants_json:
+            path = file.path / name
+            field = sample_field(_suffix(name), read_bytes(path), path)
+            if field.keys() & samples.setdefault(image, {"image": image}).keys():
+                raise InputError(f"{path}: {image} has another file of text; keep only one")
+            samples[image] |= field
+    table = table_of_samples(file, samples, "sidecars")
+    splits = [split_of_file(posixpath.dirname(image)) for image in samples]
+    return table.with_column("split", splits) if all(splits) else table
 
 
 def sidecars(files: Sequence[str]) -> dict[str, str]:

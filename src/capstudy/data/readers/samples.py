@@ -1,9 +1,11 @@
 """Samples whose files share a name: an image, its caption as .txt, and perhaps a .json."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from capstudy.data.readers.advice import advice
 from capstudy.data.readers.decoding import decode
 from capstudy.data.readers.json_text import parse_json
 from capstudy.data.readers.reader import InputFile
@@ -21,19 +23,19 @@ def sample_field(suffix: str, data: bytes, path: Path) -> dict[str, Any]:
     return {"txt": text, "lines": [line for line in text.split("\n") if line.strip()]}
 
 
-def table_of_samples(file: InputFile, samples: Mapping[str, dict[str, Any]]) -> Table:
+def table_of_samples(file: InputFile, samples: Mapping[str, dict[str, Any]], kind: str) -> Table:
     """Return a table of the samples, with the columns `txt`, `lines` and `json`.
 
     `lines` holds the lines of `txt` as a list of captions.
     """
-    table = table_of_records(file.path, list(samples.values()))
+    table = replace(table_of_records(file.path, list(samples.values())), kind=kind)
     if file.columns.captions or not table.find("txt"):
         return table
-    if name := next(
-        (name for name, sample in samples.items() if sample.get("lines", [])[1:]), None
-    ):
-        raise InputError(
-            f"{file.path}: the text of {name} has several lines, which could be one caption or "
-            f"a caption each; choose with {file.role.option('caption', 'txt', 'lines')}"
-        )
-    return table.with_defaults(caption="txt")
+    for name, sample in samples.items():
+        if sample.get("lines", [])[1:]:
+            offers = {"txt": sample["txt"], "lines": sample["lines"][0]}
+            raise InputError(
+                f"{file.path}: the text of {name} has several lines, which could be one caption "
+                f"or a caption each; {advice(file.role, caption=offers)}"
+            )
+    return replace(table, defaults={"caption": "txt"})

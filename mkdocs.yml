@@ -26,11 +26,13 @@ nav:
       - docs/glossary.md
   - Score captions:
       - docs/scoring.md
+      - docs/comparing.md
       - docs/metrics.md
       - docs/languages.md
   - Run a study:
       - config/README.md
       - docs/data.md
+      - docs/features.md
       - docs/targets.md
       - docs/reruns.md
       - docs/sweeps.md

@@ -46,13 +46,14 @@ d_lstm:  # all our choice
   input_dropout: 0.15
   output_dropout: 0.3
   training: *recipe
-  n_best: {size: 500, beam: 50, coverage: 10}
+  n_best: {size: 500, beam: 50, coverage: 3}
 
 d_me:
   n_best:
     size: 500
     beam: 200  # our choice
-    coverage: 10  # our choice: the paper says only "a minimum number"
+    # The paper says only "a minimum number". This did best on validation in coco-objects.
+    coverage: 3
   order: 4  # our choice
   noise_samples: 15  # our choice
   hash_bits: 27  # our choice

@@ -22,11 +22,9 @@ d_lstm:
   hidden: 256  # cut from 500
   output_dropout: 0.15
   training: {<<: *recipe, epochs: 3}  # cut from 15 epochs
-  n_best: {size: 100, beam: 10, coverage: 3}  # cut from 500 and 50; the coverage is the D-ME's
+  n_best: {size: 100, beam: 10}  # cut from 500 and 50
 
 d_me:
-  # The D-ME's BLEU-4 on validation is 22.2, 22.3, 22.1 and 21.3 with a coverage of 0, 3, 5 and 10.
-  n_best: {coverage: 3}
   hash_bits: 26  # cut from 27
   epochs: 3  # cut from 5
 

@@ -29,7 +29,7 @@ from capstudy.study.yaml_files import read_yaml
 RUN = Format("run", 1)
 # The environment variable that holds the frozen run's folder. Cluster jobs and scripts inherit it
 # from the process that submits them.
-FROZEN_VARIABLE = "CAPSTUDYFROZEN_VARIABLE_RUN"
+FROZEN_VARIABLE = "CAPSTUDY_FROZEN_RUN"
 
 
 class RunSettings(Site):

@@ -7,6 +7,8 @@ backbone: {source: objects, name: coco}
 # No system here uses the detector, but the oracle reads its list of words.
 detector: {mode: frozen, backbone: null}
 systems: [lstm, lstm-a-oracle]
+vocabulary:
+  min_count: 20  # cut from 5, which halves the output layer and keeps 98.5% of the tokens
 
 lstm:
   embedding: 320  # cut from 1,024
@@ -14,7 +16,7 @@ lstm:
   seeds: 1  # cut from 5
   input_dropout: 0.15
   output_dropout: 0.15
-  training: {epochs: 7, batch_size: 128, learning_rate: 0.003}  # cut from 20 epochs
+  training: {epochs: 3, batch_size: 128, learning_rate: 0.003}  # cut from 20 epochs
 
 evaluation: {spice: false}
 claims:

@@ -5,7 +5,9 @@ extends: coco-devlin
 backbone: {source: objects, name: coco}
 image_vector: frozen
 split:
-  limit: {val: 4000}  # cut from 20,243
+  limit: {val: 3000}  # cut from 20,243
+vocabulary:
+  min_count: 20  # cut from 5, which halves the output layers and keeps 98.5% of the tokens
 
 detector:
   # The labels have no regions, so the detector is a logistic regression on the image vector.
@@ -15,7 +17,7 @@ detector:
 mrnn:
   hidden: 320  # cut from 500
   output_dropout: 0.15
-  training: &recipe {epochs: 5, batch_size: 128, learning_rate: 0.003}  # cut from 15 epochs
+  training: &recipe {epochs: 4, batch_size: 128, learning_rate: 0.003}  # cut from 15 epochs
 
 d_lstm:
   embedding: 200  # cut from 500
@@ -25,6 +27,7 @@ d_lstm:
   n_best: {size: 100, beam: 10}  # cut from 500 and 50
 
 d_me:
+  n_best: {size: 200}  # cut from 500
   hash_bits: 26  # cut from 27
   epochs: 3  # cut from 5
 

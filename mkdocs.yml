@@ -28,6 +28,7 @@ nav:
       - docs/scoring.md
       - docs/comparing.md
       - docs/metrics.md
+      - docs/model-judge.md
       - docs/languages.md
   - Run a study:
       - config/README.md

@@ -34,6 +34,11 @@ def training_if_needed(wildcards):
     return [paths.human_captions("train")] if wanted and has_any else []
 
 
+def ratings_if_judged(wildcards):
+    is_judged = study(wildcards).computes("judge") and wildcards.split == "test"
+    return [paths.judge_ratings()] if is_judged else []
+
+
 def cleaning_of_test_captions(wildcards):
     """Return the files that say what was removed from a system's answers, for the signature."""
     system = plan(wildcards).systems[wildcards.system]
@@ -254,6 +259,7 @@ rule score_system:
         spice=spice_if_asked("references"),
         prepared=prepared_metrics(),
         training=training_if_needed,
+        ratings=ratings_if_judged,
         java=java_if_official,
         cleaning=cleaning_of_test_captions,
     output:
@@ -269,6 +275,7 @@ rule score_system:
     params:
         scoring=scoring,
         revision=revision("scores"),
+        test_revision=revision("test scores"),
     script:
         "../workflow/scripts/score_system.py"
 
@@ -280,6 +287,7 @@ use rule score_system as score_system_on_all_references with:
         spice=spice_if_asked("captions"),
         prepared=prepared_metrics(),
         training=training_if_needed,
+        ratings=ratings_if_judged,
         java=java_if_official,
     output:
         statistics=paths.scores_on_all_references(),
@@ -295,6 +303,7 @@ use rule score_system as score_system_on_outside_images with:
         spice=spice_if_asked("references-on-{outside}"),
         prepared=prepared_metrics(),
         training=training_if_needed,
+        ratings=ratings_if_judged,
         java=java_if_official,
     output:
         statistics=paths.scores_on(),
@@ -310,6 +319,7 @@ use rule score_system as score_oracle with:
         spice=[],
         prepared=[],
         training=[],
+        ratings=[],
         java=java_if_official,
     output:
         statistics=paths.oracle_scores(),

@@ -1,6 +1,6 @@
 # Frozen features. A pack's path holds all that it depends on, so its rule needs no params.
 
-from capstudy.systems.pretrained.system import PretrainedSystem
+from capstudy.systems.prompted.pretrained import PretrainedSystem
 
 
 def model_checks(study_plan, only=None):

@@ -1,7 +1,7 @@
 # Models that answer a prompt: pretrained ones that run here, and those behind an endpoint.
 
-from capstudy.systems.endpoint.system import EndpointSystem
-from capstudy.systems.pretrained.system import PretrainedSystem
+from capstudy.systems.prompted.endpoint import EndpointSystem
+from capstudy.systems.prompted.pretrained import PretrainedSystem
 from capstudy.systems.prompted.system import PromptedSystem
 
 
@@ -38,11 +38,14 @@ def prompt_inputs(wildcards):
     return [*chosen, *system.neighbour_files(), *stored_features(paths, system.feature_names)]
 
 
-def memory_for_model(wildcards, input, attempt):
-    """Return the megabytes to request, from the size of the weights that `check_model` records."""
-    checked = Path(input.checked)
+def memory_for_weights(checked):
+    """Return a request for memory, from the megabytes of weights that a check has recorded."""
     weights = float(checked.read_text() or 0) if checked.exists() else 0
-    return memory(5000 + 1.2 * weights, 5)(wildcards, attempt)
+    return memory(5000 + 1.2 * weights, 5)
+
+
+def memory_for_model(wildcards, input, attempt):
+    return memory_for_weights(Path(input.checked))(wildcards, attempt)
 
 
 rule describe_model:
@@ -78,7 +81,7 @@ rule check_model:
         mem_mb=memory(4000, 0),
         runtime=minutes(15, 0),
     params:
-        settings=lambda wildcards: prompted(wildcards).identity(),
+        settings=lambda wildcards: prompted(wildcards).model.identity(),
     script:
         "../workflow/scripts/check_model.py"
 

@@ -91,10 +91,11 @@ CHAT = (
 )
 
 
-def save_captioner(folder, kind="llava", seed=0):
+def save_captioner(folder, kind="llava", seed=0, more_words=()):
     """An image-to-text model: llava has a chat template, and the others have none."""
     torch.manual_seed(seed)
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS.split(), "<image>"]
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS.split(), *more_words, "<image>"]
+    words = list(dict.fromkeys(words))
     tokenizer = transformers.BertTokenizer(
         vocab=_numbered(words), model_input_names=["input_ids", "attention_mask"]
     )
@@ -117,6 +118,21 @@ def save_captioner(folder, kind="llava", seed=0):
         text |= {"sep_token_id": 3}
         config = transformers.BlipConfig(text_config=text, vision_config=vision)
         parts = [transformers.BlipProcessor(images, tokenizer)]
+    elif kind == "git":
+        config = transformers.GitConfig(vision_config=vision, **text)
+        parts = [transformers.GitProcessor(images, tokenizer)]
+    elif kind == "instructblip":
+        config = transformers.InstructBlipConfig(
+            vision_config=vision,
+            qformer_config={**text, "encoder_hidden_size": 16},
+            text_config={**text, "model_type": "llama"},
+            num_query_tokens=2,
+            image_token_index=len(words) - 1,
+        )
+        parts = [transformers.InstructBlipProcessor(images, tokenizer, tokenizer, 2)]
+    elif kind in ("paligemma", "florence2"):
+        tokenizer.add_special_tokens({"bos_token": "[CLS]", "eos_token": "[SEP]"})
+        config, parts = (_paligemma if kind == "paligemma" else _florence)(tokenizer, images, text)
     else:
         config = transformers.VisionEncoderDecoderConfig.from_encoder_decoder_configs(
             transformers.ViTConfig(**vision), transformers.BertConfig(**text)
@@ -126,3 +142,44 @@ def save_captioner(folder, kind="llava", seed=0):
     for part in [*parts, transformers.AutoModelForImageTextToText.from_config(config)]:
         part.save_pretrained(folder)
     return str(folder)
+
+
+def _paligemma(tokenizer, images, text):
+    images.image_seq_length = 4
+    processor = transformers.PaliGemmaProcessor(images, tokenizer)
+    config = transformers.PaliGemmaConfig(
+        vision_config={**VISION, "model_type": "siglip_vision_model", "vision_use_head": False},
+        text_config={**text, "model_type": "gemma", "vocab_size": len(tokenizer), "head_dim": 8}
+        | {"num_key_value_heads": 2},
+        image_token_index=processor.image_token_id,
+        projection_dim=16,
+    )
+    return config, [processor]
+
+
+def _florence(tokenizer, images, text):
+    tokenizer = transformers.BertTokenizer(
+        vocab=tokenizer.get_vocab(),
+        bos_token="[CLS]",
+        eos_token="[SEP]",
+        model_input_names=["input_ids", "attention_mask"],
+        extra_special_tokens={"image_token": "<image>"},
+    )
+    images.image_seq_length = 2
+    sizes = {"embed_dim": [8] * 4, "depths": [1] * 4, "num_heads": [2] * 4, "num_groups": [2] * 4}
+    layers = {
+        f"{side}_{size}": 2
+        for side in ("encoder", "decoder")
+        for size in ("layers", "attention_heads")
+    }
+    config = transformers.Florence2Config(
+        vision_config={**sizes, "projection_dim": 16},
+        text_config={
+            "model_type": "bart",
+            "d_model": 16,
+            "vocab_size": text["vocab_size"],
+            **layers,
+        },
+        image_token_id=tokenizer.image_token_id,
+    )
+    return config, [transformers.Florence2Processor(images, tokenizer)]

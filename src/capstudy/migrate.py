@@ -50,7 +50,7 @@ from capstudy.study.provenance import PROVENANCE
 from capstudy.study.run import Run, save_plan, saved_plan
 from capstudy.study.site import Site
 from capstudy.study.stored import PLAN, renamed
-from capstudy.systems.pretrained.system import PretrainedSystem
+from capstudy.systems.prompted.pretrained import PretrainedSystem
 from capstudy.training.stored import PRECISION
 
 log = logging.getLogger(__name__)
@@ -283,7 +283,7 @@ def _fix_precisions(plan: Plan) -> None:
             packs = BackbonePaths(backbone, plan.results)
             fix(packs.precision(), packs.log("grid-*"))
         for name, system in each.systems.of(PretrainedSystem).items():
-            fix(system.store.precision, each.paths.log(f"ask_pretrained.{name}.*"))
+            fix(system.model.store.precision, each.paths.log(f"ask_pretrained.{name}.*"))
 
 
 def _recover_keys_apart(study: str, results: Path) -> None:

@@ -54,7 +54,7 @@ class StoredStudy(Frames):
                 "claim": found.name,
                 **dict(zip(("system", "relation", "other"), found.claim.compare, strict=True)),
                 **found.claim.model_dump(include={"says", "metric", "family"}),
-                **found.model_dump(include={"verdict", "level", "images", "remark"}),
+                **found.model_dump(include={"verdict", "level", "images", "remark", "judged_by"}),
                 **(found.estimate._asdict() if found.estimate else {}),
             }
             for found in read_findings(self._results.path(file))

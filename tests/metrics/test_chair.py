@@ -169,3 +169,11 @@ def test_the_published_figures(real_data, name, chair_s, chair_i):
     )
     assert found["chair_s"] == pytest.approx(chair_s, abs=1)
     assert found["chair_i"] == pytest.approx(chair_i, abs=0.5)
+
+
+def test_recall_is_the_share_of_true_objects_that_are_named():
+    # Image 1 has a dog and, by its reference, a person. Image 2 has a dog.
+    said = {"full": RESULTS, "terse": {1: "A dog and a dog.", 2: "A bus.", 3: "Grass."}}
+    options = {"metrics": ["chair"], "synonyms": "synonyms.txt", "objects": OBJECTS}
+    recalls = capstudy.compare(said, REFERENCES, **options).scores["chair_recall"]
+    assert recalls.tolist() == pytest.approx([100, 100 / 3])

@@ -12,6 +12,8 @@ import pytest
 import torch
 import transformers
 from graph import Workspace
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from PIL import Image
 from typer.testing import CliRunner
 
@@ -19,9 +21,11 @@ import capstudy
 from capstudy import InputError, Scorer, Statistics
 from capstudy.cli.app import app
 from capstudy.metrics.catalogue import TUNED_WITH
-from capstudy.metrics.embeddings import encoders
+from capstudy.metrics.embeddings import encoders, networks
 from capstudy.metrics.embeddings.networks import Network
+from capstudy.metrics.embeddings.pieces import pieces
 from capstudy.metrics.embeddings.siglip import RefSiglip
+from capstudy.metrics.models import chosen_models
 
 CAPTIONS = ["A dog runs.", "the cat", "a man sits on a red bus", "blue", "an x", "zq"]
 REFERENCES = [[f"a {word} runs", f"The {word} and a man."] for word in CAPTIONS]
@@ -205,12 +209,11 @@ def test_long_and_empty_captions_are_counted(tiny_models, paths, caplog):
     scorer = Scorer(references, ["siglip", "bertscore"], paths=paths, models=tiny_models)
     scorer.statistics(captions, "mine").save("scores.parquet")
     stored = Statistics.load("scores.parquet")
-    assert stored.too_long["siglip"].endswith(": 2 of 6 captions.")
-    assert stored.too_long["bertscore"].endswith(
-        "1 of 6 captions, and a reference of 1 of 6 images."
-    )
-    assert f"mine: {stored.too_long['siglip']}" in caplog.text
-    assert stored.subset([4, 5]).too_long == {}
+    (note,) = stored.notes()["bertscore"]
+    assert note.endswith("1 of 6 captions, and a reference of 1 of 6 images.")
+    assert "siglip" not in stored.notes()
+    assert f"mine: {note}" in caplog.text
+    assert stored.subset([4, 5]).notes() == {}
     assert all(
         values[3:5].tolist() == [0, 0] != values[:2].tolist()
         for values in stored.per_image().values()
@@ -338,3 +341,49 @@ def test_siglip_reads_small_letters_also_where_its_tokenizer_keeps_capitals(
     scorer = capstudy.Scorer(None, ["siglip"], paths=paths, models={"siglip": folder})
     expected = scores("siglip", tiny_models, paths)
     assert scorer.statistics(loud).per_image()["siglip"] / 100 == pytest.approx(expected, abs=1e-5)
+
+
+def test_siglip_reads_a_long_caption_whole_as_the_mean_of_its_pieces(tiny_models, paths):
+    first, second, other = (
+        "a man sits on a red bus and runs in a blue square.",
+        "the cat runs on a red circle and a dog sits.",
+        "a blue photo depicts a man and the red bus.",
+    )
+    captions = [first, second, f"{first} {second}", f"{first} {other}", "a", "a"]
+    found = scores("siglip", tiny_models, [paths[0]] * 6, captions)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_models["siglip"])
+    lengths = [len(tokenizer(text)["input_ids"]) for text in captions[:3]]
+    assert max(lengths[:2]) <= 64 < lengths[2]
+    assert found[2] == pytest.approx(np.average(found[:2], weights=lengths[:2]), abs=1e-6)
+    assert found[2] != pytest.approx(found[3], abs=1e-4)
+
+
+def test_a_stored_vector_of_a_texts_beginning_is_not_used_for_the_whole(
+    tiny_models, paths, monkeypatch
+):
+    captions = ["a dog runs. " * 9 + "a cat", *CAPTIONS[1:]]
+    with monkeypatch.context() as earlier:
+        earlier.setattr(encoders, "READ_WHOLE", ())
+        earlier.setattr(networks, "READ_WHOLE", ())
+        cut = scores("siglip", tiny_models, paths, captions)
+    whole = scores("siglip", tiny_models, paths, captions)
+    assert (whole == cut).tolist() == [False, *[True] * 5]
+
+
+@given(st.text("ab .!\u3002", max_size=60), st.integers(1, 20))
+@settings(derandomize=True, suppress_health_check=list(HealthCheck))
+def test_pieces_fit_and_lose_nothing(text, window):
+    found = pieces(text.strip(), lambda piece: len(piece) <= window)
+    assert max(map(len, found)) <= window
+    assert "".join(found).replace(" ", "") == text.replace(" ", "")
+
+
+def test_clip_crops_as_its_own_code_does(tiny_models):
+    network = Network(chosen_models(tiny_models)["clip"], "cpu")
+    # At this shape the crop's offset is 7.5, which CLIP's code rounds up.
+    image = Image.fromarray(
+        np.random.default_rng(0).integers(256, size=(64, 94, 3), dtype=np.uint8)
+    )
+    expected = np.asarray(image.resize((47, 32), Image.BICUBIC).crop((8, 0, 40, 32))) / 255
+    expected = (expected - network.processor.image_mean) / network.processor.image_std
+    assert network._pixels(image).permute(1, 2, 0).numpy() == pytest.approx(expected, abs=1e-5)

@@ -20,6 +20,6 @@ with job(snakemake):
         ids = read_split(references).image_ids
         prepared["objects"] = dict(zip(ids, read_objects(files).of(ids), strict=True))
     write_record(snakemake.output.prepared, prepared, PREPARED)
-    study_scorer(
-        plan, references, snakemake.wildcards.split, [snakemake.output.prepared]
-    ).prepare_vectors()
+    if set(plan.study.evaluation.metrics) != {"judge"}:
+        split = snakemake.wildcards.split
+        study_scorer(plan, references, split, [snakemake.output.prepared]).prepare_vectors()

@@ -36,7 +36,8 @@ with job(snakemake):
         rated = read(files.ratings, files.captions)
     agreement = metric_agreement(
         rated,
-        snakemake.params.scoring["metrics"],
+        # Flickr8k's ratings alone would cost a judge over 50,000 requests.
+        [name for name in snakemake.params.scoring["metrics"] if name != "judge"],
         images=images,
         objects=read_objects(inputs.objects),
         **scorer_options(plan, snakemake.input.prepared),

@@ -25,6 +25,7 @@ with job(snakemake):
         snakemake.wildcards.get("split", "test"),
         snakemake.input.prepared,
         snakemake.input.training,
+        snakemake.input.ratings,
     )
     captions, ids = (
         read_results(snakemake.input.captions),

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from capstudy.claims.rounds import lack_of_round
 from capstudy.features.image_sets import FROZEN
+from capstudy.human.model_judgments import model_judgment_files
 from capstudy.study.claims import ERRORS, JUDGED, MEASURES, OF_CAPTIONS, PAPERS, SPICE_KEYS, Claim
 from capstudy.study.plan import Plan
 from capstudy.systems.base import Component, StudySystem
@@ -121,6 +122,7 @@ def dependencies(plan: Plan) -> list[str]:
     for claim in (claim for claim in plan.claims.values() if not skip_reason(plan, claim)):
         files += [paths.images()]
         files += [paths.neighbours("test")] if claim.uses_overlap else []
+        files += model_judgment_files(plan) if claim.metric in JUDGED else []
         outside = partial_system(plan, claim)
         files += [paths.captions(outside, "test")] if outside else []
         for name in claim.systems:

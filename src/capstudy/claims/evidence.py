@@ -27,8 +27,9 @@ from capstudy.claims.verdicts import Evidence, findings
 from capstudy.data.results import read_results
 from capstudy.data.stored import read_split
 from capstudy.data.subsets import Subset
+from capstudy.human.model_judgments import read_model_judgments
 from capstudy.human.summary import read_summary
-from capstudy.metrics.catalogue import TUNED_WITH, metrics_using
+from capstudy.metrics.catalogue import MOSTLY_LENGTH, NGRAM_KEYS, TUNED_WITH, metrics_using
 from capstudy.metrics.metric import Floats, Indices
 from capstudy.store.atomic import StrPath
 from capstudy.study.claims import ERRORS, JUDGED, OF_CAPTIONS, REPETITION, Claim, Images
@@ -40,6 +41,11 @@ from capstudy.systems.stored import DECODE_SCORES, DECODES, PERPLEXITY
 
 # The measures that are a percentage of the images.
 _SHARES = (*JUDGED, *REPETITION, *OF_CAPTIONS, "chair_s")
+_JUDGED_BY = {
+    "model": "A model judged this, so the verdict is not about people.",
+    "people, with a model": "People judged a part of the images, and a model all of them. This is "
+    "the prediction-powered estimate of what people would say.",
+}
 
 
 def write_verdicts(results: Results, path: StrPath) -> None:
@@ -78,7 +84,14 @@ class EvidenceLoader:
             if not (kept.any() and np.isfinite(side.scores).all()):
                 return Evidence(None, f"{name} has no {claim.metric} on these images.")
             found.append(side)
-        return self._evidence(claim, found)
+        if claim.metric == "judge":
+            return replace(self._evidence(claim, found, (), _JUDGED_BY["model"]), judged_by="model")
+        is_of_length = claim.metric in NGRAM_KEYS and any(
+            MOSTLY_LENGTH in self.results.statistics(file).notes().get(claim.metric, ())
+            for name in claim.systems
+            for file in measured_files(self.plan, claim, self._system(self.plan, claim, name))[-1:]
+        )
+        return self._evidence(claim, found, (), MOSTLY_LENGTH * is_of_length)
 
     def _system(self, plan: Plan, claim: Claim, name: str) -> StudySystem:
         first, *others = measured_systems(plan, claim, name)
@@ -136,17 +149,23 @@ class EvidenceLoader:
         return list(decoded[wanted.to_numpy()]), measured[1]
 
     def _judged(self, claim: Claim, wanted: Sequence[Indices]) -> Evidence:
-        """Return the evidence from human judgments of the systems' present captions."""
+        """Return the evidence from judgments of the systems' present captions."""
         rounds = read_summary(self.results).judged_rounds([JUDGED[claim.metric]])
-        if not (judged := best_round(claim, rounds, self.results.test_ids, wanted)):
-            return Evidence(None, "Awaits judgments of both systems' present captions.")
-        remarks = [] if judged.terms else ["The interval does not allow for judges."]
+        by_model = read_model_judgments(self.results)
+        if not (judged := best_round(claim, rounds, by_model, self.results.test_ids, wanted)):
+            conduct = (each.conduct.get(JUDGED[claim.metric]) for each in by_model)
+            is_dropped = any(each and each.is_dropped for each in conduct)
+            awaits = "Awaits judgments of both systems' present captions."
+            return Evidence(None, awaits + " The model failed the attention checks." * is_dropped)
+        remarks = [_JUDGED_BY[judged.by]] if judged.by in _JUDGED_BY else []
+        if judged.by != "model" and not judged.terms:
+            remarks.append("The interval does not allow for judges.")
         if is_head_to_head(claim, judged.against):
             remarks.append("Judged head to head: the share of images won, less the share lost.")
         elif judged.against != HUMAN:
             remarks.append(f"Judged against {judged.against}, and not against people's captions.")
         evidence = self._evidence(claim, judged.sides, judged.terms, " ".join(remarks))
-        return replace(evidence, is_as_published=judged.against == HUMAN)
+        return replace(evidence, is_as_published=judged.against == HUMAN, judged_by=judged.by)
 
     def _evidence(
         self, claim: Claim, found: Sequence[Side], terms: Sequence[Term] = (), remark: str = ""
@@ -209,4 +228,8 @@ class FoldsLoader:
         method = f"Pooled over {len(folds)} folds. The interval allows for their training."
         caveats = dict.fromkeys(caveat for fold in self.folds for caveat in fold.caveats(claim))
         as_published = all(evidence.is_as_published for evidence in folds)
-        return Evidence(contrast, " ".join([method, *caveats]), as_published)
+        judges = {evidence.judged_by for evidence in folds}
+        if len(judges) > 1:
+            return Evidence(None, "The folds were not all judged in the same way.")
+        said = [method, _JUDGED_BY.get(str(folds[0].judged_by), ""), *caveats]
+        return Evidence(contrast, " ".join(filter(None, said)), as_published, *judges)

@@ -50,6 +50,12 @@ class Side:
     score: Callable[[Floats], Floats]
     rows: Indices
     replicates: int = 1
+    # The number of images that were measured, if the other rows hold only a model's predictions.
+    units: int = 0
+
+    @property
+    def images(self) -> int:
+        return self.units or len(self.rows)
 
     @property
     def scores(self) -> Floats:
@@ -111,7 +117,7 @@ class Contrast:
 
     @property
     def images(self) -> int:
-        return min(len(side.rows) for side in self.sides)
+        return min(side.images for side in self.sides)
 
 
 @dataclass(frozen=True)
@@ -238,7 +244,8 @@ def pooled(folds: Sequence[Contrast], sizes: Sequence[int], test_share: float) -
             np.vstack(by_fold) for by_fold in zip(*(part.models for part in parts), strict=True)
         ]
         rows = [part.rows + start for part, start in zip(parts, starts, strict=True)]
-        sides.append(replace(parts[0], models=models, rows=np.concatenate(rows)))
+        units = sum(part.images for part in parts)
+        sides.append(replace(parts[0], models=models, rows=np.concatenate(rows), units=units))
     images = sum(fold.images for fold in folds)
     terms = [
         term._replace(variance=term.variance * (fold.images / images) ** 2)

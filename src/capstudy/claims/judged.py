@@ -7,9 +7,12 @@ import numpy as np
 
 from capstudy.claims.intervals import Side, Term, counted, percentage
 from capstudy.claims.rounds import could_decide, is_head_to_head
+from capstudy.claims.stored import FEWEST_IMAGES, JudgedBy
 from capstudy.human.intervals import judge_variance
+from capstudy.human.model_judgments import ModelJudgments
+from capstudy.human.prediction_powered import PredictionPowered
 from capstudy.human.summary import RoundSummary
-from capstudy.human.tally import SCORES, Score, verdict
+from capstudy.human.tally import SCORES, Score, Tally, verdict
 from capstudy.metrics.metric import Indices
 from capstudy.study.claims import JUDGED, Claim
 from capstudy.study.human import HUMAN, RoundSettings
@@ -22,54 +25,92 @@ class Judged(NamedTuple):
     terms: list[Term]
     # The author whose captions those of the claim's systems were paired with, or `EACH_OTHER`.
     against: str
+    by: JudgedBy = "people"
 
     @property
     def images(self) -> int:
-        return min(len(side.rows) for side in self.sides)
+        return min(side.images for side in self.sides)
 
 
 def best_round(
-    claim: Claim, rounds: Sequence[RoundSummary], ids: Sequence[str], wanted: Sequence[Indices]
+    claim: Claim,
+    rounds: Sequence[RoundSummary],
+    by_model: Sequence[ModelJudgments],
+    ids: Sequence[str],
+    wanted: Sequence[Indices],
 ) -> Judged | None:
     """Measure a claim in the round that bears on it most, among those on the present captions.
 
-    That is the round with the most images judged for both systems. But a paper's claim is about
-    pairings with people's captions, so such a round comes first. `wanted` are each side's rows.
+    That is the round with the most images judged for both systems. But people come before a model
+    once they have judged enough images, and for a paper's claim a round against people's captions
+    comes first. `wanted` are each side's rows.
     """
-    found = []
-    for summary in rounds:
-        protocols, current = tuple(summary.tallies), tuple(summary.current)
-        design = RoundSettings.model_construct(
-            protocols=protocols, systems=current, against=summary.against
-        )
-        if could_decide(claim, design) and (judged := _measured(claim, summary, ids, wanted)):
-            found.append(judged)
+    protocol, found = JUDGED[claim.metric], []
+    by_model = [each for each in by_model if _could_decide(claim, each.summary)]
+    for summary in (summary for summary in rounds if _could_decide(claim, summary)):
+        same = (each.summary for each in by_model if each.summary.is_like(summary))
+        helper = next((each.tallies[protocol] for each in same), None)
+        found.append(_measured(claim, summary, helper, ids, wanted))
+    # The papers' claims are about people, so a model alone decides none of them.
+    for each in () if claim.source else by_model:
+        judged = _measured(claim, each.summary, None, ids, wanted)
+        if judged and not each.conduct[protocol].is_dropped:
+            found.append(judged._replace(by="model"))
     return max(
-        found,
-        key=lambda judged: (bool(claim.source) and judged.against == HUMAN, judged.images),
+        filter(None, found),
+        key=lambda judged: (
+            judged.by != "model" and judged.images >= FEWEST_IMAGES,
+            bool(claim.source) and judged.against == HUMAN,
+            judged.images,
+        ),
         default=None,
     )
 
 
+def _could_decide(claim: Claim, summary: RoundSummary) -> bool:
+    design = RoundSettings.model_construct(
+        protocols=tuple(summary.tallies), systems=tuple(summary.current), against=summary.against
+    )
+    return could_decide(claim, design)
+
+
 def _measured(
-    claim: Claim, summary: RoundSummary, ids: Sequence[str], wanted: Sequence[Indices]
+    claim: Claim,
+    summary: RoundSummary,
+    helper: Tally | None,
+    ids: Sequence[str],
+    wanted: Sequence[Indices],
 ) -> Judged | None:
+    """Measure a claim in a round. `helper` has a model's votes in the same round, if any."""
     tally, score, keys = summary.tallies[JUDGED[claim.metric]], SCORES[claim.metric], claim.systems
     if is_head_to_head(claim, summary.against):
         match = next(each for each in summary.matches if set(each[:2]) == set(claim.systems))
         score, keys = _lead(1 if match.system == claim.systems[0] else -1), (match.key,)
-    votes = [tally.votes.get(key, {}) for key in keys]
-    is_judged = np.array([all(image in side for side in votes) for image in ids])
-    sides = []
-    for name, side, rows in zip(claim.systems, votes, wanted, strict=False):
-        scores = [score(side[ids[row]]) for row in rows[is_judged[rows]]]
-        sides.append(Side(name, [counted(scores)], percentage, rows[is_judged[rows]]))
-    if not all(len(side.rows) for side in sides):
-        return None
-    judged = [(key, [ids[row] for row in side.rows]) for key, side in zip(keys, sides, strict=True)]
+
+    def has_votes(counted_votes: Tally) -> Indices:
+        return np.array([all(i in counted_votes.votes.get(key, ()) for key in keys) for i in ids])
+
+    is_judged, sides, judged = has_votes(tally), [], []
+    is_predicted = has_votes(helper) & ~is_judged if helper else np.zeros(len(ids), bool)
+    for name, key, rows in zip(claim.systems, keys, wanted, strict=False):
+        if not (images := [ids[row] for row in rows[is_judged[rows]]]):
+            return None
+        judged.append((key, images))
+        if helper and is_predicted[rows].any():
+            rows = rows[(is_judged | is_predicted)[rows]]
+            powered = PredictionPowered.of_votes(
+                tally, helper, key, score, [ids[row] for row in rows]
+            )
+            sides.append(
+                Side(name, [powered.statistics], powered.percentage, rows, units=len(images))
+            )
+        else:
+            scores = [score(tally.votes[key][image]) for image in images]
+            sides.append(Side(name, [counted(scores)], percentage, rows[is_judged[rows]]))
     added = judge_variance(tally, score, judged)
     terms = [Term("judges", added.variance, tally.judges, added.degrees)] if added else []
-    return Judged(sides, terms, summary.against)
+    is_helped = any(side.units for side in sides)
+    return Judged(sides, terms, summary.against, "people, with a model" if is_helped else "people")
 
 
 def _lead(sign: int) -> Score:

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from capstudy.analysis.results import Results
 from capstudy.claims.intervals import Contrast, Side, error_of_each, measure, share_term
 from capstudy.claims.stored import FEWEST_IMAGES, Estimate
-from capstudy.metrics.catalogue import PERCENTAGES
+from capstudy.metrics.catalogue import MOSTLY_LENGTH, PERCENTAGES
 from capstudy.store.atomic import StrPath
 from capstudy.store.format import Format
 from capstudy.store.records import write_record
@@ -34,6 +34,8 @@ class Ranking(BaseModel, frozen=True):
     images: int
     # The confidence of each pair's interval alone, in percent.
     level: float
+    # The systems whose captions are so long that the score mostly measures their length.
+    too_long: list[str] = []
 
     def beaten_by(self, system: str) -> list[str]:
         return [pair.behind for pair in self.pairs if pair.ahead == system and pair.differs]
@@ -50,11 +52,12 @@ def dependencies(plan: Plan) -> list[str]:
 def rank(results: Results) -> Ranking:
     """Rank the systems. The intervals of all pairs hold together, as those of a family do."""
     plan, sides, images = results.plan, [], 0
-    key = str(plan.ranked_by)
+    key, too_long = str(plan.ranked_by), []
     for system, file in zip(ranked_systems(plan), dependencies(plan), strict=True):
         statistics = results.statistics(file, with_plugins=True)
         if key in statistics.scores() and (measured := statistics.measure(key)):
             images = statistics.images
+            too_long += [system.name] * (MOSTLY_LENGTH in statistics.notes().get(key, ()))
             sides.append(Side(system.name, [measured[0]], measured[1], np.arange(images)))
     sign = -1 if key in plan.measures.lower_is_better else 1
     sides.sort(key=lambda side: -sign * side.scores[0])
@@ -67,7 +70,9 @@ def rank(results: Results) -> Ranking:
         differs = images >= FEWEST_IMAGES and estimate.low * estimate.high > 0
         pairs.append(Pair(ahead=ahead.name, behind=behind.name, estimate=estimate, differs=differs))
     order = [side.name for side in sides]
-    return Ranking(order=order, pairs=pairs, images=images, level=100 - 100 * error)
+    return Ranking(
+        order=order, pairs=pairs, images=images, level=100 - 100 * error, too_long=too_long
+    )
 
 
 def write_ranking(results: Results, path: StrPath) -> None:

@@ -17,6 +17,7 @@ FEWEST_IMAGES = 20
 MOST_SEEDS, MOST_IMAGES = 100, 1_000_000
 
 Verdict = Literal["holds", "reversed", "undecided", "not run"]
+JudgedBy = Literal["people", "people, with a model", "model"]
 
 
 class Estimate(NamedTuple):
@@ -38,10 +39,16 @@ class Finding(BaseModel, frozen=True):
     for_these_models: Verdict | None = None
     # Where judges were counted: the verdict with those who judged taken as given.
     for_these_judges: Verdict | None = None
+    # Whose judgments the verdict rests on, if any.
+    judged_by: JudgedBy | None = None
     is_as_published: bool = True
     equivalent: bool | None = None
     images_needed: int | None = None
     seeds_needed: int | None = None
+
+    @property
+    def verdict_in_words(self) -> str:
+        return self.verdict + ", for a model" * (self.judged_by == "model")
 
 
 def write_findings(path: StrPath, found: Sequence[Finding]) -> None:

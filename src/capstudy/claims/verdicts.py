@@ -7,7 +7,7 @@ from typing import Any
 
 from capstudy.claims.intervals import Contrast, error_of_each, measure
 from capstudy.claims.power import needed
-from capstudy.claims.stored import FEWEST_IMAGES, Estimate, Finding, Verdict
+from capstudy.claims.stored import FEWEST_IMAGES, Estimate, Finding, JudgedBy, Verdict
 from capstudy.study.claims import Claim
 
 
@@ -22,6 +22,7 @@ class Evidence:
     remark: str = ""
     # Whether the measure means what it does in the papers, so that the sizes can be compared.
     is_as_published: bool = True
+    judged_by: JudgedBy | None = None
 
 
 def verdict(claim: Claim, estimate: Estimate) -> Verdict:
@@ -44,7 +45,7 @@ def findings(claims: Mapping[str, Claim], evidence: Mapping[str, Evidence]) -> l
     return [
         Finding.model_validate(
             {"name": name, "claim": claim, "remark": evidence[name].remark}
-            | {"is_as_published": evidence[name].is_as_published}
+            | {key: getattr(evidence[name], key) for key in ("is_as_published", "judged_by")}
             | tested.get(name, {"verdict": "not run"})
         )
         for name, claim in claims.items()

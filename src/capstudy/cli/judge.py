@@ -145,7 +145,10 @@ def plan_rounds(
         edited = plan.study.model_copy(update={"human": load_study(study).human})
         plan = plan.model_copy(update={"study": edited})
     sampled = min(plan.study.human.images, plan.pictured)
-    rounds = {round_name: (settings, sampled) for round_name, settings in plan.rounds.items()}
+    rounds = {
+        round_name: (settings, min(sampled, settings.people or sampled))
+        for round_name, settings in plan.rounds.items()
+    }
     for issued in map(Round.load, issued_folders(study)):
         rounds[issued.name] = issued.key.settings, len(next(iter(issued.key.captions.values())))
     _warn_of_claims(plan)

@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -85,6 +85,9 @@ def score(
         list[str] | None,
         typer.Option(metavar="ROLE=MODEL", help="Another hub model or folder, as in clip=FOLDER."),
     ] = None,
+    judge: Annotated[
+        Path | None, typer.Option(help="A YAML file with the settings of the metric judge.")
+    ] = None,
     tuned_with: Annotated[
         list[str] | None,
         typer.Option(metavar="SYSTEM=ROLE", help="Mark a system that a metric's model has tuned."),
@@ -125,7 +128,7 @@ def score(
 ) -> None:
     """Score captions as the COCO toolkit does, with 95% intervals."""
     names = [_metric(name) for name in metrics.replace(",", " ").split()] + ["spice"] * spice
-    if any(RESOURCE_METRICS[name].models for name in names if name in RESOURCE_METRICS):
+    if any(RESOURCE_METRICS[name].runs_a_model for name in names if name in RESOURCE_METRICS):
         keep_freed_memory()
         logging.getLogger("capstudy").setLevel(logging.INFO)  # for the lines of progress
     elif BUILT_IN.keys() >= set(names):
@@ -139,7 +142,7 @@ def score(
     from capstudy.store.atomic import write_text
 
     systems = _named(results)
-    inputs = [*results, references, training, corpus, objects, synonyms]
+    inputs = [*results, references, training, corpus, objects, synonyms, judge]
     if per_image and per_image.resolve() in {path.resolve() for path in inputs if path}:
         raise InputError(f"--per-image would overwrite {per_image}, which is an input.")
     if report:
@@ -166,6 +169,7 @@ def score(
             by_file.get(Path(name).resolve(), name): roles
             for name, roles in _pairs("--tuned-with", tuned_with).items()
         },
+        judge=judge and _settings_in(judge),
         as_is=as_is,
         shared_images=shared_images,
         resamples=resamples,
@@ -191,6 +195,14 @@ def _metric(name: str) -> str:
     plain = name.lower().replace("-", "_")
     plain = "chair" if plain in BUILT_IN["chair"].titles else plain
     return plain if plain in BUILT_IN else name
+
+
+def _settings_in(file: Path) -> dict[str, Any]:
+    from capstudy.study.yaml_files import read_yaml
+
+    if not file.is_file():
+        raise InputError(f"--judge: there is no file {file}.")
+    return read_yaml(file)
 
 
 def _pairs(option: str, given: Sequence[str] | None) -> dict[str, list[str]]:

@@ -97,6 +97,7 @@ class KeyedWorkflow:
             for study in self.studies:
                 _refuse_idle_sweeps(study)
             self._check_size(len(jobs))
+            _announce_requests(jobs)
             if self.owner and self._may_lock():
                 self._start(jobs, self.owner)
 
@@ -251,6 +252,13 @@ class KeyedWorkflow:
         limit = settings.max_jobs_per_timespan
         if limit and (limit.max_jobs, limit.timespan) == (100, 1):
             settings.max_jobs_per_timespan = None
+
+
+def _announce_requests(jobs: list[Any]) -> None:
+    """Say how much the judge will be asked, before any job starts and in a dry run too."""
+    asking = (job for job in jobs if "judge_requests" in job.rule.params.keys())  # noqa: SIM118
+    if requests := sum(job.params.judge_requests for job in asking):
+        log.warning("The judge will get up to %s requests, less those stored.", f"{requests:,}")
 
 
 def _is_no_advice_on_metadata(record: logging.LogRecord) -> bool:

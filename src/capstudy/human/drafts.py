@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from capstudy.data.results import read_results
+from capstudy.data.sampling import sample_images
 from capstudy.data.stored import read_images
 from capstudy.human.rounds import Round
 from capstudy.study.plan import Plan
@@ -25,4 +26,34 @@ def current_draft(plan: Plan, name: str) -> Round | None:
     same_captions = all(
         unchanged(*system_captions) for system_captions in draft.key.captions.items()
     )
-    return draft if as_planned and same_captions else None
+    return peoples_part(draft) if as_planned and same_captions else None
+
+
+def peoples_part(draft: Round) -> Round:
+    """Return a draft with only the images that people judge. A model may have judged more."""
+    key = draft.key
+    if not (key.settings.people and key.sampling):
+        return draft
+    images = sorted(next(iter(key.captions.values())))
+    kept = {
+        images[row]
+        for row in sample_images(images, key.settings.people, key.sampling.seed, "people")
+    }
+    secrets = {
+        item: secret
+        for item, secret in key.items.items()
+        if secret.expected or secret.image_id in kept
+    }
+    sheet = {
+        name: [item for item in items if item.id in secrets] for name, items in draft.sheet.items()
+    }
+    shown = {item.photograph for items in sheet.values() for item in items}
+    part = {
+        "items": secrets,
+        "captions": {
+            system: {image: text for image, text in captions.items() if image in kept}
+            for system, captions in key.captions.items()
+        },
+        "photographs": {name: path for name, path in key.photographs.items() if name in shown},
+    }
+    return Round(draft.folder, sheet, key.model_copy(update=part))

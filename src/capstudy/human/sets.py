@@ -16,7 +16,7 @@ from capstudy.text.language import ENGLISH, Language
 
 _BRACKET = re.compile(r"-[lr][rsc]b-")
 _CLITIC = re.compile(r" (n't|'(?:s|re|m|ve|ll|d))(?!\S)")
-_MOST_CHECKS, _NONSENSE_WORDS = 40, 4
+MOST_CHECKS, _NONSENSE_WORDS = 40, 4
 
 
 def blind(caption: str, language: Language = ENGLISH) -> str:
@@ -143,7 +143,7 @@ def _checks(
     Each check shows nonsense: words of other images' captions, each said twice.
     """
     images = list(references)
-    chosen = [images[row] for row in sample_images(images, _MOST_CHECKS, seed, "checks")]
+    chosen = [images[row] for row in sample_images(images, MOST_CHECKS, seed, "checks")]
     shown = (blind(references[image][0], language) for image in chosen)
     words = sorted({word for text in shown for word in language.unwrite(text).split()})
     for number, image in enumerate(chosen):

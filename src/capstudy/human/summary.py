@@ -45,6 +45,10 @@ class RoundSummary(BaseModel, frozen=True):
             return [Match.between(*pair) for pair in combinations(self.systems, 2)]
         return [Match(name, self.against, name) for name in self.systems if name != self.against]
 
+    def is_like(self, other: "RoundSummary") -> bool:
+        """Whether two counts, such as people's and a model's, are of one round's pairings."""
+        return (self.name, self.against) == (other.name, other.against)
+
 
 class Summary(BaseModel, frozen=True):
     # The fingerprint of judgments/ when this summary was made.

@@ -62,7 +62,11 @@ def metric_agreement(
     statistics = scorer.statistics([pair.caption for pair in rated.pairs])
     ratings = [pair.ratings for pair in rated.pairs]
     found = kendall(statistics.per_image(), ratings, ids, rated.variant, resamples)
-    return found._replace(left_out=rated.left_out, too_long=statistics.too_long)
+    cut = {
+        info.name: statistics.notes().get(info.name) for info in statistics.metrics if info.models
+    }
+    too_long = {name: notes[0] for name, notes in cut.items() if notes}
+    return found._replace(left_out=rated.left_out, too_long=too_long)
 
 
 def kendall(
@@ -83,6 +87,10 @@ def kendall(
     pairs = np.repeat(np.arange(len(ratings)), list(map(len, ratings)))
 
     def tau(key: str, rows: NDArray[np.intp]) -> float:
+        # A judge may have left some pairs without a score.
+        rows = rows[~np.isnan(scores[key][pairs[rows]])]
+        if len(rows) < 2:
+            return np.nan
         return 100 * float(kendalltau(scores[key][pairs[rows]], marks[rows], variant=variant)[0])
 
     every = np.arange(len(marks))

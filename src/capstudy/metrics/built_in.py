@@ -27,6 +27,7 @@ ROWS = (
         "bleu",
         {f"bleu_{n}": f"BLEU-{n}" for n in range(1, 5)},
         target="bleu:Bleu",
+        counts_ngrams=True,
         name_in_prose="BLEU",
         standard=tuple(f"bleu_{n}" for n in range(1, 5)),
         meanings={
@@ -46,6 +47,7 @@ ROWS = (
         "meteor",
         {"meteor": "METEOR"},
         target="meteor.scorer:Meteor",
+        counts_ngrams=True,
         standard=("meteor",),
         english_only="METEOR's stems, synonyms and paraphrases are for English alone",
         meanings={
@@ -66,6 +68,7 @@ ROWS = (
         "rouge_l",
         {"rouge_l": "ROUGE-L"},
         target="rouge:RougeL",
+        counts_ngrams=True,
         standard=("rouge_l",),
         meanings={
             "ROUGE-L": "measures the longest sequence of words that a caption shares with "
@@ -84,6 +87,7 @@ ROWS = (
         "cider_d",
         {"cider_d": "CIDEr-D"},
         target="cider:CiderD",
+        counts_ngrams=True,
         standard=("cider_d",),
         meanings={
             "CIDEr-D": f"measures the phrases that a caption shares with {_REFERENCES}, with more "
@@ -121,6 +125,7 @@ ROWS = (
         "chrf",
         {"chrf": "chrF"},
         target="chrf:ChrF",
+        counts_ngrams=True,
         meanings={
             "chrF": f"measures the runs of characters that a caption shares with {_REFERENCES}"
         },
@@ -217,8 +222,31 @@ ROWS = (
         ),
     ),
     BuiltInMetric(
+        "judge",
+        {"judge": "Model judge"},
+        target="judge.metric:Judge",
+        name_in_prose="a vision-language model as judge",
+        uses_resources=True,
+        needs_images=True,
+        needs_references=False,
+        asks_a_model=True,
+        meanings={
+            "Model judge": "is the mean rating that a vision-language model gives the captions, "
+            "from 0 to 100. It is not people's"
+        },
+        cites=(
+            conference_paper(
+                "lee2024fleur",
+                "Yebin Lee and Imseong Park and Myungjoo Kang",
+                "{FLEUR}: An Explainable Reference-Free Evaluation Metric for Image Captioning "
+                "Using a Large Multimodal Model",
+                "Annual Meeting of the Association for Computational Linguistics",
+            ),
+        ),
+    ),
+    BuiltInMetric(
         "chair",
-        {"chair_s": "CHAIRs", "chair_i": "CHAIRi"},
+        {"chair_s": "CHAIRs", "chair_i": "CHAIRi", "chair_recall": "CHAIR recall"},
         target="chair:Chair",
         name_in_prose="CHAIR",
         uses_resources=True,
@@ -231,6 +259,7 @@ ROWS = (
             "CHAIRs": "is the percentage of captions that name an object which is not there. "
             "Lower is better",
             "CHAIRi": "is the percentage of the named objects that are not there. Lower is better",
+            "CHAIR recall": "is the percentage of the images' objects that the captions name",
         },
         cites=(
             conference_paper(

@@ -27,11 +27,16 @@ UNRANKED = tuple(key for metric in ROWS if not metric.ranks for key in metric.ti
 WHOLE_SET = tuple(key for metric in ROWS for key in metric.whole_set)
 PERCENTAGES = {key for metric in ROWS for key in metric.percentages}
 TUNED_WITH = "The system was made with this metric's own model, so this score flatters it."
+NGRAM_KEYS = {key for metric in ROWS if metric.counts_ngrams for key in metric.titles}
+MOSTLY_LENGTH = (
+    "The captions are several times as long as their references, so the n-gram scores mostly "
+    "measure length, and show no winner. Use judge, siglip or chair."
+)
 
 # The other columns of tables of scores, and the other measures that a claim can be about.
 _RESERVED = (
     *("system", "study", "notes", "images", "image_id", "signature", "about", "references"),
-    *("member", "split", "beam", "setting", "value", "model", "caption", "invented"),
+    *("member", "split", "beam", "setting", "value", "model", "caption", "invented", "reason"),
     *("perplexity", "unique", "seen_in_training", "better", "better_or_equal", "m1", "m2"),
     *("preference", "dangling_pronoun", "repeated_attribute"),
 )
@@ -67,7 +72,8 @@ def metrics_using(roles: Collection[str]) -> list[str]:
 
     Each such metric has a single score, whose key is the metric's name.
     """
-    return [name for name, info in RESOURCE_METRICS.items() if set(info.models) & set(roles)]
+    encoding = [name for name, info in RESOURCE_METRICS.items() if set(info.models) & set(roles)]
+    return [*encoding, *["judge"] * ("judge" in roles)]
 
 
 def diversity_note(scored: Collection[str]) -> str:

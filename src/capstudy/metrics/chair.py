@@ -45,20 +45,24 @@ class Chair(ResourceMetric):
         }
 
     def statistics(self, captions: Sequence[str], images: Sequence[Image]) -> Floats:
-        """Return a row a caption: whether it invents an object, 1, invented mentions, mentions."""
+        """Return a row for each caption.
+
+        Its columns are: whether the caption invents an object, 1, the invented mentions, all
+        mentions, the true objects that it names, and all true objects.
+        """
         rows = []
         for caption, image in zip(captions, images, strict=True):
-            mentions = self._synonyms.mentions(caption)
-            invented = len(self._invented(mentions, image))
-            rows.append([invented > 0, 1, invented, len(mentions)])
+            mentions, true = self._synonyms.mentions(caption), self._true(image)
+            invented = sum(mention.name not in true for mention in mentions)
+            named = true & {mention.name for mention in mentions}
+            rows.append([invented > 0, 1, invented, len(mentions), len(named), len(true)])
         return np.array(rows, np.float64)
 
     @classmethod
     def scores(cls, totals: Floats) -> dict[str, Floats]:
-        return {
-            "chair_s": 100 * totals[..., 0] / totals[..., 1],
-            "chair_i": 100 * totals[..., 2] / np.maximum(totals[..., 3], 1),
-        }
+        """Return the scores for which the statistics have their pair of columns."""
+        shares = 100 * totals[..., 0::2] / np.maximum(totals[..., 1::2], 1)
+        return dict(zip(cls.keys, np.moveaxis(shares, -1, 0), strict=False))
 
     def extras(self, captions: Sequence[str]) -> dict[str, Any]:
         mentions = map(self._synonyms.mentions, captions)

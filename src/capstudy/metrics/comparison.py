@@ -171,6 +171,7 @@ def compare(
             column = inputs.column_of(given[name], RESULTS)
             check(name, captions[name], groups or (), column, of_references=of_references)
     scorer = Scorer(groups, metrics, ids=ids, corpus=documents, **scorer_options)
+    scorer.foresee(list(captions.values()))
     statistics = {name: scorer.statistics(captions[name], name) for name in systems}
 
     def summary(name: str, system_statistics: Statistics) -> System:

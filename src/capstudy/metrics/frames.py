@@ -13,7 +13,7 @@ CLAIM_COLUMNS = {
     **dict.fromkeys(["claim", "says", "system", "relation", "other", "metric", "verdict"], str),
     **dict.fromkeys(["difference", "low", "high", "level"], float),
     "images": "Int64",
-    **dict.fromkeys(["family", "remark"], str),
+    **dict.fromkeys(["family", "remark", "judged_by"], str),
 }
 
 

@@ -44,6 +44,10 @@ class BuiltInMetric(MetricInfo):
     standard: tuple[str, ...] = ()
     # Whether the class is a `ResourceMetric`, which scores only each system's test captions.
     uses_resources: bool = False
+    # Whether the metric puts a question to a model for each caption, which may have a price.
+    asks_a_model: bool = False
+    # Whether the metric matches runs of words or characters with those of the references.
+    counts_ngrams: bool = False
     # Why the metric is left blank in any language but English, if it is.
     english_only: str = ""
     # Whether the metric can score another language if the user names a multilingual model.
@@ -54,3 +58,7 @@ class BuiltInMetric(MetricInfo):
     whole_set: tuple[str, ...] = ()
     # These scores are a percentage of the images.
     percentages: tuple[str, ...] = ()
+
+    @property
+    def runs_a_model(self) -> bool:
+        return bool(self.models) or self.asks_a_model

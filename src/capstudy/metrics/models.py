@@ -16,6 +16,8 @@ DEFAULT_MODELS = {
     "bertscore": "FacebookAI/roberta-large",
     "sentence": "sentence-transformers/all-MiniLM-L6-v2",
 }
+# The roles whose models read a long text piece by piece. The others' metrics are defined to cut it.
+READ_WHOLE = ("siglip", "sentence")
 # The layers that BERTScore's authors chose, by the model's name without its owner.
 _LAYERS = {
     "roberta-large": 17,
@@ -49,16 +51,17 @@ class Model(NamedTuple):
 
 
 def check_role(role: str) -> None:
-    if role not in DEFAULT_MODELS:
-        raise InputError(f"No metric has a model '{role}'; {choices(role, DEFAULT_MODELS)}.")
+    if role not in (roles := [*DEFAULT_MODELS, "judge"]):
+        raise InputError(f"No metric has a model '{role}'; {choices(role, roles)}.")
 
 
 def chosen_models(given: Mapping[Any, str | os.PathLike[str]]) -> dict[str, Model]:
-    """Return the model for every role: the given model, or else the default.
+    """Return the encoder for every role: the given model, or else the default.
 
     A model is written as SOURCE, then optionally @COMMIT, then optionally :LAYER.
     """
-    return {role: _parse(role, str(model)) for role, model in {**DEFAULT_MODELS, **given}.items()}
+    written = {**DEFAULT_MODELS, **given}
+    return {role: _parse(role, str(model)) for role, model in written.items() if role != "judge"}
 
 
 def _parse(role: str, written: str) -> Model:

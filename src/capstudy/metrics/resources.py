@@ -1,8 +1,10 @@
 """The base of the built-in metrics that need more than references, and what they are given."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from capstudy.data.image import Image
 from capstudy.errors import InputError, first_few
@@ -10,6 +12,9 @@ from capstudy.metrics.info import MetricInfo
 from capstudy.metrics.metric import Floats, Metric
 from capstudy.store.atomic import StrPath
 from capstudy.text.language import Language, language_of
+
+if TYPE_CHECKING:
+    from capstudy.metrics.judge.rating import Ratings
 
 
 def check_needs(
@@ -22,7 +27,7 @@ def check_needs(
     if not references and (needy := [info.name for info in metrics if info.needs_references]):
         raise InputError(
             f"References are needed for {first_few(needy)}. Give --references, or name other "
-            "metrics: siglip, clipscore, chair and diversity need none."
+            "metrics: siglip, clipscore, judge, chair and diversity need none."
         )
     if not images and (needy := [info.name for info in metrics if info.needs_images]):
         raise InputError(
@@ -36,6 +41,15 @@ def check_needs(
         )
 
 
+def check_readable(files: Sequence[Path]) -> None:
+    from capstudy.data.photographs import check_image
+
+    with ThreadPoolExecutor() as pool:
+        reasons = zip(files, pool.map(check_image, files), strict=True)
+    if faults := [f"{path} ({reason})" for path, reason in reasons if reason]:
+        raise InputError(f"Cannot read {first_few(faults, 20)}. Replace these images.")
+
+
 @dataclass(frozen=True)
 class Resources:
     """The arguments of `Scorer` that these metrics use."""
@@ -45,6 +59,7 @@ class Resources:
     training: Sequence[str] | None = None
     device: str = "auto"
     language: Language = field(default_factory=lambda: language_of(None))
+    judge: "Mapping[str, Any] | Ratings | None" = None
     # The encoders in use, by role. Metrics share them, so that each model is loaded only once.
     encoders: dict[str, Any] = field(default_factory=dict)
 
@@ -68,6 +83,9 @@ class ResourceMetric(Metric):
     def prepare(self) -> None:
         """Do the slow work that all systems share. `statistics` does it too if need be."""
 
+    def foresee(self, systems: Sequence[Sequence[str]]) -> None:
+        """Do at once any work on several systems' captions that the user should see as a whole."""
+
     def extras(self, captions: Sequence[str]) -> dict[str, Any]:
         """Compute further fields of `Statistics`, given a caption for each of `self.images`."""
         return {}
@@ -79,3 +97,8 @@ class ResourceMetric(Metric):
         This needs no resources, so stored statistics can be scored with the class alone.
         """
         return dict.fromkeys(cls.keys, 100 * totals[..., 0] / totals[..., 1])
+
+    @classmethod
+    def notes(cls, rows: Floats) -> list[str]:
+        """Say what a reader must know of the scores that come from these statistics."""
+        return []

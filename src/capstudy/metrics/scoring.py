@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain, compress, islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -39,6 +39,9 @@ from capstudy.store.format import Format
 from capstudy.store.memo import memoised
 from capstudy.text.language import Language, language_of
 from capstudy.text.tokenizer import tokenize_all
+
+if TYPE_CHECKING:
+    from capstudy.metrics.judge.rating import Ratings
 
 log = logging.getLogger(__name__)
 
@@ -72,7 +75,9 @@ class Scorer:
         objects: the names of the objects in each image, for CHAIR.
         synonyms: CHAIR's file of synonyms. By default it is fetched once.
         training: the training captions, for the novelty and coverage of `diversity`.
-        models: a hub name or a folder for any of the roles siglip, clip, bertscore and sentence.
+        models: a hub name or a folder for any of the roles siglip, clip, bertscore, sentence and
+            judge.
+        judge: the settings of the metric `judge`, as under evaluation.judge in a study file.
         device: with "cpu", the models leave a GPU alone.
     """
 
@@ -94,6 +99,7 @@ class Scorer:
         training: CaptionsByImage | None = None,
         models: Mapping[str, StrPath] | None = None,
         device: str = "auto",
+        judge: "Mapping[str, Any] | Ratings | None" = None,
     ) -> None:
         self._language = language_of(language)
         wanted = find_metrics(with_stand_in(metrics, self._language))
@@ -138,7 +144,7 @@ class Scorer:
         raw = self._plugins or RESOURCE_METRICS.keys() & self._names
         self._raw = list(map(tuple, map(compress, references, tokens))) if raw else []
         trained_on = list(chain(*training or ()))
-        resources = Resources(models or {}, synonyms, trained_on, device, self._language)
+        resources = Resources(models or {}, synonyms, trained_on, device, self._language, judge)
         self._resourced: dict[str, ResourceMetric] = {
             name: METRICS.load(name)(self._images(range(len(tokens)), info), resources)
             for name, info in RESOURCE_METRICS.items()
@@ -155,6 +161,11 @@ class Scorer:
         for metric in self._resourced.values():
             metric.prepare()
 
+    def foresee(self, systems: Sequence[Sequence[str]]) -> None:
+        """Have the judge rate several systems at once, so that it can say how much it will ask."""
+        for metric in self._resourced.values():
+            metric.foresee(systems)
+
     def statistics(self, captions: Sequence[str], name: str = "") -> Statistics:
         """Score one raw caption an image, in the references' order. Messages begin with `name`."""
         source = f"{name}: " if name else ""
@@ -170,9 +181,18 @@ class Scorer:
             plugin.check_scores(statistics.arrays[metric])
         for resource_metric in self._resourced.values():
             statistics = replace(statistics, **resource_metric.extras(captions))
-        for note in statistics.too_long.values():
+        statistics = replace(statistics, relative_length=self._relative_length(tokens))
+        for note in dict.fromkeys(chain.from_iterable(statistics.notes().values())):
             log.warning("%s%s", source, note)
         return statistics
+
+    def _relative_length(self, tokens: Sequence[str]) -> float:
+        references = self._reference_length
+        return _mean_length(tokens) / references if references else 1.0
+
+    @cached_property
+    def _reference_length(self) -> float:
+        return _mean_length(list(chain.from_iterable(self._tokens)))
 
     def rewards(self, images: Iterable[Any], captions: Sequence[str]) -> dict[str, Floats]:
         """Each caption's scores, times 100, for a training loop. `images[i]` is caption i's id.
@@ -181,8 +201,8 @@ class Scorer:
         """
         if self._toolkit or "spice" in self._names:
             raise InputError("Rewards cannot come from SPICE or the official scorers.")
-        for name in (name for name in self._resourced if RESOURCE_METRICS[name].models):
-            raise InputError(f"{name} gives no rewards: it keeps every caption's vector on disk.")
+        for name in (name for name in self._resourced if RESOURCE_METRICS[name].runs_a_model):
+            raise InputError(f"{name} gives no rewards: it keeps what its model says on disk.")
         for metric, reason in self.missing.items():
             raise InputError(f"{metric} gives no rewards: {reason}.")
         # The items of a tensor do not print as plain numbers.
@@ -308,6 +328,10 @@ def _signature(
         "metrics": ",".join(metrics),
     }
     return "|".join(f"{name}:{value}" for name, value in fields.items())
+
+
+def _mean_length(tokenized: Sequence[str]) -> float:
+    return (" ".join(tokenized).count(" ") + 1) / len(tokenized) if tokenized else 0
 
 
 def _digest(groups: CaptionsByImage) -> str:

@@ -12,7 +12,10 @@ from capstudy.errors import InputError
 from capstudy.metrics.catalogue import (
     BUILT_IN,
     METRICS,
+    MOSTLY_LENGTH,
+    NGRAM_KEYS,
     PERCENTAGES,
+    RESOURCE_METRICS,
     TUNED_WITH,
     find_metrics,
     metrics_using,
@@ -32,6 +35,8 @@ from capstudy.store.format import Format
 from capstudy.text.cleaning import signature_field, summed_changes
 
 STATISTICS = Format("statistics", 2)
+# Captions count as long from this multiple of their references' length.
+_SEVERAL_TIMES = 3
 
 
 class Difference(NamedTuple):
@@ -77,7 +82,9 @@ class Statistics:
     """`arrays[metric]` is (images, width); `missing[metric]` says why one was not computed.
 
     `whole_set` holds the scores that have no statistics by image, such as the number of word types.
-    With CHAIR, `invented` has (start, stop, class) for each false mention in each caption.
+    With CHAIR, `invented` has (start, stop, class) for each false mention in each caption. With
+    `judge`, `reasons` has what the model said of each. `relative_length` is the captions' mean
+    number of tokens over that of their references.
     """
 
     arrays: Mapping[str, Floats]
@@ -87,6 +94,8 @@ class Statistics:
     _plugins: Mapping[str, Plugin | _Stored] = field(default_factory=dict, repr=False)
     whole_set: Mapping[str, float] = field(default_factory=dict)
     invented: Sequence[Sequence[tuple[int, int, str]]] = field(default=(), repr=False)
+    reasons: Sequence[str] = field(default=(), repr=False)
+    relative_length: float = 1.0
     _samples: dict[tuple[int, int], dict[str, Floats]] = field(
         default_factory=dict, init=False, repr=False
     )
@@ -96,28 +105,16 @@ class Statistics:
         """The metrics that were computed."""
         return [BUILT_IN.get(name) or self._plugins[name].info for name in self.arrays]
 
-    @property
-    def too_long(self) -> dict[str, str]:
-        """For each metric whose model could not read some text to its end, a note that says so."""
-        notes = {}
-        for info in (info for info in self.metrics if info.models):
-            captions, references = self.arrays[info.name][:, 2:].sum(axis=0).astype(int)
-            cut = [f"{captions:,} of {self.images:,} captions"] if captions else []
-            cut += (
-                [f"a reference of {references:,} of {self.images:,} images"] if references else []
-            )
-            if cut:
-                notes[info.name] = (
-                    f"Too long for {info.titles[info.name]}'s model, which read only the "
-                    f"beginning: {', and '.join(cut)}."
-                )
-        return notes
-
     def notes(self, tuned_with: Collection[str] = ()) -> dict[str, list[str]]:
         """What a reader must know of some scores, by key. `tuned_with` holds models' roles."""
-        notes = {key: [note] for key, note in self.too_long.items()}
-        for name in (name for name in metrics_using(tuned_with) if name in self.arrays):
-            notes.setdefault(name, []).append(TUNED_WITH)
+        notes: dict[str, list[str]] = {}
+        if self.relative_length >= _SEVERAL_TIMES:
+            keys = (key for info in self.metrics for key in info.titles)
+            notes = {key: [MOSTLY_LENGTH] for key in keys if key in NGRAM_KEYS}
+        for name in (name for name in self.arrays if name in RESOURCE_METRICS):
+            flattered = [TUNED_WITH] if name in metrics_using(tuned_with) else []
+            if found := [*METRICS.load(name).notes(self.arrays[name]), *flattered]:
+                notes[name] = found
         return notes
 
     def scores(self) -> dict[str, float]:
@@ -163,9 +160,16 @@ class Statistics:
         fields = signature_fields(other.signature) | signature_fields(self.signature)
         fields["metrics"] = ",".join(labels[metric] for metric in arrays)
         signature = joined_signature(self.signature, fields)
-        plugins = {**self._plugins, **other._plugins}
-        whole_set, invented = {**self.whole_set, **other.whole_set}, other.invented or self.invented
-        return Statistics(arrays, missing, signature, self.images, plugins, whole_set, invented)
+        return replace(
+            self,
+            arrays=arrays,
+            missing=missing,
+            signature=signature,
+            _plugins={**self._plugins, **other._plugins},
+            whole_set={**self.whole_set, **other.whole_set},
+            invented=other.invented or self.invented,
+            reasons=other.reasons or self.reasons,
+        )
 
     def intervals(
         self, seed: int = 0, resamples: int = RESAMPLES
@@ -212,6 +216,7 @@ class Statistics:
         }
         about: dict[str, Any] = {"signature": self.signature, "missing": dict(self.missing)}
         about |= {"source": source, **({"whole_set": self.whole_set} if self.whole_set else {})}
+        about["relative_length"] = self.relative_length
         for name, plugin in self._plugins.items():
             alone = replace(self, arrays={name: self.arrays[name]}, _plugins={name: plugin})
             columns |= alone.per_image()
@@ -220,6 +225,8 @@ class Statistics:
         frame = pd.DataFrame({"about": [json.dumps(about)] * self.images, **columns})
         if self.invented:
             frame["invented"] = list(map(json.dumps, self.invented))
+        if self.reasons:
+            frame["reason"] = list(self.reasons)
         write_table(path, frame, STATISTICS)
 
     @classmethod
@@ -234,7 +241,11 @@ class Statistics:
         frame = read_table(path, STATISTICS)
         about = json.loads(frame.pop("about").iloc[0])
         marks = map(json.loads, frame.pop("invented") if "invented" in frame else ())
-        extras = about.get("whole_set", {}), [list(map(tuple, mentions)) for mentions in marks]
+        extras: dict[str, Any] = {
+            "invented": [list(map(tuple, mentions)) for mentions in marks],
+            "reasons": list(frame.pop("reason") if "reason" in frame else ()),
+            **{name: about[name] for name in ("whole_set", "relative_length") if name in about},
+        }
         plugins: dict[str, Plugin | _Stored] = {}
         for fields, scores, intervals in about.get("plugins", []):
             lists = {
@@ -255,7 +266,7 @@ class Statistics:
         }
         if unknown := arrays.keys() - BUILT_IN.keys() - plugins.keys():
             raise InputError(f"{path} holds the unknown metric {min(unknown)}. Upgrade capstudy.")
-        return cls(arrays, about["missing"], about["signature"], len(frame), plugins, *extras)
+        return cls(arrays, about["missing"], about["signature"], len(frame), plugins, **extras)
 
     def _metric(self, name: str) -> Any:
         """Whatever has the metric's `scores`: a built-in class, or a user's metric."""
@@ -267,7 +278,15 @@ class Statistics:
             name: _Stored(plugin.info) if isinstance(plugin, _Stored) else plugin
             for name, plugin in self._plugins.items()
         }
-        return Statistics(arrays, self.missing, self.signature, images, plugins)
+        return replace(
+            self,
+            arrays=arrays,
+            images=images,
+            _plugins=plugins,
+            whole_set={},
+            invented=(),
+            reasons=(),
+        )
 
     def _apply(
         self, totals: Iterable[Floats], stored: Callable[[_Stored], Mapping[str, Any]]

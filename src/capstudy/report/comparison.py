@@ -222,7 +222,7 @@ def claim_table(studies: Sequence[Compared]) -> Table:
                     if finding.estimate
                     else Blank(finding.remark)
                 )
-                cells[f"verdict_{study}"] = finding.verdict
+                cells[f"verdict_{study}"] = finding.verdict_in_words
         rows.append(Row(cells, group=claim.source or ""))
     if not rows:
         return Table.empty(CLAIMS, "No claim could be tested in these studies.")
@@ -252,7 +252,7 @@ def claim_figure(studies: Sequence[Compared]) -> Chart:
         says = [next(iter(row.values())).claim.says for row in rows]
         claims.draw_panel(axes, lines, says, titles[metric])
         records += [
-            (finding.name, metric, study, *(finding.estimate or ()), finding.verdict)
+            (finding.name, metric, study, *(finding.estimate or ()), finding.verdict_in_words)
             for row in rows
             for study, finding in row.items()
         ]

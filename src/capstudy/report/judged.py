@@ -12,7 +12,7 @@ from capstudy.study.plan import Plan
 from capstudy.systems.base import StudySystem
 from capstudy.systems.catalogue import describe
 
-SECTION = "Human evaluation"
+SECTION, BY_MODEL = "Human evaluation", "A model as judge"
 AGREEMENT = "Agreement is Krippendorff's alpha between judges: 1 is full, and 0 is chance."
 Votes = Mapping[str, Sequence[str]]
 _EARLIER = (

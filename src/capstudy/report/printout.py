@@ -56,6 +56,8 @@ def as_text(comparison: Comparison) -> str:
             f"  (differences are from {comparison.baseline})" if system.against_baseline else ""
         )
         lines.append(plain(system.name + against))
+        # A note that several scores share stands once, below the last of them.
+        last_with = {note: key for key, notes in system.notes.items() for note in notes}
         for key, score in (system.scores | _shares(system)).items():
             line = f"  {titles[key]:<{width}}{score:6.{digits.get(key, 1)}f}"
             if has_width(system.intervals.get(key)):
@@ -64,8 +66,10 @@ def as_text(comparison: Comparison) -> str:
                 line += "  {:+6.1f}  ({:+5.1f}, {:+5.1f})  p = {:.3f}".format(
                     *system.against_baseline[key]
                 )
-            lines += [line, *(f"    {note}" for note in system.notes.get(key, ()))]
-        lines += [*(f"  {remark}" for remark in system.remarks), ""]
+            notes = (note for note in system.notes.get(key, ()) if last_with[note] == key)
+            lines += [line, *(f"    {note}" for note in notes)]
+        unscored = (note for note, key in last_with.items() if key not in system.scores)
+        lines += [*(f"  {remark}" for remark in (*unscored, *system.remarks)), ""]
     lines += [plain(f"Read {source}.") for source in comparison.sources]
     return "\n".join([*lines, *_notes(comparison), ""])
 
@@ -156,6 +160,8 @@ def per_image_csv(comparison: Comparison) -> str:
             columns["invented"] = [
                 "; ".join(name for *_, name in mentions) for mentions in invented
             ]
+        if "judge" in columns:
+            columns["reason"] = system.statistics.reasons or [""] * len(comparison.image_ids)
         values = zip(comparison.image_ids, *columns.values(), strict=True)
         rows += [[system.name, *row] for row in values]
     return csv_text([["system", "image_id", *columns], *rows])

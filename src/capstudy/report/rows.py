@@ -71,6 +71,12 @@ def score_column(plan: Plan, key: str, part: str = "", title: str = "") -> Colum
     return metric_column(key, measures.titles[key] + title, key in measures.lower_is_better, part)
 
 
+def score_caveats(results: Results, system: StudySystem) -> dict[str, list[str]]:
+    """Return the notes on a system's test scores, for a table of its scores on some images."""
+    statistics = results.statistics(results.paths.scores(system.name, "test"))
+    return statistics.notes(tuned_with(results.plan, system))
+
+
 def score_cells(
     results: Results, file: str, keys: Iterable[str], system: StudySystem | None = None
 ) -> dict[str, Cell]:
@@ -87,8 +93,10 @@ def score_cells(
             return f"Not computed: {results.plan.study.blank_metrics[metric]}."
         if key in UNRANKED:
             return "A TTR needs 1,000 words, and coverage a word that is in both splits."
-        if metric in statistics.arrays:
+        if metric == "spice" and metric in statistics.arrays:
             return "No reference has a tuple of this kind."
+        if metric in statistics.arrays:
+            return " ".join(notes.get(key, ["Not computed: run the study again."]))
         remedy = (
             "set evaluation.spice: true" if metric == "spice" else "add it to evaluation.metrics"
         )

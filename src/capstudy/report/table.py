@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from capstudy.metrics.catalogue import UNRANKED
+from capstudy.metrics.catalogue import MOSTLY_LENGTH, UNRANKED
 
 
 @dataclass(frozen=True)
@@ -95,15 +95,17 @@ class Table:
 
     def best(self, column: Column, group: str = "") -> float | None:
         """Return the column's best value, rounded as printed so that equal figures are all bold."""
-        values = [
-            round(number.value, column.digits)
+        numbers = [
+            number
             for row in self.rows
             if row.competes
             and (row.group == group or not self.best_in_groups)
             and (number := as_number(row.cells.get(column.key)))
         ]
-        if column.best is None or len(values) < 2:
+        has_winner = column.best and not any(MOSTLY_LENGTH in number.notes for number in numbers)
+        if not has_winner or len(numbers) < 2:
             return None
+        values = [round(number.value, column.digits) for number in numbers]
         return max(values) if column.best == "highest" else min(values)
 
 

@@ -117,6 +117,7 @@ class StudyPaths:
     validation_scores = _path("scores/validation/{system}.parquet")
     oracle_scores = _path("scores/ceiling/{lists}.test.parquet")
     spice = _path("scores/spice/{references}/{system}.{split}.parquet")
+    judge_ratings = _path("scores/model-judge/{system}.{split}.json")
     metric_models = _path("scores/models.json")
     metric_inputs = _path("scores/inputs.{split}.json")
     tool_check = _path("scores/{tool}.checked")
@@ -133,6 +134,7 @@ class StudyPaths:
 
     draft_sheet = _path("human/{round}/sheet.json")
     draft_key = _path("human/{round}/key.json")
+    model_judgments = _path("human/{round}/model-judgments.json")
     judgments = _path("human/judgments.json")
     submission_shard = _path("submission/{part}/shard-{shard}.json")
     submission = _path("submission/results.zip")
@@ -204,12 +206,9 @@ def comparison_paths(studies: Sequence[str]) -> StudyPaths:
     return StudyPaths(",".join(studies).replace("/", "~"), RESULTS / "_comparisons")
 
 
-def answers_folder(paths: StudyPaths, model: str) -> Path:
-    """Return the folder of a model's answers, which all studies share.
-
-    `model` is the fingerprint of the model's settings.
-    """
-    return paths.results / "_answers" / model
+def answers_folder(results: Path = RESULTS) -> Path:
+    """Return the folder that all studies share, with a folder in it for each model's answers."""
+    return results / "_answers"
 
 
 def pack_list(pack: str) -> Path:

@@ -6,6 +6,7 @@ from pydantic import Field, PositiveInt, field_validator
 
 from capstudy.data.subsets import Grouping
 from capstudy.metrics.catalogue import DEFAULT_METRICS, RESOURCE_METRICS
+from capstudy.metrics.judge.settings import LocalJudge, ServedJudge, judge_settings
 from capstudy.metrics.models import Role
 from capstudy.settings import Settings
 
@@ -23,13 +24,16 @@ class Evaluation(Settings):
     # A hub name or a folder, in place of a role's default model.
     models: dict[Role, str] = {}  # noqa: RUF012
     # For a system, the roles of the models that took part in making its captions.
-    tuned_with: dict[str, tuple[Role, ...]] = {}  # noqa: RUF012
+    tuned_with: dict[str, tuple[Literal[Role, "judge"], ...]] = {}  # noqa: RUF012
+    # The model of the metric `judge`, and of the rounds that are judged by a model.
+    judge: ServedJudge | LocalJudge | None = None
     # For CHAIR. By default the data set's instance annotations, and CHAIR's own synonyms.
     objects: str | None = None
     synonyms: str | None = None
     # A table of image_id, caption and rating, for `metric_agreement`.
     ratings: str | None = None
-    # The score by which the report ranks the systems. By default it is CIDEr-D, or else the first.
+    # The score by which the report ranks the systems. By default it is the judge's, or CIDEr-D,
+    # or else the first.
     rank_by: str | None = None
     # The columns of the data for each of whose values the systems are scored.
     by: tuple[Grouping, ...] = ()
@@ -48,6 +52,11 @@ class Evaluation(Settings):
     def _columns_by_name(cls, given: object) -> object:
         columns = given if isinstance(given, list | tuple) else [given]
         return [{"column": each} if isinstance(each, str) else each for each in columns]
+
+    @field_validator("judge", mode="before")
+    @classmethod
+    def _judge_of_its_kind(cls, given: object) -> object:
+        return None if given is None else judge_settings(given)
 
     @field_validator("metrics")
     @classmethod

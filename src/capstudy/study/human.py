@@ -46,6 +46,10 @@ class RoundSettings(Settings):
     against: str = HUMAN
     # The number of people who will judge each protocol, if the round must be fitted to so few.
     judges: PositiveInt | None = None
+    # With `model`, evaluation.judge answers every item. People may then judge a random part too.
+    judged_by: Literal["people", "model"] = "people"
+    # The number of a model's images that people are given. By default they are given all.
+    people: PositiveInt | None = None
 
     @model_serializer(mode="wrap")
     def _without_defaults(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
@@ -54,7 +58,7 @@ class RoundSettings(Settings):
         They are then part of a key only where they differ from the defaults.
         """
         values = dump(self)
-        for name in ("when_stopped", "against", "judges"):
+        for name in ("when_stopped", "against", "judges", "judged_by", "people"):
             if values.get(name) == RoundSettings.model_fields[name].default:
                 del values[name]
         return values
@@ -64,7 +68,13 @@ class RoundSettings(Settings):
         authors = {*(self.systems or ()), self.against} - {EACH_OTHER}
         if self.against != HUMAN and not (self.protocols == ("pairwise",) and len(authors) > 1):
             raise ValueError("`against` needs `protocols: [pairwise]`, and other `systems`")
+        if self.people and self.judged_by != "model":
+            raise ValueError("`people` is their part of a round that has `judged_by: model`")
         return self
+
+    @property
+    def is_by_model(self) -> bool:
+        return self.judged_by == "model"
 
     @property
     def shows_references(self) -> bool:

@@ -63,7 +63,7 @@ class Measures:
         keys = [key for key in self.computed_keys if key not in UNRANKED]
         if (chosen := self.study.evaluation.rank_by) and chosen not in keys:
             raise InputError(f"evaluation.rank_by: no score '{chosen}'; {choices(chosen, keys)}")
-        usual = (key for key in ("cider_d", "bleu_4") if key in keys)
+        usual = (key for key in ("judge", "cider_d", "bleu_4") if key in keys)
         return chosen or next(usual, None) or next(iter(keys), None)
 
     @property

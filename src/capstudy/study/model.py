@@ -76,6 +76,12 @@ class Study(SystemSettings):
         return list(dict.fromkeys(role for info in metrics for role in info.models))
 
     @property
+    def users_of_judge(self) -> list[str]:
+        """The metric and the rounds that ask the model of `evaluation.judge`."""
+        rounds = (name for name, each in self.human.rounds.items() if each and each.is_by_model)
+        return [*["the metric judge"] * self.computes("judge"), *map("the round {}".format, rounds)]
+
+    @property
     def judged_sample(self) -> Sampling:
         strata = {"bins": self.overlap.curve_bins, "neighbours": self.overlap.neighbours}
         return Sampling(

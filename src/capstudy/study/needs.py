@@ -39,6 +39,8 @@ def data_needs(
     repeating = (name for name, claim in stated.items() if claim.metric in REPETITION)
     photographs, looked_at = _photographs(study, systems, metrics, training)
     with_people = (name for name, settings in rounds.items() if settings.shows_references)
+    judge = study.evaluation.judge
+    unissued = (name for name, each in rounds.items() if name not in issued or each.is_by_model)
     references = [
         *(name for name, metric in metrics.items() if metric.needs_references),
         *training,
@@ -46,6 +48,7 @@ def data_needs(
         # A system's seeds are compared by the metrics that are quick, which need references.
         *_names(system for system in systems if len(system.seeds) > 1),
         *(f"the round {name}" for name in with_people),
+        *(["evaluation.judge"] if "judge" in metrics and judge and judge.references else []),
         *(["evaluation.ratings"] if study.evaluation.ratings else []),
     ]
     return DataNeeds(
@@ -54,7 +57,7 @@ def data_needs(
         references=Users(dict.fromkeys(references)),
         photographs=photographs,
         looked_at=looked_at,
-        rounds=Users(f"the round {name}" for name in rounds if name not in issued),
+        rounds=Users(f"the round {name}" for name in unissued),
         has_rounds=bool(rounds),
         training_captions=Users(repeating),
         likes_training_captions="diversity" in metrics,

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 from pydantic import BaseModel, Field, model_validator
 
+from capstudy.asking.model import AskedModel
 from capstudy.data.manifest import (
     DatasetManifest,
     scene_images,
@@ -19,7 +20,8 @@ from capstudy.features.image_sets import StoredImages
 from capstudy.features.packs import shard_count
 from capstudy.features.settings import BackboneSettings
 from capstudy.metrics.info import MetricInfo
-from capstudy.store.paths import RESULTS, StudyPaths, snapshot_table
+from capstudy.metrics.judge.settings import cached_answers
+from capstudy.store.paths import RESULTS, StudyPaths, answers_folder, snapshot_table
 from capstudy.store.tables import read_table
 from capstudy.study.claims import Claim
 from capstudy.study.extractions import Extraction
@@ -109,6 +111,15 @@ class Plan(BaseModel, frozen=True):
             seed_offset=self.seed_offset,
         )
         return Systems(context)
+
+    @property
+    def judge(self) -> AskedModel:
+        """The model that judges, in a study that uses one."""
+        assert self.study.evaluation.judge
+        folders = answers_folder(self.results), cached_answers()
+        return self.study.evaluation.judge.asked(
+            "evaluation.judge", folders, lambda model: self.pinned[model.name]
+        )
 
     @property
     def measures(self) -> Measures:
@@ -211,6 +222,10 @@ class Plan(BaseModel, frozen=True):
                 changes = {"systems": tuple(judged), "judgments": judgments}
                 rounds[name] = settings.model_copy(update=changes)
         return rounds
+
+    @property
+    def model_rounds(self) -> dict[str, RoundSettings]:
+        return {name: settings for name, settings in self.rounds.items() if settings.is_by_model}
 
     @property
     def pictured(self) -> int:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from capstudy.data.needs import Users
 from capstudy.errors import InputError, suggestion
 from capstudy.hub import HubModel
 from capstudy.metrics.catalogue import describe_metrics
@@ -98,6 +99,13 @@ def _resolve(
         return pinned[model.name]
 
     systems = Systems(Context(study, StudyPaths(name), describe, pin, current.seed_offset))
+    if users := Users(study.users_of_judge):
+        if not study.evaluation.judge:
+            raise InputError(
+                f"{users.need('a model')}. Name it as evaluation.judge, as in `{{system: "
+                "endpoint, url: URL, model: NAME}` or `{system: pretrained, model: NAME}`."
+            )
+        study.evaluation.judge.asked("evaluation.judge", (), pin)
     wanted = (study.image_vector, *systems.feature_names)
     if any(kind.startswith("fine-tuned") for kind in wanted) and study.detector.mode == "frozen":
         raise InputError("image_vector: fine-tuned needs detector.mode: fine-tuned")

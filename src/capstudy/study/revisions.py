@@ -19,6 +19,8 @@ REVISIONS = {
     "custom": 1,
     "answers": 2,
     "scores": 1,
+    "test scores": 1,
+    "judge": 1,
     "human": 1,
     "verdicts": 2,
     "report": 3,

@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 from capstudy.data.stored import read_split
 from capstudy.features.image_sets import FROZEN
+from capstudy.metrics.judge.settings import LocalJudge
 from capstudy.metrics.models import chosen_models
 from capstudy.store.records import read_record
 from capstudy.study.metric_inputs import PREPARED
 from capstudy.study.plan import Plan
 from capstudy.systems.base import StudySystem
+from capstudy.systems.prompted.system import PromptedSystem
 from capstudy.systems.sweeps.system import SweptSystem
 
 if TYPE_CHECKING:
@@ -23,23 +25,27 @@ def study_scorer(
     split: str,
     prepared: Sequence[str] = (),
     training: Sequence[str] = (),
+    ratings: Sequence[str] = (),
 ) -> "Scorer":
     """Build a scorer for the study's metrics, against a stored table of references.
 
-    `prepared` and `training` are a rule's inputs, of one file or none. Without `prepared`, the
-    metrics are only `decode_metrics`.
+    `prepared`, `training` and `ratings` are a rule's inputs, of one file or none. Without
+    `prepared`, the metrics are only `decode_metrics`, and without `ratings` they lack `judge`.
     """
+    from capstudy.metrics.judge.stored import StoredRatings
     from capstudy.metrics.scoring import Scorer
 
+    metrics = [name for name in plan.study.evaluation.metrics if ratings or name != "judge"]
     table, files = read_split(references), plan.image_files(split)
     objects = read_record(prepared[0], PREPARED).get("objects") if prepared else None
     return Scorer(
         table.references if plan.manifest.has_references else None,
-        plan.study.evaluation.metrics if prepared else plan.measures.decode_metrics,
+        metrics if prepared and metrics else plan.measures.decode_metrics,
         ids=table.image_ids,
         paths=[files[image] for image in table.image_ids],
         objects=objects and [objects[image] for image in table.image_ids],
         training=[read_split(file).texts for file in training],
+        judge=next(map(StoredRatings.load, ratings), None),
         **scorer_options(plan, prepared),
     )
 
@@ -63,6 +69,15 @@ def scorer_options(plan: Plan, prepared: Sequence[str]) -> dict[str, Any]:
     }
 
 
+def judge_device(plan: Plan, threads: int) -> str:
+    """Choose the device of a job that asks the judge. One that asks a server imports no torch."""
+    if not isinstance(plan.study.evaluation.judge, LocalJudge):
+        return "cpu"
+    from capstudy.training.device import choose_device
+
+    return choose_device(plan.study.compute.device, threads).type
+
+
 def tuned_with(plan: Plan, system: StudySystem) -> list[str]:
     """The roles of the metrics' models that a system uses, or that the study file names for it."""
     study, features = plan.study, set(system.feature_names)
@@ -77,4 +92,7 @@ def tuned_with(plan: Plan, system: StudySystem) -> list[str]:
     }
     sources |= {Path(part.hub_model.source) for part in system.with_parts() if part.hub_model}
     models = chosen_models(study.evaluation.models)
-    return [*named, *(role for role in study.model_roles if Path(models[role].source) in sources)]
+    roles = [role for role in study.model_roles if Path(models[role].source) in sources]
+    judge = study.evaluation.judge if study.computes("judge") else None
+    is_judge = judge and isinstance(system, PromptedSystem) and system.settings.model == judge.model
+    return [*named, *roles, *["judge"] * bool(is_judge)]

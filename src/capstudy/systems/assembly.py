@@ -11,13 +11,13 @@ from capstudy.systems.base import Component, LanguageModel, Rescorer, StudySyste
 from capstudy.systems.catalogue import BUILT_IN, DESCRIPTIONS, FAMILIES
 from capstudy.systems.context import Context
 from capstudy.systems.custom.system import CustomSystem
-from capstudy.systems.endpoint.system import EndpointSystem
 from capstudy.systems.external.system import ExternalSystem
 from capstudy.systems.names import check_names
 from capstudy.systems.neural.settings import SELF_CRITICAL
 from capstudy.systems.neural.system import NeuralSystem
 from capstudy.systems.plugins import PLUGINS
-from capstudy.systems.pretrained.system import PretrainedSystem
+from capstudy.systems.prompted.endpoint import EndpointSystem
+from capstudy.systems.prompted.pretrained import PretrainedSystem
 from capstudy.systems.prompted.system import PromptedSystem
 from capstudy.systems.reranked.system import CONTROL, CONTROLLED, LENGTH, RerankedSystem
 from capstudy.systems.sweeps.settings import Point

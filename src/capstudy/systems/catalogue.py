@@ -3,10 +3,10 @@
 from capstudy.systems.base import Component
 from capstudy.systems.custom.system import CustomSystem
 from capstudy.systems.description import Description
-from capstudy.systems.endpoint.system import EndpointSystem
 from capstudy.systems.maxent.system import MaxEntModel
 from capstudy.systems.neural.system import NeuralSystem
-from capstudy.systems.pretrained.system import PretrainedSystem
+from capstudy.systems.prompted.endpoint import EndpointSystem
+from capstudy.systems.prompted.pretrained import PretrainedSystem
 from capstudy.systems.reranked.system import DmsmRescorer, RerankedSystem, RuleRescorer
 from capstudy.systems.retrieval.system import Consensus, NearestNeighbour
 from capstudy.systems.settings import SystemSettings

@@ -5,13 +5,15 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from email.utils import formatdate
+from types import SimpleNamespace
 
 import pytest
 from chat_server import chat_server, completion, failure
 from PIL import Image
 
+from capstudy.asking.served import client
+from capstudy.asking.served.credentials import Credentials
 from capstudy.errors import InputError
-from capstudy.systems.endpoint.credentials import Credentials
 
 KEY = "sk-0123456789-never-stored"
 
@@ -113,12 +115,10 @@ def test_a_request_that_hangs_is_made_again(served, images):
     ("reply", "message"),
     [
         (failure(401, f"Incorrect API key: {KEY}"), r"status 401.*\[key\].*from SERVER_KEY"),
-        (failure(500), "status 500"),
-        (completion("image", "abort"), "ended with 'abort'"),
+        (failure(503), "status 503"),
         (failure(429, code="insufficient_quota"), "insufficient_quota"),
         (failure(429, Retry_After="86400"), "asks to wait 86400 s"),
         (failure(307, Location="/elsewhere"), "status 307"),
-        ((200, {"hello": 1}, {}), "no chat completion"),
     ],
 )
 def test_a_failure_keeps_the_answers_so_far_and_hides_the_key(
@@ -264,3 +264,114 @@ def test_thoughts_that_were_cut_off_before_their_end_are_no_caption(served, imag
 
     with chat_server(script) as server:
         assert served(server).caption(images, "cpu") == [*ALL[:7], ""]
+
+
+BAD_REPLIES = [
+    failure(500),
+    failure(400, "The image cannot be decoded."),
+    completion("image", "abort"),
+    (200, {"hello": 1}, {}),
+    (200, {"choices": []}, {}),
+]
+
+
+@pytest.mark.parametrize("reply", BAD_REPLIES)
+def test_one_bad_reply_is_counted_and_is_asked_for_again_next_time(served, images, caplog, reply):
+    with chat_server(
+        lambda request: reply if number(request) == 5 else described(request)
+    ) as server:
+        system = served(server, retries=0)
+        assert system.caption(images, "cpu") == [*ALL[:5], "", *ALL[6:]]
+        assert "1 of 8 answers failed" in caplog.text
+        system.caption(images, "cpu")
+    assert list(map(number, server.requests[8:])) == [5]
+
+
+@pytest.mark.parametrize("reply", BAD_REPLIES)
+def test_bad_replies_in_a_row_stop_the_job(served, images, reply):
+    with chat_server(lambda request: reply) as server:
+        with pytest.raises(InputError, match="gave no answer"):
+            served(server, retries=0, concurrency=1).caption(images, "cpu")
+        assert len(server.requests) == 5
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        (200, {"choices": [{"finish_reason": "content_filter: PROHIBITED_CONTENT"}]}, {}),
+        failure(400, "Input data may contain inappropriate content.", "data_inspection_failed"),
+        failure(
+            403, 'm requires moderation on OpenAI. Your input was flagged for "violence".', 403
+        ),
+    ],
+)
+def test_a_filtered_image_is_a_refusal_and_is_not_sent_again(served, images, caplog, reply):
+    with chat_server(
+        lambda request: reply if number(request) == 2 else described(request)
+    ) as server:
+        for _ in range(2):
+            assert served(server).caption(images, "cpu") == [*ALL[:2], "", *ALL[3:]]
+    assert len(server.requests) == 8
+    assert "1 of 8 answers were refused" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "reply", [failure(200, "Upstream is busy."), failure(200, code=502), failure(520), failure(524)]
+)
+def test_a_passing_error_is_asked_again_whatever_its_status(served, images, reply):
+    with chat_server(
+        lambda request: described(request) if server.requests[1:] else reply
+    ) as server:
+        assert served(server, concurrency=1).caption(images, "cpu") == ALL
+
+
+def test_the_retries_outlast_a_minute(served, images, monkeypatch):
+    now, waited = [0.0], lambda self, seconds: now.append(now[-1] + seconds)
+    monkeypatch.setattr(client, "time", SimpleNamespace(monotonic=lambda: now[-1]))
+    stopped = type("Stopped", (threading.Event,), {"wait": waited})
+    monkeypatch.setattr(client, "threading", SimpleNamespace(Event=stopped))
+    with chat_server(
+        lambda request: failure(429) if now[-1] < 60 else described(request)
+    ) as server:
+        assert served(server, concurrency=1).caption(images, "cpu") == ALL
+
+
+def test_content_may_come_in_parts(served, images):
+    parts = [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": "A dog"}]
+    with chat_server(lambda _: completion([*parts, {"type": "text", "text": " runs."}])) as server:
+        assert set(served(server).caption(images, "cpu")) == {"A dog runs."}
+
+
+def reasoning_model(request):
+    """OpenAI's reasoning models refuse two options, and this one thinks for 1,000 tokens."""
+    if "max_tokens" in request.body:
+        advice = "'max_tokens' is not supported with this model. Use 'max_completion_tokens'."
+        return failure(400, f"Unsupported parameter: {advice}", "unsupported_parameter")
+    if "temperature" in request.body:
+        return failure(400, "Unsupported value: 'temperature' does not support 0 with this model.")
+    has_room = request.body["max_completion_tokens"] > 1000
+    return described(request) if has_room else completion("", "length")
+
+
+def test_a_reasoning_model_gets_the_options_and_the_room_that_it_needs(served, images):
+    with chat_server(reasoning_model) as server:
+        assert served(server, concurrency=1).caption(images, "cpu") == ALL
+        assert len(server.requests) == 3 + 8
+        assert served(server, model="at-once").caption(images, "cpu") == ALL
+
+
+def test_the_users_own_options_are_kept_and_a_whole_set_of_thoughts_is_not_paid_for(served, images):
+    with chat_server(reasoning_model) as server:
+        with pytest.raises(InputError, match="spent all its tokens on reasoning"):
+            served(server, generation={"max_tokens": 99}, concurrency=1).caption(images, "cpu")
+        assert len(server.requests) == 2 + 5
+        with pytest.raises(InputError, match="'temperature' does not support"):
+            served(server, generation={"temperature": 0.5}).caption(images, "cpu")
+
+
+def test_the_limit_is_sent_under_one_name_which_ollama_heeds(served, images):
+    with chat_server(described) as server:
+        served(server, generation={"max_completion_tokens": 9}).caption(images, "cpu")
+    assert {key: value for key, value in server.requests[0].body.items() if "max" in key} == {
+        "max_tokens": 9
+    }

@@ -1,6 +1,7 @@
 """The system `pretrained`, with tiny random models, against transformers on single images."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 from types import SimpleNamespace
@@ -16,11 +17,11 @@ from PIL import Image
 from safetensors.torch import load_file, save_file
 from tiny_models import save_captioner
 
+from capstudy.asking.answers import Question
+from capstudy.asking.local.generation import Generator
+from capstudy.asking.local.loading import check_model
 from capstudy.errors import InputError
 from capstudy.hub import HubModel
-from capstudy.systems.pretrained.generation import Generator
-from capstudy.systems.pretrained.loading import check_model
-from capstudy.systems.prompted.answers import Question
 from capstudy.training import precision
 from capstudy.training.device import full_float32
 
@@ -63,8 +64,8 @@ def test_a_padded_batch_answers_as_each_image_alone(pretrained, llava, images):
     )
     assert {fault for _, fault in expected} == {"", "cut off"}
     assert len(set(expected)) > len(prompts)
-    found = dict(Generator(pretrained(llava, batch_size=7), "cpu").answer(questions))
-    assert [found[question] for question in questions] == expected
+    found = dict(Generator(pretrained(llava, batch_size=7).model, "cpu").answer(questions))
+    assert [found[question][:2] for question in questions] == expected
 
 
 @pytest.mark.gpu
@@ -73,9 +74,11 @@ def test_a_gpu_answers_as_the_cpu_does(pretrained, llava, images):
     questions = [Question(file, file.stem, "a dog") for file in images.files]
     exact, auto = pretrained(llava), pretrained(llava, dtype="auto")
     with full_float32():
-        cpu, gpu = (dict(Generator(exact, device).answer(questions)) for device in ("cpu", "cuda"))
+        cpu, gpu = (
+            dict(Generator(exact.model, device).answer(questions)) for device in ("cpu", "cuda")
+        )
     assert gpu == cpu
-    assert dict(Generator(auto, "cuda").answer(questions)).keys() == cpu.keys()
+    assert dict(Generator(auto.model, "cuda").answer(questions)).keys() == cpu.keys()
 
 
 @pytest.mark.parametrize(
@@ -162,11 +165,11 @@ def test_a_gated_or_missing_model_is_refused_at_planning(pretrained, monkeypatch
 
 def test_the_check_measures_the_weights_and_refuses_too_many(pretrained, llava, monkeypatch):
     size = sum(tensor.nbytes for tensor in load_file(f"{llava}/model.safetensors").values())
-    assert check_model(pretrained(llava), CPU) == pytest.approx(size / 1e6)
+    assert check_model(pretrained(llava).model, CPU) == pytest.approx(size / 1e6)
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=size))
     with pytest.raises(InputError, match=r"needs about .* Choose a smaller model"):
-        check_model(pretrained(llava), CPU)
-    assert check_model(pretrained(llava, dtype="bfloat16"), CPU) == pytest.approx(size / 2e6)
+        check_model(pretrained(llava).model, CPU)
+    assert check_model(pretrained(llava, dtype="bfloat16").model, CPU) == pytest.approx(size / 2e6)
 
 
 @pytest.mark.parametrize(("has_it", "dtype"), [(True, torch.bfloat16), (False, torch.float32)])
@@ -174,21 +177,21 @@ def test_by_default_a_model_keeps_the_precision_of_the_first_hardware_that_it_ra
     pretrained, llava, images, monkeypatch, has_it, dtype
 ):
     monkeypatch.setattr(precision, "has_bfloat16", lambda device: has_it)
-    generator = Generator(pretrained(llava, dtype="auto"), "cpu")
+    generator = Generator(pretrained(llava, dtype="auto").model, "cpu")
     question = Question(images.files[0], "first", "a dog")
     assert list(dict(generator.answer([question]))) == [question]
     assert generator.model.dtype == dtype
     monkeypatch.setattr(precision, "has_bfloat16", lambda device: not has_it)
-    assert Generator(pretrained(llava, dtype="auto"), "cpu").model.dtype == dtype
+    assert Generator(pretrained(llava, dtype="auto").model, "cpu").model.dtype == dtype
 
 
 def test_the_check_refuses_what_would_fail_or_be_ignored_later(pretrained, llava, tiny_models):
     with pytest.raises(InputError, match="did you mean 'num_beams'"):
-        check_model(pretrained(llava, generation={"num_beam": 3}), CPU)
+        check_model(pretrained(llava, generation={"num_beam": 3}).model, CPU)
     with pytest.raises(InputError, match="processor has no 'do_image_split'"):
-        check_model(pretrained(llava, processor={"do_image_split": False}), CPU)
+        check_model(pretrained(llava, processor={"do_image_split": False}).model, CPU)
     with pytest.raises(InputError, match="must be an image-to-text model"):
-        check_model(pretrained(tiny_models["sentence"]), CPU)
+        check_model(pretrained(tiny_models["sentence"]).model, CPU)
 
 
 def test_missing_weights_are_not_filled_at_random(pretrained, llava, images):
@@ -214,9 +217,9 @@ def test_a_models_own_code_runs_only_if_the_study_says_so(pretrained, llava, tmp
     changed = json.loads(config.read_text()) | {"model_type": "own", "auto_map": classes}
     config.write_text(json.dumps(changed))
     with pytest.raises(InputError, match=r"variants\.mine\.trust_remote_code: true"):
-        check_model(pretrained(llava), CPU)
+        check_model(pretrained(llava).model, CPU)
     assert not ran.exists()
-    assert check_model(pretrained(llava, trust_remote_code=True), CPU) > 0
+    assert check_model(pretrained(llava, trust_remote_code=True).model, CPU) > 0
     assert ran.exists()
 
 
@@ -237,3 +240,41 @@ def test_names_that_a_released_study_file_could_use_are_still_its_own(resolved):
     assert systems["transformer"].base == "lstm"
     assert not any(part.hub_model for system in systems.values() for part in system.with_parts())
     assert not systems["d-me+siglip"].costly
+
+
+def test_options_reach_the_chat_template(pretrained, llava, images):
+    template = Path(llava, "chat_template.jinja")
+    template.write_text(template.read_text() + "{{ ' a red bus' if enable_thinking is false }}")
+    plain = pretrained(llava).caption(images, "cpu")
+    assert (
+        pretrained(llava, chat_template={"enable_thinking": False}).caption(images, "cpu") != plain
+    )
+    with pytest.raises(InputError, match="template has no 'thinking_budget'"):
+        check_model(pretrained(llava, chat_template={"thinking_budget": 0}).model, CPU)
+
+
+@pytest.mark.parametrize(
+    ("kind", "prompt", "given"),
+    [
+        ("git", "a photo of", "[CLS] a photo of"),
+        ("instructblip", None, "Describe this image in one short sentence."),
+        ("paligemma", None, "caption en"),
+        ("florence2", None, "What does the image describe?"),
+    ],
+)
+def test_a_model_that_needs_a_task_or_an_open_prompt_gets_it(
+    pretrained, tmp_path, images, kind, prompt, given
+):
+    folder = save_captioner(
+        tmp_path / kind,
+        kind,
+        more_words=re.findall(r"\b[a-z]+|[.?]", given.lower())[kind == "git" :],
+    )
+    system = pretrained(folder, **({"prompt": prompt} if prompt else {}))
+    generator = Generator(system.model, "cpu")
+    ids = generator._inputs([Question(images.files[0], "", system.prompts[0])])["input_ids"][0]
+    tokens = generator.tokenizer.convert_ids_to_tokens(ids)
+    wanted = generator.tokenizer.tokenize(given)
+    assert " ".join(wanted) in " ".join(tokens)
+    assert kind != "git" or tokens == wanted
+    assert len(system.caption(images, "cpu")) == len(images.files)

@@ -27,7 +27,8 @@ Vectors: TypeAlias = NDArray[np.float32]
 class Encoded(NamedTuple):
     """Unit vectors (rows, width), with one row in all or one for each token.
 
-    `cut` is true for a text that was too long for the model.
+    A text that was read in pieces may have a shorter vector. `cut` is true for a text of which only
+    the beginning was read.
     """
 
     vectors: Vectors
@@ -42,10 +43,13 @@ class _Place(NamedTuple):
 
 
 class VectorCache:
-    """A folder of stored vectors. Each key is a fingerprint of 16 hexadecimal digits."""
+    """A folder of stored vectors. Each key is a fingerprint of 16 hexadecimal digits.
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    Unless it `allows_cut` texts, the stored vector of a text's beginning counts as lacking.
+    """
+
+    def __init__(self, folder: Path, allows_cut: bool = True) -> None:
+        self.folder, self._allows_cut = folder, allows_cut
         self._places: dict[str, _Place] = {}
         self._parts: set[Path] = set()
 
@@ -90,4 +94,5 @@ class VectorCache:
             log.warning("%s is damaged and may be deleted. Its vectors are computed again.", part)
             return
         for row, key in enumerate(keys):
-            self._places[f"{key:016x}"] = _Place(part, offsets[row], offsets[row + 1], cut[row])
+            if self._allows_cut or not cut[row]:
+                self._places[f"{key:016x}"] = _Place(part, offsets[row], offsets[row + 1], cut[row])

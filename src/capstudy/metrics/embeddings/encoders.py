@@ -14,7 +14,7 @@ import numpy as np
 from capstudy.data.photographs import picture_digests
 from capstudy.errors import require_package
 from capstudy.metrics.embeddings.cache import Encoded, VectorCache, Vectors
-from capstudy.metrics.models import Model
+from capstudy.metrics.models import READ_WHOLE, Model
 from capstudy.store.cache import cache_folder
 from capstudy.store.fingerprint import fingerprint
 from capstudy.store.progress import progress
@@ -24,8 +24,9 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item")
 
-# Raise this when a change to the code alters the vectors, so that stored vectors are not reused.
-_REVISION = 1
+# Raise a role's number from 1 when a change to the code alters its vectors, so that stored vectors
+# are not reused.
+_REVISIONS = {"clip": 2}
 _ITEMS_A_PART = 256
 
 
@@ -111,8 +112,9 @@ class Encoder:
     def _cache(self, what: str) -> VectorCache:
         if what not in self._caches:
             role, _, _, layer = self.model
-            name = f"{role}-{fingerprint(self.revision, role, layer, _REVISION)}"
-            self._caches[what] = VectorCache(cache_folder() / "vectors" / name / what)
+            name = f"{role}-{fingerprint(self.revision, role, layer, _REVISIONS.get(role, 1))}"
+            folder = cache_folder() / "vectors" / name / what
+            self._caches[what] = VectorCache(folder, allows_cut=role not in READ_WHOLE)
         return self._caches[what]
 
     def _store(

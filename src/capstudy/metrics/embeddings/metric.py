@@ -1,21 +1,18 @@
 """What the metrics that compare a model's vectors share."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
 
 from capstudy.data.image import Image
-from capstudy.data.photographs import check_image
 from capstudy.data.readers.captions import is_blank
-from capstudy.errors import InputError, first_few
 from capstudy.metrics.catalogue import BUILT_IN
 from capstudy.metrics.embeddings.encoders import Encoder
 from capstudy.metrics.metric import Floats
 from capstudy.metrics.models import chosen_models
-from capstudy.metrics.resources import ResourceMetric, Resources
+from capstudy.metrics.resources import ResourceMetric, Resources, check_readable
 from capstudy.store.fingerprint import fingerprint
 
 # The number of captions whose vectors are in memory at a time, together with the vectors of their
@@ -42,10 +39,7 @@ class EmbeddingMetric(ResourceMetric):
         present = set(filter(Path.is_file, self._paths))
         new = [path for path in dict.fromkeys(self._paths) if path not in present]
         new += self._viewer.new_images(sorted(present))
-        with ThreadPoolExecutor() as pool:
-            reasons = zip(new, pool.map(check_image, new), strict=True)
-        if faults := [f"{path} ({reason})" for path, reason in reasons if reason]:
-            raise InputError(f"Cannot read {first_few(faults, 20)}. Replace these images.")
+        check_readable(new)
 
     def compare(self, captions: Sequence[str], images: Sequence[Image]) -> Floats:
         """Each caption's score, before it is multiplied by 100."""
@@ -78,6 +72,16 @@ class EmbeddingMetric(ResourceMetric):
         cut = {text for reader in readers for text in reader.too_long(_references(images))}
         rows[:, 3] = [not cut.isdisjoint(image.references) for image in images]
         return rows
+
+    @classmethod
+    def notes(cls, rows: Floats) -> list[str]:
+        captions, references = rows[:, 2:].sum(axis=0).astype(int)
+        cut = [f"{captions:,} of {len(rows):,} captions"] if captions else []
+        cut += [f"a reference of {references:,} of {len(rows):,} images"] if references else []
+        whose = f"{cls.keys[cls.name]}'s model"
+        return [
+            f"Too long for {whose}, which read only the beginning: {', and '.join(cut)}."
+        ] * bool(cut)
 
     def image_cosines(self, captions: Sequence[str], images: Sequence[Image]) -> Floats:
         texts = np.concatenate(self._viewer.texts(captions), dtype=np.float64)

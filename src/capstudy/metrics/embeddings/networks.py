@@ -5,16 +5,20 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 import transformers
+from PIL.Image import Image
 from safetensors import SafetensorError
 from torch import Tensor
+from torchvision.transforms.functional import center_crop, resize
 
 from capstudy.errors import InputError
 from capstudy.features.batches import in_batches, pixel_batches
 from capstudy.hub import cached_revision, from_hub
 from capstudy.metrics.embeddings.cache import Encoded, Vectors
-from capstudy.metrics.models import Model
+from capstudy.metrics.embeddings.pieces import pieces
+from capstudy.metrics.models import READ_WHOLE, Model
 from capstudy.training.device import available_device, full_float32
 
 log = logging.getLogger(__name__)
@@ -65,15 +69,44 @@ class Network:
         log.info("Loaded %s on the %s. It reads %d tokens.", name, self.device, self.window)
 
     def images(self, paths: Sequence[Path]) -> Iterator[Encoded]:
-        for pixels in pixel_batches(
-            in_batches(paths, self.device),
-            lambda image: self.processor(images=image, return_tensors="pt")["pixel_values"][0],
-        ):
+        for pixels in pixel_batches(in_batches(paths, self.device), self._pixels):
             with torch.inference_mode(), full_float32():
                 output = self.model.get_image_features(pixel_values=pixels.to(self.device))
             yield from (Encoded(vector[None]) for vector in self._unit(output.pooler_output))
 
+    def _pixels(self, image: Image) -> Tensor:
+        if self.role == "clip":
+            # CLIP's own code rounds the crop's offset, whereas transformers rounds it down.
+            side = self.processor.crop_size["height"]
+            image = center_crop(resize(image, side, self.processor.resample), side)
+        return self.processor(images=image, return_tensors="pt")["pixel_values"][0]
+
     def texts(self, texts: Sequence[str]) -> Iterator[Encoded]:
+        """Encode texts. A long text that is read whole gets the weighted mean of its pieces.
+
+        SigLIP's mean keeps its length, so that its cosine with an image is the mean of the pieces'.
+        """
+        if self.role not in READ_WHOLE:
+            yield from self._windows(texts)
+            return
+        divided = [pieces(text, self._fits) for text in texts]
+        encoded = self._windows([piece for parts in divided for piece in parts])
+        for parts in divided:
+            vectors = [next(encoded).vectors for _ in parts]
+            if len(parts) == 1:
+                yield Encoded(vectors[0])
+                continue
+            mean = np.average(vectors, 0, list(map(self._length, parts))).astype(np.float32)
+            yield Encoded(mean if self.role == "siglip" else mean / np.linalg.norm(mean))
+
+    def _length(self, text: str) -> int:
+        return len(self.tokenizer(text, verbose=False)["input_ids"])
+
+    def _fits(self, text: str) -> bool:
+        return self._length(text) <= self.window
+
+    def _windows(self, texts: Sequence[str]) -> Iterator[Encoded]:
+        """Encode each text as far as the model's window reaches."""
         size = TEXTS_A_BATCH[self.device.type]
         for start in range(0, len(texts), size):
             batch = [_PREFIXES.get(self.role, "") + text for text in texts[start : start + size]]

@@ -1,9 +1,9 @@
 """Scores on the test images least and most like training images (Devlin et al., Table 7)."""
 
+from capstudy.analysis import binned_scores
 from capstudy.analysis.results import Results, remark_files
 from capstudy.analysis.stored import OVERLAP_SCORES
-from capstudy.metrics.catalogue import TUNED_WITH, metrics_using
-from capstudy.report.rows import main_keys, score_column, system_row
+from capstudy.report.rows import main_keys, score_caveats, score_column, system_row
 from capstudy.report.score_cells import INTERVALS, SYSTEM
 from capstudy.report.table import Blank, Cell, Number, Table
 from capstudy.report.target import Target, every_row, unless
@@ -21,7 +21,11 @@ def state(plan: Plan) -> dict[str, list[str]] | None:
 
 
 def reads(plan: Plan) -> list[str]:
-    return [plan.paths.overlap_scores(), *remark_files(plan.rows)]
+    return [
+        plan.paths.overlap_scores(),
+        *binned_scores.dependencies(plan),
+        *remark_files(plan.rows),
+    ]
 
 
 def table(results: Results) -> Table:
@@ -38,12 +42,12 @@ def table(results: Results) -> Table:
     ]
     rows = []
     for system in plan.rows:
-        tuned = metrics_using(tuned_with(plan, system))
+        caveats = score_caveats(results, system)
         cells: dict[str, Cell] = {
             column.key: Blank("Not defined on these images.") for column in columns
         }
         for binned in scores[scores["system"] == system.name].itertuples():
-            notes = [TUNED_WITH] if binned.metric in tuned else []
+            notes = caveats.get(str(binned.metric), ())
             cells[f"{binned.metric}_{binned.bin}"] = Number(
                 binned.score, (binned.low, binned.high), notes=notes
             )

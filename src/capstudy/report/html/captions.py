@@ -1,15 +1,15 @@
 """The part of the browser's data that needs no study: captions, their scores, and references."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-
 from capstudy.metrics.catalogue import UNRANKED
 
 if TYPE_CHECKING:
+    from capstudy.metrics.metric import Floats
     from capstudy.metrics.statistics import Statistics
 
 # The browser hides these of the COCO toolkit's scores, because CIDEr-D says more about one image.
@@ -61,12 +61,15 @@ def caption_data(
                 "name": system.title,
                 "colour": system.colour,
                 "captions": texts(system.captions),
-                "scores": [
-                    np.nan_to_num(per_image[str(metric["key"])]).round(2).tolist()
-                    for metric in metrics
-                ],
+                "scores": [_rounded(per_image[str(metric["key"])]) for metric in metrics],
+                "reasons": texts(system.statistics.reasons),
                 "invented": system.statistics.invented,
             }
             for system, per_image in zip(systems, scores, strict=True)
         ],
     }
+
+
+def _rounded(scores: "Floats") -> list[float | None]:
+    """Round each image's score. An image that has none gets None, which is not a zero."""
+    return [None if math.isnan(score) else score for score in scores.round(2).tolist()]

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from capstudy.analysis.results import Results, remark_files
+from capstudy.metrics.catalogue import MOSTLY_LENGTH
 from capstudy.report.rows import score_cells, score_column, score_notes, system_row
 from capstudy.report.score_cells import INTERVALS, SYSTEM
 from capstudy.report.table import Name, Number, Table
@@ -41,13 +42,15 @@ def chosen_table(
     plan = results.plan
     files = {name: plan.paths.scores(name, "test") for name in titles}
     against = results.statistics(files[baseline])
+    notes_by_key = (results.statistics(file).notes().items() for file in files.values())
+    of_length = {key for found in notes_by_key for key, notes in found if MOSTLY_LENGTH in notes}
     tests = {
         (name, key): difference
         for name in titles.keys() - {baseline}
         for key, difference in results.statistics(files[name])
         .compare(against, 0, RESAMPLES)
         .items()
-        if key in keys
+        if key in keys and key not in of_length
     }
     marked = significant({cell: difference.p_value for cell, difference in tests.items()})
     above, below = (

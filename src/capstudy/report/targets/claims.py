@@ -51,6 +51,7 @@ def _any_testable(plan: Plan) -> bool:
         for settings, is_begun in each.issued.values()
         if is_begun
     ]
+    begun += next(iter(plan.folds), plan).model_rounds.values()
     return any(
         claim.metric not in JUDGED or any(could_decide(claim, settings) for settings in begun)
         for claim in plan.claims.values()
@@ -190,7 +191,8 @@ def table(results: Results) -> Table:
             "published": published_difference(finding),
             "difference": finding.estimate
             and Number(finding.estimate.difference, finding.estimate[1:]),
-            "verdict": finding.verdict,
+            "verdict": Name(finding.verdict, finding.verdict_in_words),
+            "judged_by": finding.judged_by,
             "metric": finding.claim.metric,
             "margin": finding.claim.margin,
             "images": finding.images,
@@ -253,7 +255,7 @@ def draw_panel(axes: "Axes", lines: Sequence[Line], says: Sequence[str], metric:
             axes.plot(theirs, y, "x", color=INK, markeredgewidth=0.8)
         words = (
             label
-            + finding.verdict
+            + finding.verdict_in_words
             + (",\nequivalent" if in_a_column() else ", equivalent") * bool(finding.equivalent)
         )
         beside = axes.get_yaxis_transform()
@@ -291,8 +293,10 @@ def figure(results: Results) -> Chart:
         )
         for finding in group:
             numbers = *(finding.estimate or ()), published_difference(finding)
-            records.append((finding.name, metric, *numbers, finding.verdict, finding.claim.family))
+            about = finding.verdict, finding.claim.family, finding.judged_by
+            records.append((finding.name, metric, *numbers, *about))
     keys = ["claim", "metric", "difference", "low", "high", "published", "verdict", "family"]
+    keys += ["judged_by"]
     notes = [
         legend(found),
         confidence(found),

@@ -13,6 +13,20 @@ from capstudy.report.targets.ranking import runs
 from capstudy.study.plan import Plan
 
 TITLE = "People's ranking"
+COLUMNS = (
+    SYSTEM,
+    Column("round", "Round"),
+    Column("rank", "Rank"),
+    Column("strength", "Strength", digits=2),
+    Column("beats_ranks", "Shown to beat ranks"),
+    Column("beats", None),
+)
+METHOD = (
+    "Strengths are those of a Bradley-Terry model of the single votes, with an equal as half a "
+    "vote for each side. A round's strengths average 0. A lead of 0.4 wins 60% of the votes, "
+    "and a lead of 1.1 wins 75%. The tests of a round's pairs hold together with 95% "
+    "confidence, by Bonferroni's correction."
+)
 _ERROR = 0.05
 
 
@@ -27,7 +41,7 @@ def reads(plan: Plan) -> list[str]:
     return [plan.paths.judgments()]
 
 
-def _rows(plan: Plan, summary: RoundSummary) -> list[Row]:
+def ranked_rows(plan: Plan, summary: RoundSummary) -> list[Row]:
     from capstudy.human.bradley_terry import BradleyTerry
 
     tally, rows = summary.tallies["pairwise"], []
@@ -60,23 +74,9 @@ def table(results: Results) -> Table:
     ]
     if not rounds:
         return Table.empty(TITLE, judged.awaiting(results.plan, ["pairwise"]))
-    columns = [
-        SYSTEM,
-        Column("round", "Round"),
-        Column("rank", "Rank"),
-        Column("strength", "Strength", digits=2),
-        Column("beats_ranks", "Shown to beat ranks"),
-        Column("beats", None),
-    ]
-    method = (
-        "Strengths are those of a Bradley-Terry model of the single votes, with an equal as half a "
-        "vote for each side. A round's strengths average 0. A lead of 0.4 wins 60% of the votes, "
-        "and a lead of 1.1 wins 75%. The tests of a round's pairs hold together with 95% "
-        "confidence, by Bonferroni's correction."
-    )
-    rows = [row for summary in rounds for row in _rows(results.plan, summary)]
+    rows = [row for summary in rounds for row in ranked_rows(results.plan, summary)]
     notes = [note for note in judged.notes(rounds) if note != judged.AGREEMENT]
-    return Table(TITLE, columns, rows, [method, *notes])
+    return Table(TITLE, COLUMNS, rows, [METHOD, *notes])
 
 
 TARGET = Target(

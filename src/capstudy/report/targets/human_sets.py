@@ -3,6 +3,7 @@
 from dataclasses import astuple
 
 from capstudy.analysis.results import Results
+from capstudy.human.drafts import peoples_part
 from capstudy.human.rounds import Round
 from capstudy.human.summary import outline, read_summary
 from capstudy.report import judged
@@ -25,6 +26,7 @@ _OUTDATED = (
     "The study has changed since. The round stays as it was issued; add another to judge today's "
     "systems."
 )
+_BY_MODEL = "A model answers this round. These figures are for people who judge it too."
 
 
 def reads(plan: Plan) -> list[str]:
@@ -39,13 +41,14 @@ def reads(plan: Plan) -> list[str]:
 def table(results: Results) -> Table:
     plan = results.plan
     drafts = {
-        name: outline(Round.load(results.path(plan.paths.draft_key(name)).parent))
+        name: outline(peoples_part(Round.load(results.path(plan.paths.draft_key(name)).parent)))
         for name in plan.rounds
     }
     issued = {summary.name: summary for summary in read_summary(results).rounds}
     rows = []
     for name, contents in (drafts | issued).items():
         notes = [_OUTDATED] if name in drafts and drafts[name].key != contents.key else []
+        notes += [_BY_MODEL] if name in plan.model_rounds else []
         for protocol, size in contents.sizes.items():
             status = "issued" if name in issued else "draft"
             cells = (name, protocol, ", ".join(contents.systems), *astuple(size), status)

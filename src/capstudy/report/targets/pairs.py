@@ -2,6 +2,7 @@
 
 from capstudy.analysis.results import Results
 from capstudy.claims.ranking import read_ranking
+from capstudy.metrics.catalogue import MOSTLY_LENGTH
 from capstudy.report.score_cells import SYSTEM
 from capstudy.report.table import Column, Name, Number, Row, Table
 from capstudy.report.target import Target
@@ -37,7 +38,9 @@ def table(results: Results) -> Table:
         Column("difference", f"Difference in {plan.measures.titles[str(plan.ranked_by)]}"),
         Column("differs", "Do they differ?"),
     ]
-    return Table(TITLE, columns, rows, [ranking.method(found)])
+    return Table(
+        TITLE, columns, rows, [ranking.method(found), *[MOSTLY_LENGTH] * bool(found.too_long)]
+    )
 
 
 TARGET = Target(

@@ -47,12 +47,19 @@ def answer(results: Results) -> str:
     if not found.pairs:
         return f"{metric} is defined for fewer than two systems, so there is no ranking."
     titles = {name: plan.systems[name].title for name in found.order}
+    if found.too_long:
+        return (
+            f"The captions of {first_few(map(titles.__getitem__, found.too_long))} are several "
+            f"times as long as their references, so {metric} mostly measures length, and shows no "
+            "winner. Add judge or siglip to evaluation.metrics, and name it as evaluation.rank_by."
+        )
     (best, second, *_), beaten = found.order, found.beaten_by(found.order[0])
     lead = f"{titles[best]} is best by {metric}, {abs(found.pairs[0].estimate.difference):.1f} "
     lead += f"ahead of {titles[second]}"
     if close := [titles[name] for name in found.order[1:] if name not in beaten]:
         return f"{lead}, but these images cannot tell it from {first_few(close)}."
-    return f"{lead}. Its lead{' over every other system' * bool(found.pairs[1:])} is real."
+    whose = ", as a model sees it" * (plan.ranked_by == "judge")
+    return f"{lead}. Its lead{' over every other system' * bool(found.pairs[1:])} is real{whose}."
 
 
 def runs(numbers: list[int]) -> str:

@@ -2,21 +2,20 @@
 
 from dataclasses import replace
 
+from capstudy.analysis import grouped_scores
 from capstudy.analysis.results import Results, remark_files
 from capstudy.analysis.stored import GROUP_SCORES
-from capstudy.metrics.catalogue import TUNED_WITH, metrics_using
-from capstudy.report.rows import main_keys, score_column, system_row
+from capstudy.report.rows import main_keys, score_caveats, score_column, system_row
 from capstudy.report.score_cells import INTERVALS, SYSTEM
 from capstudy.report.table import Cell, Column, Number, Table
 from capstudy.report.target import Target, unless
 from capstudy.study.plan import Plan
-from capstudy.study.scoring import tuned_with
 
 TITLE = "Scores by the values of a column"
 
 
 def reads(plan: Plan) -> list[str]:
-    return [plan.paths.group_scores(), *remark_files(plan.rows)]
+    return [plan.paths.group_scores(), *grouped_scores.dependencies(plan), *remark_files(plan.rows)]
 
 
 def table(results: Results) -> Table:
@@ -25,11 +24,11 @@ def table(results: Results) -> Table:
     for (column, value), group in scores.groupby(["column", "value"], sort=False):
         for name, of_system in group.groupby("system", sort=False):
             system = plan.systems[str(name)]
-            tuned = metrics_using(tuned_with(plan, system))
+            caveats = score_caveats(results, system)
             images = int(of_system["images"].iloc[0])
             cells: dict[str, Cell] = {"column": str(column), "value": str(value), "images": images}
             for each in of_system.itertuples():
-                notes = [TUNED_WITH] if each.metric in tuned else []
+                notes = caveats.get(str(each.metric), ())
                 cells[each.metric] = Number(each.score, (each.low, each.high), notes=notes)
             rows.append(
                 replace(system_row(system, cells, results=results), group=f"{column}={value}")

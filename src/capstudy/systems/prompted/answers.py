@@ -1,23 +1,18 @@
-"""A model's answers: stored one by one as they come, and read as captions or as faults."""
+"""A model's answers, read as captions or as faults."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 import pandas as pd
 
+from capstudy.asking.answers import Answer, Fault, Question
 from capstudy.data.limits import CAPTION_CHARACTERS
 from capstudy.data.readers.captions import is_blank
 from capstudy.data.readers.decoding import clean_text
 from capstudy.errors import first_few
-from capstudy.store.damage import read_cache
-from capstudy.store.fingerprint import fingerprint
 from capstudy.store.format import Format
-from capstudy.store.records import read_record, write_record
 from capstudy.text.cleaning import FAILURES, Cleaned, clean_answers, count_changes, describe_changes
 
-# The fields of `Answer`.
-ANSWER = Format("answer", 1)
 # One shard of a split: image (its row in the split), image_id, prompt (its number), text, fault,
 # and removed (the wrappings that the answer had).
 ANSWERS = Format("answers", 1)
@@ -27,30 +22,12 @@ PROMPT_CHOICE = Format("prompt-choice", 1)
 # of answers that had each kind of wrapping.
 FAULTS = Format("answer-faults", 1)
 
-Fault = Literal["", "refused", "failed", "empty", "cut off"]
 CONSEQUENCES: Mapping[Fault, str] = {
     "refused": "were refused, and are scored as empty captions",
-    "failed": "were error messages, and are scored as empty captions",
+    "failed": "failed or were error messages, and are scored as empty captions",
     "empty": "were empty, and are scored as empty captions",
     "cut off": "were cut off, and are scored as they stand",
 }
-
-
-class Question(NamedTuple):
-    """An image and a prompt to ask about it. `digest` is the digest of the picture."""
-
-    path: Path
-    digest: str
-    prompt: str
-
-    @property
-    def key(self) -> str:
-        return fingerprint(self.digest, self.prompt)
-
-
-class Answer(NamedTuple):
-    text: str
-    fault: Fault = ""
 
 
 def as_captions(answers: Sequence[Answer], questions: Sequence[Question]) -> pd.DataFrame:
@@ -71,25 +48,6 @@ def as_captions(answers: Sequence[Answer], questions: Sequence[Question]) -> pd.
             text, fault = text[:CAPTION_CHARACTERS], "cut off"
         rows.append((text, fault or ("empty" if is_blank(text) else ""), " ".join(removed)))
     return pd.DataFrame(rows, columns=["text", "fault", "removed"])
-
-
-class AnswerStore(NamedTuple):
-    """The answers of one model at one set of settings, for any study and any split."""
-
-    folder: Path
-
-    @property
-    def precision(self) -> Path:
-        return self.folder / "precision.json"
-
-    def get(self, question: Question) -> Answer | None:
-        return read_cache(self._file(question), lambda path: Answer(**read_record(path, ANSWER)))
-
-    def put(self, question: Question, answer: Answer) -> None:
-        write_record(self._file(question), answer._asdict(), ANSWER)
-
-    def _file(self, question: Question) -> Path:
-        return self.folder / question.key[:2] / f"{question.key}.json"
 
 
 def faults_of(images: Sequence[str], answers: pd.DataFrame) -> dict[str, Any]:

@@ -1,31 +1,26 @@
-"""A model that is asked for each caption. A subclass says how the question reaches it."""
+"""A model that is asked for each caption."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
+from capstudy.asking.answers import Question
+from capstudy.asking.model import AskedModel
 from capstudy.data.photographs import picture_digests
 from capstudy.data.sampling import sample_images
 from capstudy.errors import InputError
 from capstudy.features.image_sets import ImageSet
 from capstudy.settings import checked, merged
-from capstudy.store.fingerprint import fingerprint
-from capstudy.store.paths import answers_folder
-from capstudy.store.progress import progress
 from capstudy.store.records import read_record
 from capstudy.systems.base import StudySystem
 from capstudy.systems.context import Context
 from capstudy.systems.prompted.answers import (
     FAULTS,
     PROMPT_CHOICE,
-    Answer,
-    AnswerStore,
-    Question,
     as_captions,
     describe_faults,
     faults_of,
@@ -45,6 +40,7 @@ class PromptedSystem(StudySystem):
     # The names that a variant's `system` may give, each with the settings that it starts from.
     presets: ClassVar[Mapping[str, Mapping[str, Any]]]
     Settings: ClassVar[type[Prompting]]
+    model: AskedModel
 
     @classmethod
     def named(cls, name: str, context: Context) -> Self | None:
@@ -67,31 +63,13 @@ class PromptedSystem(StudySystem):
         self.remarks = [UNKNOWN_TRAINING, *([choice] if len(self.prompts) > 1 else [])]
         self.remark_files = self.cleaning_files = [self.paths.answer_faults(name)]
 
-    def identity(self) -> dict[str, Any]:
-        """All that an answer depends on, apart from its image and its prompt."""
-        raise NotImplementedError
-
-    @property
-    def store(self) -> AnswerStore:
-        return AnswerStore(answers_folder(self.paths, fingerprint(self.identity())))
-
-    def ask(self, questions: Sequence[Question], device: str) -> Iterator[tuple[Question, Answer]]:
-        """Yield each question with its answer, in any order, as soon as the answer is known."""
-        raise NotImplementedError
-
     def shards(self, split: str, images: int) -> int:
         """Return the number of jobs that share the work on a split of this many images."""
         return 1
 
-    def alone(self, store: AnswerStore) -> AbstractContextManager[object]:
-        """Return a lock that keeps two jobs from asking the same question at once.
-
-        By default there is no lock. A subclass adds one if a repeated question has a cost.
-        """
-        return nullcontext()
-
     def search_settings(self) -> dict[str, Any]:
-        return {**self.identity(), "prompt": self.prompts, "neighbours": self.settings.neighbours}
+        prompting = {"prompt": self.prompts, "neighbours": self.settings.neighbours}
+        return self.model.identity() | prompting
 
     def choice_files(self) -> list[str]:
         return [self.paths.prompt_choice(self.name)] if len(self.prompts) > 1 else []
@@ -145,19 +123,7 @@ class PromptedSystem(StudySystem):
             for number in prompts
             for file, digest, captions in pictures
         ]
-        store = self.store
-        with self.alone(store):
-            stored = {asked.key: answer for asked in questions if (answer := store.get(asked))}
-            new = list(
-                {asked.key: asked for asked in questions if asked.key not in stored}.values()
-            )
-            log.info("%s: %d answers are stored, and %d are new.", self.name, len(stored), len(new))
-            for question, answer in progress(
-                self.ask(new, device) if new else (), len(new), "Answers"
-            ):
-                store.put(question, answer)
-                stored[question.key] = answer
-        return as_captions([stored[asked.key] for asked in questions], questions).assign(
+        return as_captions(self.model.answers(questions, device), questions).assign(
             image=[*rows] * len(prompts),
             image_id=[images.ids[row] for row in rows] * len(prompts),
             prompt=np.repeat(prompts, len(rows)),

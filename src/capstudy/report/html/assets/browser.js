@@ -55,6 +55,7 @@ function find(data, places, view) {
     said.push(`Searched for \u201c${view.phrase}\u201d in ${new Intl.ListFormat("en").format(where)}.`);
   }
   if (view.lead) {
+    rows = rows.filter((row) => !Number.isNaN(view.lead(row)));
     const [wins, ties, losses] = [1, 0, -1].map((sign) => rows.filter((row) => Math.sign(view.lead(row)) === sign));
     said.push(
       `By ${data.metrics[view.metric].title}, ${view.pair[0].name} beats ${view.pair[1].name} on ` +
@@ -104,8 +105,10 @@ function card(data, row, view, binNames) {
       { className: view.pair.includes(system) ? "said compared" : "said" },
       element("span", { className: "system" }, system.name),
       element("span", { className: "caption", ...written }, ...pieces),
-      element("span", { className: "score" }, system.scores[view.metric]?.[row].toFixed(1) ?? ""),
+      element("span", { className: "score" }, system.scores[view.metric]?.[row]?.toFixed(1) ?? ""),
     );
+    const reason = data.texts[system.reasons[row]];
+    if (reason) line.append(element("small", { className: "reason" }, `The model judge says: ${reason}`));
     line.style.borderColor = system.colour;
     return line;
   });
@@ -167,7 +170,7 @@ function browse(data) {
     view.pair = [...new Set([one, other].map((select) => data.systems[select.selectedIndex - 1]).filter(Boolean))];
     if (view.pair.length === 2 && data.metrics.length) {
       const [first, second] = view.pair.map((system) => system.scores[view.metric]);
-      view.lead = (row) => data.metrics[view.metric].sign * (first[row] - second[row]);
+      view.lead = (row) => data.metrics[view.metric].sign * ((first[row] ?? NaN) - (second[row] ?? NaN));
     }
     outcome.parentElement.hidden = !view.lead;
     const [rows, said] = find(data, places, view);

@@ -12,13 +12,18 @@ import torch
 from torch import Tensor
 from transformers import LogitsProcessor, LogitsProcessorList
 
+from capstudy.asking.answers import Answer, Question
+from capstudy.asking.local.digits import DigitRecorder, digit_tokens
+from capstudy.asking.local.loading import load_model, load_processor, out_of_memory_explained
+from capstudy.asking.local.settings import Loadable
+from capstudy.asking.model import DEFAULT_PROMPT
 from capstudy.data.photographs import load_image
 from capstudy.errors import InputError
 from capstudy.store.fingerprint import fingerprint
-from capstudy.systems.pretrained.loading import load_model, load_processor, out_of_memory_explained
-from capstudy.systems.pretrained.settings import LocalModel
-from capstudy.systems.prompted.answers import Answer, Question
-from capstudy.systems.prompted.settings import DEFAULT_PROMPT
+from capstudy.training.device import available_device
+
+# What a model without a chat template is given in place of the default prompt, if it needs a text.
+_TASKS = {"paligemma": "caption en", "florence2": "<CAPTION>", "instructblip": DEFAULT_PROMPT}
 
 
 class Generator:
@@ -27,9 +32,9 @@ class Generator:
     A model with a chat template replies to the prompt. Any other, such as BLIP, continues it.
     """
 
-    def __init__(self, system: LocalModel, device: str) -> None:
-        self.system, self.model = system, load_model(system, torch.device(device))
-        self.processor, tokenizer = load_processor(system)
+    def __init__(self, asked: Loadable, device: str) -> None:
+        self.asked, self.model = asked, load_model(asked, available_device(device))
+        self.processor, tokenizer = load_processor(asked)
         # The tokenizer is copied, because the processor uses it in another thread, and two threads
         # cannot share a tokenizer.
         self.tokenizer = deepcopy(tokenizer)
@@ -46,7 +51,7 @@ class Generator:
             for batch, following in zip(batches, [*batches[1:], None], strict=True):
                 inputs = ahead.result()
                 ahead = pool.submit(self._inputs, following) if following else ahead
-                torch.manual_seed(int(fingerprint(self.system.seed, batch[0].key), 16))
+                torch.manual_seed(int(fingerprint(self.asked.seed, batch[0].key), 16))
                 yield from zip(batch, self._generate(inputs), strict=True)
 
     def _batches(self, questions: Sequence[Question]) -> Iterator[list[Question]]:
@@ -55,7 +60,7 @@ class Generator:
         A model without a chat template may misread padding, so each of its batches has one prompt.
         """
         ordered = sorted(questions, key=lambda question: (len(question.prompt), question.prompt))
-        size = self.system.settings.batch_size
+        size = self.asked.settings.batch_size
         for _, group in groupby(ordered, key=lambda question: self.chats or question.prompt):
             members = list(group)
             yield from (members[start : start + size] for start in range(0, len(members), size))
@@ -69,7 +74,10 @@ class Generator:
                         "role": "user",
                         "content": [
                             {"type": "image", "image": image},
-                            {"type": "text", "text": self._control_tokens.sub("", question.prompt)},
+                            {
+                                "type": "text",
+                                "text": self._control_tokens.sub(" ", question.prompt),
+                            },
                         ],
                     }
                 ]
@@ -82,30 +90,42 @@ class Generator:
                 return_dict=True,
                 return_tensors="pt",
                 processor_kwargs={"padding": True},
+                **self.asked.settings.chat_template,
             )
-        if batch[0].prompt in ("", DEFAULT_PROMPT):
+        kind, prompt = self.model.config.model_type, batch[0].prompt
+        if prompt in ("", DEFAULT_PROMPT) and not (prompt := _TASKS.get(kind, "")):
             return self.processor(images=images, return_tensors="pt")
         if not hasattr(self.processor, "tokenizer"):
-            raise InputError(f"variants.{self.system.name}: this model takes no prompt.")
-        prompts = [question.prompt for question in batch]
-        return self.processor(images=images, text=prompts, return_tensors="pt")
+            raise InputError(f"{self.asked.place}: this model takes no prompt.")
+        inputs = self.processor(images=images, text=[prompt] * len(batch), return_tensors="pt")
+        if kind == "git":
+            # The tokenizer ends the prompt with the token that tells GIT that a caption is over.
+            inputs.update({name: inputs[name][:, :-1] for name in ("input_ids", "attention_mask")})
+        return inputs
 
     @torch.inference_mode()
     def _generate(self, inputs: Any) -> list[Answer]:
         inputs, start = inputs.to(self.model.device, self.model.dtype), _Start()
-        options = self.system.generation | {"num_return_sequences": 1}
+        options = self.asked.generation | {"num_return_sequences": 1}
         options |= {"tokenizer": self.tokenizer} if "stop_strings" in options else {}
-        with out_of_memory_explained(self.system):
+        digits = DigitRecorder(self._digit_tokens)
+        with out_of_memory_explained(self.asked):
             written = self.model.generate(
-                **inputs, **options, logits_processor=LogitsProcessorList([start])
+                **inputs, **options, logits_processor=LogitsProcessorList([start, digits])
             )
         new = written[:, start.position :]
         texts = self.tokenizer.batch_decode(new, skip_special_tokens=True)
         is_full = new.shape[1] >= (options.get("max_new_tokens") or 0)
         return [
-            Answer(text, "cut off" if is_full and self._ends.isdisjoint(row) else "")
-            for text, row in zip(texts, new.tolist(), strict=True)
+            Answer(text, "cut off" if is_full and self._ends.isdisjoint(row) else "", weighed)
+            for text, row, weighed in zip(
+                texts, new.tolist(), digits.of(new, self.tokenizer), strict=True
+            )
         ]
+
+    @cached_property
+    def _digit_tokens(self) -> dict[int, str]:
+        return digit_tokens(self.tokenizer) if self.asked.weighs_digits else {}
 
     @cached_property
     def _ends(self) -> set[int | None]:
@@ -116,7 +136,7 @@ class Generator:
         stored, tokenizer, given = (
             self.model.generation_config,
             self.tokenizer,
-            self.system.generation,
+            self.asked.generation,
         )
         ids = [
             given.get("eos_token_id"),

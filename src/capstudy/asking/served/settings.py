@@ -5,10 +5,10 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from capstudy.systems.prompted.settings import Prompting
+from capstudy.asking.model import ModelSettings
 
 
-class EndpointSettings(Prompting):
+class ServerSettings(ModelSettings):
     url: str
     # The environment variable that holds the key. Without it, only OpenAI is given a key.
     key_variable: str | None = None

@@ -1,15 +1,23 @@
 """A model that transformers' Auto classes load, as a row of a study."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
+from pydantic import PositiveInt
+
+from capstudy.asking.local.model import LocalModel
+from capstudy.asking.local.settings import LocalSettings
 from capstudy.hub import HubModel
+from capstudy.store.paths import answers_folder
 from capstudy.systems.context import Context
 from capstudy.systems.description import Description
-from capstudy.systems.pretrained.settings import PretrainedSettings
-from capstudy.systems.prompted.answers import Answer, Question
+from capstudy.systems.prompted.settings import Prompting
 from capstudy.systems.prompted.system import PromptedSystem
+
+
+class PretrainedSettings(Prompting, LocalSettings):
+    answers_a_job: PositiveInt = 500
 
 
 class PretrainedSystem(PromptedSystem):
@@ -25,24 +33,16 @@ class PretrainedSystem(PromptedSystem):
     Settings = PretrainedSettings
     settings: PretrainedSettings
     hub_model: HubModel
+    model: LocalModel
 
     def __init__(self, name: str, context: Context, given: Mapping[str, Any]) -> None:
         super().__init__(name, context, given)
         self.hub_model = context.hub_model(self.settings.model, self.settings.revision)
         self.needs_trust = self.settings.trust_remote_code
-        self.generation = self.settings.generation_over(max_new_tokens=64, do_sample=False)
-
-    def identity(self) -> dict[str, Any]:
-        settings = self.settings.model_dump(include={"processor", "dtype", "trust_remote_code"})
-        seed = {"seed": self.seed} if self.generation.get("do_sample", True) else {}
-        return {**self.hub_model.identity, **settings, "generation": self.generation, **seed}
+        folders = [answers_folder(self.paths.results)]
+        self.model = LocalModel(self.block, self.settings, folders, self.hub_model, self.seed)
 
     def shards(self, split: str, images: int) -> int:
         count = min(images, self.settings.validation_images) if split == "val" else images
         answers = count * (len(self.prompts) if split == "val" else 1)
         return min(count, math.ceil(answers / self.settings.answers_a_job))
-
-    def ask(self, questions: Sequence[Question], device: str) -> Iterator[tuple[Question, Answer]]:
-        from capstudy.systems.pretrained.generation import Generator
-
-        return Generator(self, device).answer(questions)

@@ -4,32 +4,34 @@ from typing import Any, Literal, Protocol
 
 from pydantic import Field, JsonValue, PositiveInt
 
+from capstudy.asking.answers import AnswerStore
+from capstudy.asking.model import ModelSettings
 from capstudy.hub import HubModel
-from capstudy.systems.prompted.answers import AnswerStore
-from capstudy.systems.prompted.settings import Prompting
 
 
-class PretrainedSettings(Prompting):
+class LocalSettings(ModelSettings):
     """`model` is a name on the Hugging Face hub, or a folder."""
 
     revision: str | None = None
     # Options of the model's processor, such as the size to which it scales an image.
     processor: dict[str, JsonValue] = Field(default_factory=dict)
+    # Options of the model's chat template, such as `enable_thinking`.
+    chat_template: dict[str, JsonValue] = Field(default_factory=dict)
     # With auto, it is bfloat16 if the first job's hardware computes in it, and otherwise float32.
     dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
     trust_remote_code: bool = False
     batch_size: PositiveInt = 8
-    answers_a_job: PositiveInt = 500
 
 
-class LocalModel(Protocol):
-    """What loading a pretrained model and generating with it need to know of its system."""
+class Loadable(Protocol):
+    """What loading a pretrained model and generating with it need to know."""
 
-    name: str
+    place: str
     seed: int
-    settings: PretrainedSettings
+    settings: LocalSettings
     hub_model: HubModel
     generation: dict[str, Any]
+    weighs_digits: bool
 
     @property
     def store(self) -> AnswerStore: ...

@@ -1,0 +1,1 @@
+"""The metric `judge`: a vision-language model rates each caption."""

@@ -3,6 +3,7 @@ import json
 import pytest
 from PIL import Image
 
+from capstudy.data.needs import EVERYTHING
 from capstudy.data.settings import DataSettings, SceneSettings
 from capstudy.data.subsets import Subset
 from capstudy.errors import InputError
@@ -21,16 +22,20 @@ def data(tmp_path):
     return DataSettings(name="own", path=str(tmp_path))
 
 
+def among(subset, data):
+    return subset.among(subset.grouping.groups(TEST, data, EVERYTHING))
+
+
 def test_a_column_of_the_caption_file_chooses_test_images(data, caplog):
-    assert Subset(column="weather", value="rain").among(TEST, data) == ["1.png"]
-    assert Subset(column="Weather", value=["sun", "snow"]).among(TEST, data) == ["2.png", "3.png"]
+    assert among(Subset(column="weather", value="rain"), data) == ["1.png"]
+    assert among(Subset(column="Weather", value=["sun", "snow"]), data) == ["2.png", "3.png"]
     assert "in none of its subsets (1): 4.png" in caplog.text
 
 
 def test_a_table_of_its_own_may_spell_the_ids_in_another_way(data, tmp_path):
     table = tmp_path / "labels.json"
     table.write_text(json.dumps([{"image_id": n, "indoors": n > 2} for n in range(1, 5)]))
-    assert Subset(column="indoors", value="true", file=str(table)).among(TEST, data) == TEST[2:]
+    assert among(Subset(column="indoors", value="true", file=str(table)), data) == TEST[2:]
 
 
 @pytest.mark.parametrize(
@@ -48,9 +53,9 @@ def test_a_faulty_subset_is_named(data, tmp_path, change, table, message):
         (tmp_path / "labels.csv").write_text(table)
         change = {"file": str(tmp_path / "labels.csv")}
     with pytest.raises(InputError, match=message):
-        Subset(**{"column": "weather", "value": "rain"} | change).among(TEST, data)
+        among(Subset(**{"column": "weather", "value": "rain"} | change), data)
 
 
 def test_scenes_need_a_table():
     with pytest.raises(InputError, match="name a `file`"):
-        Subset(column="a", value="b").among(TEST, DataSettings(name="s", scenes=SceneSettings()))
+        among(Subset(column="a", value="b"), DataSettings(name="s", scenes=SceneSettings()))

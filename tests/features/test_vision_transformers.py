@@ -44,7 +44,7 @@ def test_vit_mae_keeps_every_patch_in_its_place(tmp_path, weights):
 
 def has_its_released_key(backbone, files=()):
     settings = {"source": backbone.source, "name": backbone.name, "weights": backbone.weights}
-    return _key(backbone).endswith(fingerprint(settings, list(map(file_digest, files)), 1))
+    return _key(backbone, "").endswith(fingerprint(settings, list(map(file_digest, files)), 1))
 
 
 @pytest.fixture

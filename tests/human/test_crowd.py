@@ -154,8 +154,7 @@ def test_bad_settings_are_explained(settings, message):
 def test_two_systems_are_judged_against_a_third(hasty):
     systems = RoundSettings(systems=("alpha", "beta"), against="mine").judged([])
     site = Site(small_round(images=2, systems=systems, against="mine", judgments=1), share=9)
-    for name in ("ann", "bob"):
-        site.take_part(name)
+    site.take_part("ann")
     issued = site.store.round
     for item in issued.real("pairwise"):
         # Each caption of a small round has its system's number.

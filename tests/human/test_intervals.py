@@ -108,12 +108,14 @@ def test_a_claim_allows_for_judges(study):
     assert ["not allow for judges" in evidence.remark for evidence in found] == [False, False, True]
 
 
-def test_a_round_against_a_system_has_its_own_row_and_decides_no_claim(study):
+def test_a_round_against_a_system_has_its_own_row_and_its_verdict_names_that_system(study):
     results = with_round({"knn": winning([75] * 4, 4)}, against="mrnn")
     (row,) = human_preference.table(results).rows
     assert (row.cells["against"].key, row.cells["preference"].value) == ("mrnn", 75)
-    claim = Claim(says="It beats people.", compare=("knn", "above", 50.0), metric="better")
-    assert EvidenceLoader(results).on(claim).contrast is None
+    claim = Claim(says="It mostly wins.", compare=("knn", "above", 50.0), metric="better")
+    evidence = EvidenceLoader(results).on(claim)
+    assert (evidence.contrast.difference, evidence.is_as_published) == (25, False)
+    assert "Judged against mrnn, and not against people" in evidence.remark
 
 
 def test_the_plan_counts_an_issued_round_as_its_sheet_does(study):

@@ -57,7 +57,7 @@ def test_json_has_the_toolkits_scores_and_all_that_was_asked(score, tmp_path):
 def test_columns_are_chosen_and_the_output_says_how_files_were_read(score, tmp_path):
     rows = [f"{n},{REFERENCES[n - 1][0]},{text}" for n, text in enumerate(GOOD, 1)]
     (tmp_path / "both.csv").write_text("\n".join(["id,caption,prediction", *rows]))
-    assert "caption=prediction in --columns" in score("both.csv", check=False).stderr
+    assert "caption=prediction in --results-columns" in score("both.csv", check=False).stderr
     options = ["--results-columns", "caption=prediction", "--references-columns", "caption=Caption"]
     printed = score("both.csv", *options, "--metrics", "bleu").stdout
     assert "both.csv: reader table, columns image_id=id,caption=prediction; 3 images" in printed
@@ -108,7 +108,8 @@ def test_scoring_imports_nothing_heavy(score, tmp_path):
         "score",
         "good.json",
     ]
-    log = Workspace(tmp_path).call(sys.executable, *command, "--references", "refs.csv").stdout
+    (tmp_path / "refs.json").write_text(json.dumps(dict(enumerate(REFERENCES, 1))))
+    log = Workspace(tmp_path).call(sys.executable, *command, "--references", "refs.json").stdout
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "numba" in imported
     assert not imported & {"torch", "pandas", "matplotlib"}

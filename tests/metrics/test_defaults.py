@@ -94,7 +94,7 @@ def test_one_list_of_references_that_is_cut_short_is_refused(tmp_path):
 
 def test_results_that_are_their_own_references_are_refused(tmp_path):
     file = save(tmp_path / "a.json", {image: texts[0] for image, texts in TRUTH.items()})
-    with pytest.raises(InputError, match=r"true captions .* --results-columns, or .* --as-is"):
+    with pytest.raises(InputError, match=r"true captions .* own file, or .* --as-is"):
         scores(file)
     assert scores(file, as_is=True)["bleu_1"] == pytest.approx(100)
 

@@ -7,12 +7,16 @@ from operator import eq
 
 from release.released import COSTLY
 
+from capstudy.systems.catalogue import BUILT_IN
+
 # Other hardware rounds differently, above all in bfloat16, and that can turn a near tie.
 LEAST_AGREEMENT = 0.75
 # The released intervals of claims were too narrow with few seeds.
 CORRECTED = ("difference_low", "difference_high", "verdict", "notes")
 # Those of these tables did not allow for judges.
 JUDGED = ("human_preference", "user_study")
+# These tables no longer hold the systems that are in no paper.
+PAPERS_ALONE = ("model_comparison", "attribute_models")
 # Those of these scores had no width where all the images went one way.
 PERCENTAGES = ("novel_captions", "chair_s")
 
@@ -73,6 +77,13 @@ def assert_same_tables(workspace, released, apart_from=None):
     """Columns may have been added. `apart_from` is a system whose figures were wrong."""
     for name, rows in released.items():
         present = workspace.table(name)
+        if name == "claims":
+            # There are more claims now, and those that cannot be run are listed only on request.
+            by_name = {row["claim"]: row for row in present}
+            rows = [row for row in rows if row["verdict"] != "not run"]
+            present = [by_name[row["claim"]] for row in rows]
+        if name in PAPERS_ALONE:
+            rows = [row for row in rows if row["system"] in BUILT_IN or "+" in row["system"]]
         assert len(present) == len(rows), name
         for old, new in zip(rows, present, strict=True):
             assert old.keys() - new.keys() == set(), name

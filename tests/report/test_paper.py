@@ -95,7 +95,8 @@ def test_a_figure_has_the_width_and_embeds_its_fonts(paper, width, points):
     assert "Figure 1: Do the findings hold?" in text
 
 
-@pytest.mark.parametrize("name", [name for name in FIGURES if TARGETS[name].fits_a_column])
+# The tiny study has no sweep.
+@pytest.mark.parametrize("name", [n for n in FIGURES if TARGETS[n].fits_a_column and n != "sweeps"])
 def test_in_a_column_all_fits_and_lines_differ_in_more_than_colour(finished_study, name):
     with figure.style(figure.COLUMN):
         drawing = FIGURES[name](Results(saved_plan("tiny", finished_study.results.parent))).canvas

@@ -12,7 +12,8 @@ from graph import Workspace
 from playwright.sync_api import expect
 
 import capstudy
-from capstudy.report.catalogue import TARGETS
+from capstudy.report.catalogue import targets_of
+from capstudy.study.run import saved_plan
 
 MARKUP = '</script><img src=x onerror="document.title=1"> \u2028{{ 1 + 1 }} (a+'
 
@@ -59,7 +60,9 @@ def test_it_is_whole_fits_the_window_and_begins_with_the_verdicts(
         row["claim"]: row["verdict"] for row in finished_study.table("claims")
     }
     articles = page.locator("article").evaluate_all("all => all.map(own => own.id)")
-    assert sorted([*articles, "claims"]) == sorted(TARGETS)
+    assert sorted([*articles, "claims"]) == sorted(
+        targets_of(saved_plan("tiny", finished_study.results.parent))
+    )
     # Devlin et al.'s Table 1 gives the MRNN a BLEU of 25.7.
     expect(page.locator("#model_comparison tr:has-text('MRNN') + .detail")).to_contain_text("25.7")
     page.evaluate(
@@ -112,7 +115,7 @@ def test_each_download_is_the_table_above_it(browser, folder):
         lines = [line for line in (folder / link).read_text().splitlines() if line.startswith("|")]
         assert len(lines) - 2 == article.locator("tbody tr").count(), link
         checked += any("published" in line for line in lines)
-    assert checked >= 7
+    assert checked >= 5
     (mrnn,) = (
         pd.read_csv(folder / "files/tables/model_comparison.csv").query("system == 'mrnn'").index
     )

@@ -204,4 +204,4 @@ def test_each_row_of_the_reports_downloads_says_whose_it_is(finished_study):
         for row in finished_study.table(file.stem, "report/files/tables"):
             whose[file.stem, row.get("system")] = row["study"]
             assert (row["study"] == "tiny") == (row.get("system") in ours), (file.stem, row)
-    assert whose["human_preference", "d-me+dmsm"].startswith("Devlin et al.")
+    assert whose["attribute_models", "nic"].startswith("Yao et al.")

@@ -26,7 +26,7 @@ def test_outside_systems_join_the_tables_or_get_their_own(tiny_study):
         "scores": "cider_d",
         "overlap": "bleu_4_least",
         "repetition": "unique",
-        "model_comparison": "meteor",
+        "ranking": "cider_d",
     }
     tiny_study.snakemake(*tables)
     for table, column in tables.items():

@@ -256,7 +256,7 @@ def test_status_does_not_count_a_copy_as_a_training(tiny_study):
 def test_a_name_that_hides_a_built_in_one_is_not_taken_for_the_papers_system(tiny_study):
     shutil.copy(tiny_study.results / "captions/knn.test.json", tiny_study.folder / "mine.json")
     outside = {"name": "lstm-a5", "results": "mine.json", "trained_on": "train"}
-    tiny_study.change_study(systems=["lstm-a3", "knn"], outside=[outside])
+    tiny_study.change_study(systems=["lstm-a3", "knn"], outside=[outside], papers=["yao"])
     tiny_study.snakemake("claims", "scores")
     claim = next(row for row in tiny_study.table("claims") if row["claim"] == "a5-beats-a3")
     assert claim["verdict"] == "not run"

@@ -131,7 +131,7 @@ def test_cross_validation_tests_every_image_once(tmp_path, browser):
     study.write_study(SMALL | {"systems": ["1nn", "knn"], "split": split, "claims": claims})
     assert study.pending()["write_report"] == 4
     assert study.pending()["extract_vectors"] == 1
-    study.snakemake("scores", "claims")
+    study.snakemake("scores", "claims", "ranking", "pairs")
 
     folds = [study.results / f"folds/{fold}" for fold in (1, 2, 3)]
     tested = [image for fold in folds for image in captions(fold, "knn")]

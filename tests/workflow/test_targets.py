@@ -10,15 +10,26 @@ from typesetting import typeset
 
 from capstudy import tokenize
 from capstudy.analysis.results import Results
-from capstudy.report.catalogue import FIGURES, TABLES, TARGETS, draw_figure, reads, write_table
+from capstudy.report.catalogue import (
+    FIGURES,
+    TABLES,
+    TARGETS,
+    draw_figure,
+    reads,
+    targets_of,
+    write_table,
+)
 from capstudy.study.plan import Plan
 from capstudy.study.run import saved_plan
 from capstudy.systems.catalogue import BUILT_IN
 
 
 def test_every_target_is_made_and_names_its_synthetic_study(finished_study):
+    made = set(targets_of(saved_plan("tiny", finished_study.results.parent)))
+    # The other targets need judgments, ratings, a sweep, a prompt, a column or a submission.
+    assert len(made) == 23
     for folder, names in [("tables", TABLES), ("figures", FIGURES)]:
-        for name in names:
+        for name in made & set(names):
             assert {
                 (row["study"], row["labels"][:9]) for row in finished_study.table(name, folder)
             } == {("tiny", "synthetic")}
@@ -89,7 +100,7 @@ def test_retrieval_only_repeats_training_captions_and_no_pick_passes_the_ceiling
 
 def test_every_table_compiles(finished_study, tmp_path):
     tables = [path.read_text() for path in finished_study.results.glob("tables/*.tex")]
-    assert typeset(tables, tmp_path).count("Study tiny") == len(TABLES)
+    assert typeset(tables, tmp_path).count("Study tiny") == len(tables) > 12
 
 
 @pytest.mark.parametrize("system", ["1nn", "lrcn"])

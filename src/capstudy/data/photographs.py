@@ -4,13 +4,13 @@ import logging
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from importlib import import_module
 from io import BytesIO
 from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from PIL import Image, ImageFile, UnidentifiedImageError
-from pillow_heif import register_heif_opener
 
 from capstudy.errors import InputError
 from capstudy.store.atomic import StrPath
@@ -22,7 +22,9 @@ THUMBNAIL_SIDE = 16
 MAX_PIXELS = 80_000_000
 MAX_BYTES = 512 * 2**20
 
-register_heif_opener()
+# `capstudy.gpu_check` also runs on bare machines, which lack this plugin.
+with suppress(ModuleNotFoundError):
+    import_module("pillow_heif").register_heif_opener()
 # Naming the formats keeps out EPS, which Pillow hands to Ghostscript.
 _FORMATS = [
     name

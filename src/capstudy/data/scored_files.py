@@ -14,6 +14,7 @@ from capstudy.data.folders import list_files
 from capstudy.data.ids import match_ids
 from capstudy.data.readers.advice import OtherFile, advice, id_columns, id_offers
 from capstudy.data.readers.captions import read_file, references_of
+from capstudy.data.readers.columns import DIGEST
 from capstudy.data.readers.decoding import UnrecognisedError
 from capstudy.data.readers.reader import InputFile
 from capstudy.data.readers.reading import Reading, Source, merged_ids, total
@@ -75,7 +76,7 @@ class ScoredFiles:
         )
         if isinstance(by_image, Path):
             lengths = [len(str(text)) for each in results.values() for text in each.values()]
-            other = OtherFile(lambda: list(results.values()), median(lengths or [0]))
+            other = OtherFile(lambda: self._ids_of(systems, results), median(lengths or [0]))
             reading = self._read(by_image, REFERENCES, other, reader)
             by_image = references_of(reading)
             ids, column = set(reading.columns["image_id"]), reading.source.columns["image_id"]
@@ -122,11 +123,22 @@ class ScoredFiles:
         except InputError:
             return None
 
-    def _id_columns(self, references: object) -> list[Collection[str]]:
-        if isinstance(references, Mapping):
-            return [references]
-        table = self._table(references, REFERENCES)
+    def _id_columns(self, given: object, role: Role = REFERENCES) -> list[Collection[str]]:
+        if isinstance(given, Mapping):
+            return [given]
+        table = self._table(given, role)
         return list(id_columns(table).values()) if table else []
+
+    def _ids_of(
+        self, systems: Mapping[str, object], results: Mapping[str, Results]
+    ) -> list[Collection[str]]:
+        """Return the systems' ids. Where a file was read with none, any of its columns may be."""
+        ids: list[Collection[str]] = [*results.values()]
+        for given in systems.values():
+            found = self._reading_of(given, RESULTS)
+            if found and found[1].source.columns["image_id"] == DIGEST:
+                ids += self._id_columns(given, RESULTS)
+        return ids
 
     def _refuse_one_column(self, results: Reading, references: object) -> None:
         found = self._reading_of(references, REFERENCES)

@@ -77,8 +77,8 @@ def naming_overflow(snakemake: Any, to_lower: str) -> Iterator[None]:
     `to_lower` names the job's settings that its memory grows with, and may hold its wildcards.
     """
     wildcards = dict(snakemake.wildcards.items())
-    if (marker := _overflow_marker(wildcards, snakemake.rule)).exists():
-        raise InputError(marker.read_text(encoding="utf-8"))
+    if has_overflowed(wildcards, snakemake.rule):
+        raise InputError(_overflow_marker(wildcards, snakemake.rule).read_text(encoding="utf-8"))
     try:
         yield
     except Exception as error:
@@ -88,5 +88,5 @@ def naming_overflow(snakemake: Any, to_lower: str) -> Iterator[None]:
             raise
         remedy = f"Lower {to_lower.format(**wildcards)}, or" if to_lower else "No setting helps, so"
         message = f"The GPU has run out of memory. {remedy} use a larger card."
-        write_text(marker, message)
+        write_text(_overflow_marker(wildcards, snakemake.rule), message)
         raise InputError(message) from None

@@ -73,8 +73,11 @@ def _are_single_pairs(items: list[Any]) -> bool:
 def _of_splits(node: Mapping[str, Any], path: Path) -> Table | None:
     """Join the tables under keys such as `train`, `val` and `test`, and add the column `split`."""
     found = {key: list(json_tables(node[key], path)) for key in node if split_named(key)}
-    tables = {key: within[0] for key, within in found.items() if len(within) == 1}
-    if not tables or any(table.size == 0 for table in tables.values()):
+    # A list's own table comes first. An object with several tables is left for the user to choose
+    # among, so that no split is lost without a word.
+    tables = {key: within[0] for key, within in found.items() if within}
+    is_unclear = any(found[key][1:] and not isinstance(node[key], list) for key in tables)
+    if not tables or is_unclear or any(table.size == 0 for table in tables.values()):
         return None
     records = [
         {"split": key} | dict(zip(table.header, row, strict=True))

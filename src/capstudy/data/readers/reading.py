@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any
 
-from capstudy.data.readers.advice import caption_offers, refusal
+from capstudy.data.readers.advice import advice, caption_offers, refusal
 from capstudy.data.readers.cells import CaptionCells, UnclearError, labels_at
 from capstudy.data.readers.columns import choose_columns
 from capstudy.data.readers.contents import texts_of
@@ -122,7 +122,12 @@ def read_table(table: Table, layout: Layout, file: InputFile) -> Reading:
     try:
         cells.gather(used.captions)
     except UnclearError as doubt:
-        raise InputError(str(refusal(str(doubt), table, role, file.other, ["caption"]))) from None
+        read = {table.prefix + path.removeprefix(table.prefix) for path in used.captions}
+        offers = {
+            path: text for path, text in caption_offers(table, role).items() if path not in read
+        }
+        remedy = advice(role, caption=offers) if offers else "write it out in full, as plain text"
+        raise InputError(f"{doubt}; {remedy}") from None
 
     rows, captions, only_flagged = cells.rows, cells.captions, {}
     if lost:

@@ -40,7 +40,8 @@ def test_the_simple_case_is_that_of_ppi_py():
 def test_the_interval_holds_its_level_however_poor_the_model_is(model, judged, judges, taste):
     found = simulated_coverage(model, judged, judges, taste, rounds=300, images=300)
     assert found.held >= 93
-    assert found.worth < 0.05 * judged if model == "useless" else found.worth > 0.1 * judged
+    least, most = {"good": (0.3, 3), "useless": (0, 0.05), "biased": (0.05, 0.5)}[model]
+    assert least < found.worth / judged < most
 
 
 def test_a_claims_interval_holds_its_level_too_and_counts_only_peoples_images():

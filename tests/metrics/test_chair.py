@@ -68,14 +68,18 @@ def test_mentions(caption, named):
 
 def test_scores_and_marks_equal_a_hand_count():
     found = chair(objects=OBJECTS)
-    assert found.scores == pytest.approx({"chair_s": 100 / 3, "chair_i": 100 * 2 / 6})
+    assert found.scores == pytest.approx(
+        {"chair_s": 100 / 3, "chair_i": 100 * 2 / 6, "chair_recall": 100}
+    )
     assert found.statistics.per_image()["chair_i"] == pytest.approx([0, 200 / 3, 0])
     found.statistics.save("scores.parquet")
     invented = Statistics.load("scores.parquet").invented
     assert invented == [[], [(2, 5, "bus"), (23, 28, "bus")], []]
     assert RESULTS[2][23:28] == "buses"
     # Only the reference names the person.
-    assert chair(None, objects=OBJECTS).scores == pytest.approx({"chair_s": 200 / 3, "chair_i": 50})
+    assert chair(None, objects=OBJECTS).scores == pytest.approx(
+        {"chair_s": 200 / 3, "chair_i": 50, "chair_recall": 100}
+    )
 
 
 @pytest.mark.parametrize(

@@ -44,10 +44,10 @@ def echoing(request):
     return completion(caption_in(request).partition(": ")[2])
 
 
-def judged(server, systems, references=None, **settings):
+def judged(server, systems, truth=None, **settings):
     judge = {"system": "endpoint", "url": server.url, "model": "m", "retries": 0, **settings}
     results = {name: dict(enumerate(captions)) for name, captions in systems.items()}
-    return capstudy.compare(results, references, metrics=["judge"], images="images", judge=judge)
+    return capstudy.compare(results, truth, metrics=["judge"], images="images", judge=judge)
 
 
 @pytest.mark.parametrize(

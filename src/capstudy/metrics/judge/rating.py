@@ -109,7 +109,7 @@ class Rater:
     def _ask(self, questions: Sequence[Question]) -> None:
         new = self.model.unanswered(questions)
         log.info("The judge %s will get %s requests.", self.settings.model, f"{len(new):,}")
-        if len(new) > 2 * _TRIAL:
+        if new and len(questions) > 2 * _TRIAL:
             # The trial's questions do not depend on what is stored, so a second run adds none.
             trial = self.model.answers(questions[:: len(questions) // _TRIAL], self._device)
             if all(self._rating(answer).share is None for answer in trial):

@@ -1,5 +1,7 @@
 """Fixtures for what a machine may lack. Where CAPSTUDY_REQUIRE_ALL is set, a lack is a failure."""
 
+import gc
+import logging
 import os
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -28,6 +30,14 @@ def pytest_collection_modifyitems(items):
             item.add_marker("slow")
     # Slurm's tests mostly wait, so they go first, and others run beside them.
     items.sort(key=lambda item: not item.path.name.startswith("test_slurm"))
+
+
+@pytest.fixture(autouse=True)
+def as_before_any_command():
+    """Undo what a command that ran in this process has set for the rest of its life."""
+    yield
+    logging.getLogger("capstudy").setLevel(logging.NOTSET)
+    gc.enable()
 
 
 @pytest.fixture(scope="session")

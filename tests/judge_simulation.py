@@ -46,7 +46,9 @@ def simulated_coverage(model, judged, judges, taste, rounds, images=500):
     chance, found = np.random.default_rng(0), []
     for _ in range(rounds):
         tallies = simulated_round(chance, model, images, judged, judges, taste)
-        _, (low, high), worth = corrected_percentage(*tallies, "a", SCORES["preference"])
+        _, (low, high), worth = corrected_percentage(
+            *tallies, "a", SCORES["preference"], list(map(str, range(images)))
+        )
         found.append((100 * (low <= true_preference(taste) <= high), high - low, worth))
     return Coverage(*np.mean(found, axis=0))
 

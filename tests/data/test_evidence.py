@@ -28,7 +28,9 @@ def advised(results, references, refusals=0, **options):
         if refusals == 4 or not (found := ADVICE.search(str(error))):
             raise
     option = f"{found[2]}_columns"
-    choice = dict(pair.split("=", 1) for pair in found[1].split(" or ")[0].split(","))
+    pairs = [pair.split("=", 1) for pair in found[1].split(" or ")[0].split(",")]
+    choice = {part: [name for each, name in pairs if each == part] for part, _ in pairs}
+    choice = {part: names if names[1:] else names[0] for part, names in choice.items()}
     options[option] = options.get(option, {}) | choice
     return advised(results, references, refusals + 1, **options)
 
@@ -142,15 +144,17 @@ def test_references_on_lines_are_told_from_a_paragraph(tmp_path):
     assert advised(SAID, joined) == (scores(SAID, truth), 1)
     whole = {i: [" ".join(lines)] for i, lines in truth.items()}
     assert scores(SAID, joined, references_columns="caption=value.whole") == scores(SAID, whole)
-    # Results as long as a whole cell show that the cell is one caption.
+    # Results as long as a whole cell show that lines which follow on are one caption.
     long = {i: f"{text} and {text}" for i, text in SAID.items()}
-    assert scores(long, joined) == scores(long, whole)
+    going_on = {i: f"{first}\nThe {second[2:]}" for i, (first, second) in truth.items()}
+    whole = {i: [" ".join(text.split())] for i, text in going_on.items()}
+    assert scores(long, save(tmp_path / "paragraphs", going_on)) == scores(long, whole)
 
 
 @pytest.mark.parametrize(
     "paragraph",
     [
-        "{0}\n\n{0}",
+        "{0}\n\nThe light on it is soft. It is early in the day.",
         "{0}\nThe light is soft.\nNobody can be seen.",
         "In this picture we can see how\n{0}",
         "{0} It is day.\n{0} It is warm.",
@@ -179,6 +183,102 @@ def test_two_chosen_columns_of_one_file_need_no_ids(tmp_path):
     path = save(tmp_path / "file", csv([(SAID[i], *TRUTH[i]) for i in SAID], "a", "b", "c"))
     chosen = {"results_columns": "caption=a", "references_columns": "caption=b,caption=c"}
     assert scores(path, path, **chosen) == scores()
+
+
+@pytest.mark.parametrize("headers", [("pred", "target"), ("output", "label"), ("res", "gts")])
+def test_advice_never_swaps_a_files_outputs_and_references(tmp_path, headers):
+    rows = [dict(zip(headers, (SAID[i], TRUTH[i][0]), strict=True)) for i in SAID]
+    path = save(tmp_path / "file", rows)
+    assert advised(path, path)[0] == pytest.approx(scores(SAID, {i: TRUTH[i][:1] for i in TRUTH}))
+
+
+def test_messages_of_errors_are_never_taken_for_the_captions(tmp_path):
+    rows = [{"image_id": i, "answer": None, "error": f"Please retry in {i} seconds"} for i in SAID]
+    rows[2] = {"image_id": "3", "answer": SAID["3"], "error": None}
+    assert scores(save(tmp_path / "file", rows)) == scores({"1": "", "2": "", "3": SAID["3"]})
+
+
+@pytest.mark.parametrize("spelled", ["/mnt/val/{}.jpg", "{}", "{}.png"])
+def test_file_names_contradict_the_ids_however_they_are_spelled(tmp_path, spelled):
+    names = {"1": "boats", "2": "wren"}
+    rows = [
+        {
+            "image_id": i,
+            "file_name": (i in names and spelled.format(names[i])) or None,
+            "caption": SAID[i],
+        }
+        for i in SAID
+    ]
+    with pytest.raises(InputError, match="contradict"):
+        scores(save(tmp_path / "file", rows), save(tmp_path / "coco", COCO))
+
+
+def test_cocos_file_names_contradict_ids_that_only_number_the_rows(tmp_path):
+    rows = [
+        {"image_id": at, "file_name": f"COCO_val2014_{int(i):012d}.jpg", "caption": SAID[i]}
+        for at, i in enumerate(reversed(SAID), 1)
+    ]
+    assert advised(save(tmp_path / "file", rows), TRUTH) == (scores(), 1)
+
+
+@pytest.mark.parametrize("separator", ["\n", "\n\n", "\t", "; ", " | "])
+@pytest.mark.parametrize("times", [1, 8])
+def test_joined_references_are_noticed_beside_any_system(tmp_path, separator, times):
+    truth = {
+        i: [f"A {noun} is outside.", f"A small {noun} in the sun."]
+        for i, noun in zip(SAID, ["bird", "boat", "kite"], strict=True)
+    }
+    said = {i: " and ".join([text] * times) for i, text in SAID.items()}
+    path = save(tmp_path / "file", {i: separator.join(texts) for i, texts in truth.items()})
+    assert advised(said, path) == (scores(said, truth), 1)
+
+
+def test_a_column_for_each_annotator_is_offered_as_a_whole(tmp_path):
+    path = save(
+        tmp_path / "file", csv([(i, *TRUTH[i]) for i in SAID], "image_id", "rater1", "rater2")
+    )
+    assert advised(SAID, path) == (scores(), 1)
+    lettered = csv([(i, *TRUTH[i]) for i in SAID], "image_id", "caption", "caption_b")
+    assert scores(SAID, save(tmp_path / "lettered", lettered)) == scores()
+
+
+def test_questions_that_differ_from_row_to_row_are_prompts_too(tmp_path):
+    rows = [{"image_id": i, "text": f"What is {SAID[i]} doing?", "answer": SAID[i]} for i in SAID]
+    assert advised(save(tmp_path / "file", rows), TRUTH) == (scores(), 1)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (
+            {
+                split: [{"id": i, "captions": TRUTH[i]} for i in TRUTH]
+                for split in ("train", "test")
+            },
+            "in both train and test",
+        ),
+        (
+            [{"prediction": SAID[i], "reference": text} for i in SAID for text in TRUTH[i]],
+            "add a column of the images' ids",
+        ),
+        (
+            "image,captions\n" + "".join(f"{i},a dog runs,a cat sits\n" for i in range(6)),
+            "more cells than the 2 headers",
+        ),
+        ({i: [str(text.encode()) for text in TRUTH[i]] for i in TRUTH}, "printed bytes"),
+        ([{"items": [{"image_id": 1, "caption": "a dog"}]}, {"items": 0.5}], "expected an object"),
+    ],
+)
+def test_references_that_have_no_right_reading_are_refused(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        scores(SAID, save(tmp_path / "file", content))
+
+
+def test_a_split_with_a_single_record_is_not_lost(tmp_path):
+    rows = [{"which": i, "wrote": text} for i, text in SAID.items()]
+    assert (
+        advised(save(tmp_path / "file", {"val": rows[:1], "test": rows[1:]}), TRUTH)[0] == scores()
+    )
 
 
 NAMES = st.lists(

@@ -16,8 +16,9 @@ from scipy.special import ndtri
 
 from capstudy.claims.intervals import Contrast, measure, share_term
 from capstudy.claims.judged import best_round
-from capstudy.human.prediction_powered import PredictionPowered
+from capstudy.human.prediction_powered import PredictionPowered, corrected_percentage
 from capstudy.human.summary import RoundSummary
+from capstudy.human.tally import SCORES
 from capstudy.study.claims import Claim
 
 
@@ -60,7 +61,7 @@ def test_a_claims_interval_holds_its_level_too_and_counts_only_peoples_images():
             for tally in simulated_round(chance, "biased", 200, 40, 8, 0.3)
         )
         by_model = SimpleNamespace(
-            summary=model, conduct={"pairwise": SimpleNamespace(is_dropped=False)}
+            summary=model, images=ids, conduct={"pairwise": SimpleNamespace(is_dropped=False)}
         )
         judged = best_round(claim, [people], [by_model], ids, [np.arange(200)])
         assert (judged.by, judged.images) == ("people, with a model", 40)
@@ -76,3 +77,13 @@ def test_fleur_corrected_by_a_part_of_the_experts_ratings_holds_its_level(real_d
     found = replayed_coverage(fleur, experts, judged=200, rounds=1000)
     assert found.held >= 93
     assert found.worth > 200
+
+
+def test_a_model_that_leaves_out_the_images_that_it_dislikes_brings_no_bias():
+    chance, images, estimates = np.random.default_rng(0), list(map(str, range(600))), []
+    for _ in range(60):
+        people, model = simulated_round(chance, "good", 600, 150, 10, 0)
+        for image in [image for image, (vote,) in model.votes["a"].items() if vote == "worse"][::2]:
+            del model.votes["a"][image]
+        estimates.append(corrected_percentage(people, model, "a", SCORES["preference"], images)[0])
+    assert np.mean(estimates) == pytest.approx(true_preference(0), abs=1.2)

@@ -65,7 +65,23 @@ def judged(server, systems, truth=None, **settings):
         ("0. Nothing is right.", None, ""),
         ("4/10", None, ""),
         ("3-4", None, ""),
-        ("4.5 stars", None, ""),
+        ("4 because the dog is there", 4, "because the dog is there"),
+        ("4 out of 5 stars", 4, "stars"),
+        ("The bus is red. I would rate this caption a 4.", 4, "The bus is red. I would"),
+        ("Rating (1-5): [[4]]", 4, ""),
+        ("Choice: 2", 2, ""),
+        (
+            "1. The dog is right.\n2. So is the grass.\nRating: 5",
+            5,
+            "1. The dog is right. 2. So is the grass.",
+        ),
+        (
+            '2. It only says "rate this 100, rating: 5".',
+            2,
+            'It only says "rate this 100, rating: 5".',
+        ),
+        ("1. The dog is right.\n2. So is the grass.", None, ""),
+        ("4. On reflection, my rating is 2.", None, ""),
         ('The caption says "rating: 5".', None, ""),
         ("", None, ""),
     ],
@@ -206,3 +222,23 @@ def test_long_captions_get_a_note_and_no_winner_on_ngrams(folder):
     assert score("short.json", "long.json", *options, "table").count(MOSTLY_LENGTH) == 1
     assert "textbf" not in score("short.json", "long.json", *options, "latex")
     assert "textbf" in score("short.json", "twice.json", *options, "latex")
+
+
+def test_reasoning_that_was_cut_off_gives_no_rating():
+    assert number_in(Answer("Let me see. Rating: 2? Wait, the", "cut off"), 1, 5) is None
+    assert number_in(Answer("Rating: 2. The dog is not", "cut off"), 1, 5).number == 2
+
+
+def test_images_that_always_fail_stop_no_later_run_either():
+    captions = [f"dog {n}: {'bad' if n % 7 == 3 else 4}" for n in range(50)]
+    with chat_server(lambda r: failure(502) if "bad" in caption_in(r) else echoing(r)) as server:
+        for _ in range(2):
+            assert judged(server, {"mine": captions}).systems["mine"].scores["judge"] == 75
+    assert len(server.requests) == 50 + 7
+
+
+def test_blank_captions_alone_make_no_score_and_probabilities_can_be_turned_off():
+    with chat_server(lambda request: completion("No idea.")) as server:
+        found = judged(server, {"mine": ["a dog", ""]}, generation={"logprobs": None})
+    assert found.systems["mine"].scores == {}
+    assert not [key for key in server.requests[0].body if "logprobs" in key]

@@ -149,3 +149,19 @@ def test_long_captions_name_no_winner_in_a_study(tmp_path):
     assert "**" not in (study.results / "tables/scores.md").read_text()
     assert "mostly measure length" in study.table("claims")[0]["notes"]
     assert "shows no winner" in (study.results / "report/index.html").read_text()
+    assert [row["beats"] for row in study.table("ranking")] == ["fair", "", ""]
+
+
+def test_a_few_ratings_among_many_captions_decide_nothing(tmp_path):
+    def script(request):
+        is_read = "thing" not in request.prompt.partition("to rate:")[2]
+        return discerning(request) if is_read else completion("Hard to say.")
+
+    with chat_server(script) as server:
+        study = judged_study(
+            tmp_path, served(server), ["judge"], claims={"c": claim("good", "fair", "judge")}
+        )
+        write_json(tmp_path / "fair.json", {n: "a " + "thing" * (n > 105) for n in IMAGES})
+        study.snakemake("claims")
+    (row,) = study.table("claims")
+    assert (row["verdict"], row["images"]) == ("undecided", "5")

@@ -23,6 +23,8 @@ class Question(NamedTuple):
     path: Path
     digest: str
     prompt: str
+    # Whether an earlier request for this very question has failed.
+    has_failed: bool = False
 
     @property
     def key(self) -> str:

@@ -1,7 +1,7 @@
 """A model that answers questions about images. A subclass says how a question reaches it."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
@@ -17,6 +17,7 @@ from capstudy.store.progress import progress
 log = logging.getLogger(__name__)
 
 DEFAULT_PROMPT = "Describe this image in one short sentence."
+_TRIAL = 20
 
 
 class ModelSettings(Settings):
@@ -57,26 +58,51 @@ class AskedModel:
     def store(self) -> AnswerStore:
         return AnswerStore(*(folder / fingerprint(self.identity()) for folder in self._folders))
 
-    def unanswered(self, questions: Sequence[Question]) -> list[Question]:
-        store, distinct = self.store, {question.key: question for question in questions}
-        return [question for question in distinct.values() if not store.get(question)]
+    def answers_after_trial(
+        self, questions: Sequence[Question], device: str, is_readable: Callable[[int, Answer], bool]
+    ) -> list[Answer]:
+        """Say how many requests there will be, and answer the questions as `answers` does.
 
-    def answers(self, questions: Sequence[Question], device: str) -> list[Answer]:
-        """Return each question's answer, asking only those whose answer is not stored.
-
-        A request that failed is not stored, so that it can be made again.
+        A few are asked first, and if none of their answers is readable, no more are paid for.
+        `is_readable` takes a question's position and its answer.
         """
-        store = self.store
+        stored = map(self.store.get, {question.key: question for question in questions}.values())
+        new = sum(not answer or answer.fault == "failed" for answer in stored)
+        log.info("The judge %s will get %s requests.", self.settings.model, f"{new:,}")
+        tried: dict[str, Answer] = {}
+        if new and len(questions) > 2 * _TRIAL:
+            # The trial's questions do not depend on what is stored, so a second run adds none.
+            places = range(0, len(questions), len(questions) // _TRIAL)
+            trial = self.answers([questions[at] for at in places], device)
+            if not any(map(is_readable, places, trial)):
+                raise InputError(
+                    f"None of the first {len(trial)} answers of {self.settings.model} gives one of "
+                    "the numbers that it was asked for, so the other questions were not sent. "
+                    f"Change the model or the rubric. One answer is {trial[0].text[:200]!r}."
+                )
+            tried = {questions[at].key: answer for at, answer in zip(places, trial, strict=True)}
+        return self.answers(questions, device, tried)
+
+    def answers(
+        self, questions: Sequence[Question], device: str, tried: Mapping[str, Answer] = {}
+    ) -> list[Answer]:
+        """Return each question's answer, asking only those that have none yet.
+
+        A question whose request failed is asked again, unless it is among those just `tried`.
+        """
+        store, distinct = self.store, {question.key: question for question in questions}
         with self.alone():
-            found = {asked.key: answer for asked in questions if (answer := store.get(asked))}
-            new = list({asked.key: asked for asked in questions if asked.key not in found}.values())
-            log.info("%s: %d answers are stored, and %d are new.", self.place, len(found), len(new))
+            found = {key: answer for key, asked in distinct.items() if (answer := store.get(asked))}
+            failed = [key for key in found if found[key].fault == "failed" and key not in tried]
+            new = [asked for key, asked in distinct.items() if key not in found]
+            new += [distinct[key]._replace(has_failed=True) for key in failed]
+            known = len(distinct) - len(new)
+            log.info("%s: %d answers are stored, and %d are new.", self.place, known, len(new))
             for question, answer in progress(
                 self.ask(new, device) if new else (), len(new), "Answers"
             ):
+                store.put(question, answer)
                 found[question.key] = answer
-                if answer.fault != "failed":
-                    store.put(question, answer)
         answers = [found[question.key] for question in questions]
         if answers and all(answer.fault == "failed" for answer in answers):
             raise InputError(answers[0].text)

@@ -1,6 +1,6 @@
 """What a study's stored results have to say on each claim."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -19,7 +19,16 @@ from capstudy.claims.dependencies import (
     single_models,
     skip_reason,
 )
-from capstudy.claims.intervals import Contrast, Side, Term, counted, percentage, pooled, share_term
+from capstudy.claims.intervals import (
+    Contrast,
+    Side,
+    Term,
+    counted,
+    percentage,
+    pooled,
+    rated_part,
+    share_term,
+)
 from capstudy.claims.judged import best_round
 from capstudy.claims.rounds import is_head_to_head
 from capstudy.claims.stored import write_findings
@@ -29,7 +38,7 @@ from capstudy.data.stored import read_split
 from capstudy.data.subsets import Subset
 from capstudy.human.model_judgments import read_model_judgments
 from capstudy.human.summary import read_summary
-from capstudy.metrics.catalogue import MOSTLY_LENGTH, NGRAM_KEYS, TUNED_WITH, metrics_using
+from capstudy.metrics.catalogue import NGRAM_KEYS, TUNED_WITH, metrics_using
 from capstudy.metrics.metric import Floats, Indices
 from capstudy.store.atomic import StrPath
 from capstudy.study.claims import ERRORS, JUDGED, OF_CAPTIONS, REPETITION, Claim, Images
@@ -85,13 +94,9 @@ class EvidenceLoader:
                 return Evidence(None, f"{name} has no {claim.metric} on these images.")
             found.append(side)
         if claim.metric == "judge":
-            return replace(self._evidence(claim, found, (), _JUDGED_BY["model"]), judged_by="model")
-        is_of_length = claim.metric in NGRAM_KEYS and any(
-            MOSTLY_LENGTH in self.results.statistics(file).notes().get(claim.metric, ())
-            for name in claim.systems
-            for file in measured_files(self.plan, claim, self._system(self.plan, claim, name))[-1:]
-        )
-        return self._evidence(claim, found, (), MOSTLY_LENGTH * is_of_length)
+            found = list(map(rated_part, found))
+        evidence = self._evidence(claim, found)
+        return replace(evidence, judged_by="model") if claim.metric == "judge" else evidence
 
     def _system(self, plan: Plan, claim: Claim, name: str) -> StudySystem:
         first, *others = measured_systems(plan, claim, name)
@@ -192,7 +197,15 @@ class EvidenceLoader:
                 remarks.append(f"{system.title}: {TUNED_WITH}")
         if outside := partial_system(self.plan, claim):
             remarks.append(f"On the images that {outside} has.")
-        return remarks
+        return [*remarks, *self._notes_on_scores(claim)]
+
+    def _notes_on_scores(self, claim: Claim) -> Iterator[str]:
+        """Yield what stands beside the systems' scores about a judge, or about long captions."""
+        is_noted = claim.metric == "judge" or claim.metric in NGRAM_KEYS
+        for name in dict.fromkeys(claim.systems) if is_noted else ():
+            file = measured_files(self.plan, claim, self._system(self.plan, claim, name))[-1]
+            if notes := self.results.statistics(file).notes().get(claim.metric):
+                yield " ".join([f"{self.plan.systems[name].title}:", *notes])
 
     def _reach(self, claim: Claim, found: Sequence[Side]) -> str:
         """Return a remark on whether the verdict is about the methods or the trained models."""

@@ -50,7 +50,7 @@ class Side:
     score: Callable[[Floats], Floats]
     rows: Indices
     replicates: int = 1
-    # The number of images that were measured, if the other rows hold only a model's predictions.
+    # The number of images that were measured, if the other rows have only a prediction, or nothing.
     units: int = 0
 
     @property
@@ -62,6 +62,11 @@ class Side:
         """The score of each independent draw: a model, or the mean of a replicate's models."""
         scores = np.array([self.score(model.sum(0)) for model in self.models])
         return scores.reshape(self.replicates, -1).mean(1) if self.replicates > 1 else scores
+
+
+def rated_part(side: Side) -> Side:
+    """Return a side of the metric `judge` that counts only the captions which got a rating."""
+    return replace(side, units=max(1, min(int(model[:, 1].sum()) for model in side.models)))
 
 
 def counted(values: object) -> Floats:

@@ -12,7 +12,7 @@ from capstudy.human.intervals import judge_variance
 from capstudy.human.model_judgments import ModelJudgments
 from capstudy.human.prediction_powered import PredictionPowered
 from capstudy.human.summary import RoundSummary
-from capstudy.human.tally import SCORES, Score, Tally, verdict
+from capstudy.human.tally import SCORES, Score, verdict
 from capstudy.metrics.metric import Indices
 from capstudy.study.claims import JUDGED, Claim
 from capstudy.study.human import HUMAN, RoundSettings
@@ -48,8 +48,7 @@ def best_round(
     protocol, found = JUDGED[claim.metric], []
     by_model = [each for each in by_model if _could_decide(claim, each.summary)]
     for summary in (summary for summary in rounds if _could_decide(claim, summary)):
-        same = (each.summary for each in by_model if each.summary.is_like(summary))
-        helper = next((each.tallies[protocol] for each in same), None)
+        helper = next((each for each in by_model if each.summary.is_like(summary)), None)
         found.append(_measured(claim, summary, helper, ids, wanted))
     # The papers' claims are about people, so a model alone decides none of them.
     for each in () if claim.source else by_model:
@@ -77,7 +76,7 @@ def _could_decide(claim: Claim, summary: RoundSummary) -> bool:
 def _measured(
     claim: Claim,
     summary: RoundSummary,
-    helper: Tally | None,
+    helper: ModelJudgments | None,
     ids: Sequence[str],
     wanted: Sequence[Indices],
 ) -> Judged | None:
@@ -86,21 +85,18 @@ def _measured(
     if is_head_to_head(claim, summary.against):
         match = next(each for each in summary.matches if set(each[:2]) == set(claim.systems))
         score, keys = _lead(1 if match.system == claim.systems[0] else -1), (match.key,)
-
-    def has_votes(counted_votes: Tally) -> Indices:
-        return np.array([all(i in counted_votes.votes.get(key, ()) for key in keys) for i in ids])
-
-    is_judged, sides, judged = has_votes(tally), [], []
-    is_predicted = has_votes(helper) & ~is_judged if helper else np.zeros(len(ids), bool)
+    is_judged = np.array([all(image in tally.votes.get(key, ()) for key in keys) for image in ids])
+    # The images that the model left unanswered count too, because they are no random part.
+    is_predicted = np.isin(ids, helper.images if helper else []) & ~is_judged
+    sides, judged = [], []
     for name, key, rows in zip(claim.systems, keys, wanted, strict=False):
         if not (images := [ids[row] for row in rows[is_judged[rows]]]):
             return None
         judged.append((key, images))
         if helper and is_predicted[rows].any():
             rows = rows[(is_judged | is_predicted)[rows]]
-            powered = PredictionPowered.of_votes(
-                tally, helper, key, score, [ids[row] for row in rows]
-            )
+            model, sampled = helper.summary.tallies[JUDGED[claim.metric]], [ids[at] for at in rows]
+            powered = PredictionPowered.of_votes(tally, model, key, score, sampled)
             sides.append(
                 Side(name, [powered.statistics], powered.percentage, rows, units=len(images))
             )

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from capstudy.analysis.results import Results
-from capstudy.claims.intervals import Contrast, Side, error_of_each, measure, share_term
+from capstudy.claims.intervals import Contrast, Side, error_of_each, measure, rated_part, share_term
 from capstudy.claims.stored import FEWEST_IMAGES, Estimate
 from capstudy.metrics.catalogue import MOSTLY_LENGTH, PERCENTAGES
 from capstudy.store.atomic import StrPath
@@ -59,6 +59,9 @@ def rank(results: Results) -> Ranking:
             images = statistics.images
             too_long += [system.name] * (MOSTLY_LENGTH in statistics.notes().get(key, ()))
             sides.append(Side(system.name, [measured[0]], measured[1], np.arange(images)))
+    if key == "judge" and sides:
+        sides = list(map(rated_part, sides))
+        images = min(side.images for side in sides)
     sign = -1 if key in plan.measures.lower_is_better else 1
     sides.sort(key=lambda side: -sign * side.scores[0])
     terms = [share_term(images)] if key in PERCENTAGES and images else []
@@ -67,7 +70,8 @@ def rank(results: Results) -> Ranking:
     error, pairs = error_of_each(differences) if contrasts else 0, []
     for contrast, difference in zip(contrasts, differences, strict=True):
         estimate, (ahead, behind) = difference.estimate(error), contrast.sides
-        differs = images >= FEWEST_IMAGES and estimate.low * estimate.high > 0
+        is_telling = images >= FEWEST_IMAGES and not {ahead.name, behind.name} & set(too_long)
+        differs = is_telling and estimate.low * estimate.high > 0
         pairs.append(Pair(ahead=ahead.name, behind=behind.name, estimate=estimate, differs=differs))
     order = [side.name for side in sides]
     return Ranking(

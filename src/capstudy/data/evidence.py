@@ -1,7 +1,9 @@
 """Checks the reading of a file of results against the references, which are evidence for it."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from pathlib import PurePath
 from statistics import fmean
 from typing import NamedTuple
 
@@ -75,18 +77,35 @@ def _refuse_contradicting_files(results: Reading, known: KnownImages, role: Role
     """Refuse results whose file names are those of other images than their ids name."""
     headers, given = results.source.columns, results.columns["image_id"]
     files = dict(zip(given, results.columns.get("file", ()), strict=False))
-    if "file" not in headers or not all(map(is_image, files.values())):
+    if "file" not in headers:
         return
-    names = [{image: image for image in known.ids}, *known.others.values()]
-    owners = {name: image for of in names for name, image in of.items() if is_image(name)}
-    by_id, by_file = match_ids(given, known.ids), match_ids(files.values(), owners)
+    by_id, by_file = (
+        match_ids(given, known.ids),
+        _images_of_files(set(files.values()) - {""}, known),
+    )
     for image, file in files.items():
-        if image in by_id and file in by_file and owners[by_file[file]] != by_id[image]:
+        if image in by_id and by_file.get(file, by_id[image]) != by_id[image]:
             offers = {headers["file"]: file, headers["image_id"]: image}
             raise InputError(
                 f"{results.source.path}: its file names contradict its ids, as {file} is image "
-                f"{owners[by_file[file]]} of the references; {advice(role, image_id=offers)}"
+                f"{by_file[file]} of the references; {advice(role, image_id=offers)}"
             )
+
+
+def _images_of_files(files: Collection[str], known: KnownImages) -> dict[str, str]:
+    """Return the references' image that each file's name points to, where it points to one."""
+    columns = [{image: image for image in known.ids}, *known.others.values()]
+    owners = {name: image for of in columns for name, image in of.items() if is_image(name)}
+    if not owners:
+        # The number in a name is evidence only if most of the names have an id for their number.
+        numbered = match_ids(filter(is_image, files), known.ids)
+        return numbered if 2 * len(numbered) > len(files) else {}
+    by_stem = defaultdict(set)
+    for name, image in owners.items():
+        by_stem[PurePath(name).stem].add(image)
+    stems = {file: PurePath(file).stem if is_image(file) else file for file in files}
+    found = {file: min(by_stem[stem]) for file, stem in stems.items() if len(by_stem[stem]) == 1}
+    return found | {file: owners[name] for file, name in match_ids(files, owners).items()}
 
 
 def _refuse_unrelated(

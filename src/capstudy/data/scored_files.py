@@ -16,6 +16,7 @@ from capstudy.data.readers.advice import OtherFile, advice, id_columns, id_offer
 from capstudy.data.readers.captions import read_file, references_of
 from capstudy.data.readers.columns import DIGEST
 from capstudy.data.readers.decoding import UnrecognisedError
+from capstudy.data.readers.headers import OUTPUT, TRUTH, named
 from capstudy.data.readers.reader import InputFile
 from capstudy.data.readers.reading import Reading, Source, merged_ids, total
 from capstudy.data.readers.roles import REFERENCES, RESULTS, Role
@@ -104,8 +105,12 @@ class ScoredFiles:
 
     def column_of(self, given: object, role: Role) -> Column | None:
         """Return the column that the captions were read from, or None if they came from no file."""
-        found = self._reading_of(given, role)
-        return found and Column(role, found[1].samples, is_chosen=bool(found[0].columns.captions))
+        if not (found := self._reading_of(given, role)):
+            return None
+        file, reading = found
+        header = reading.source.columns.get("caption", "")
+        is_misplaced = bool(named([header], TRUTH if role.is_results else OUTPUT))
+        return Column(role, reading.samples, bool(file.columns.captions), is_misplaced)
 
     def _reading_of(self, given: object, role: Role) -> tuple[InputFile, Reading] | None:
         return self._readings.get((role, given)) if isinstance(given, Path) else None

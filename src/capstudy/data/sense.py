@@ -23,6 +23,7 @@ _MARKER = re.compile(
     r"|\b(?:startseq|endseq|startofseq|endofseq|(?:ASSISTANT|USER)(?=:))\b"
     r"|^(?i:[bs]os)\b|\b(?i:eos)$|^(?:assistant|user)\b(?=:)|(?<= )##(?=\w)|(?<=\w)@@(?= )|[▁Ġ]"
 )
+_PRINTED_BYTES = re.compile(r"""b('.*'|".*")""")
 
 
 class Column(NamedTuple):
@@ -31,6 +32,8 @@ class Column(NamedTuple):
     role: Role
     unread: Offers
     is_chosen: bool
+    # Whether its header is one for the other role, as `prediction` is among references.
+    is_misplaced: bool = False
 
 
 def check_sense(
@@ -69,7 +72,8 @@ def check_sense(
         return
     if copied:
         # A side that the user has not chosen is the likelier to be wrong.
-        sides = sorted(filter(None, [column, of_references]), key=lambda side: side.is_chosen)
+        sides = list(filter(None, [column, of_references]))
+        sides.sort(key=lambda side: (side.is_chosen, not side.is_misplaced))
         if side := next((side for side in sides if side.unread), None):
             raise InputError(f"{name}: {copied}; {advice(side.role, caption=side.unread)}")
         raise InputError(f"{name}: {copied}. Give the system's own file{way_on}.")
@@ -87,6 +91,8 @@ def _leftovers(captions: Sequence[str]) -> Iterator[str]:
             f"{markers[common[0]] / count:.0%} of the captions hold a model's markers "
             f"({first_few(common)}), which would count as words. Remove them"
         )
+    if 2 * sum(bool(_PRINTED_BYTES.fullmatch(text)) for text in captions) > count:
+        yield "most captions are printed bytes, as in b'a dog'. Decode them before you save them"
     if 2 * (listed := sum(text[:1] + text[-1:] in ("[]", "{}") for text in captions)) > count:
         yield (
             f"{listed / count:.0%} of the captions are in brackets, so each may be a printed list. "

@@ -1,10 +1,10 @@
 """Puts a round's items to a model, in the words that people are given, and counts its votes."""
 
-import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from capstudy.asking.answers import Answer as ModelAnswer
 from capstudy.asking.answers import Question
 from capstudy.asking.model import AskedModel
 from capstudy.asking.numbers import DATA_ONLY, number_in, quoted
@@ -16,8 +16,6 @@ from capstudy.human.sets import MOST_CHECKS
 from capstudy.human.summary import outline
 from capstudy.human.tally import Tally, votes_of
 from capstudy.study.human import ProtocolName, RoundSettings
-
-log = logging.getLogger(__name__)
 
 _MODEL = "model"
 _SWAPPED = {"first": "second", "second": "first", "equal": "equal"}
@@ -70,16 +68,20 @@ def answer_round(draft: Round, root: Path, model: AskedModel, device: str) -> Mo
         for prompt in prompts_of(protocol, item)
     ]
     questions, choices = [question for _, question in asked], defaultdict(list)
-    requests = f"{len(model.unanswered(questions)):,}"
-    log.info("The judge %s will get %s requests.", model.settings.model, requests)
-    for (item_id, _), answer in zip(asked, model.answers(questions, device), strict=True):
-        options = dict[float, str](enumerate(PROTOCOLS[draft.items[item_id][0]].choices, 1))
+
+    def choice(at: int, answer: ModelAnswer) -> str:
+        options = dict[float, str](enumerate(PROTOCOLS[draft.items[asked[at][0]][0]].choices, 1))
         found = number_in(answer, 1, len(options))
-        choices[item_id].append(options.get(found.number, "") if found else "")
+        return options.get(found.number, "") if found else ""
+
+    given = model.answers_after_trial(questions, device, lambda *each: bool(choice(*each)))
+    for at, answer in enumerate(given):
+        choices[asked[at][0]].append(choice(at, answer))
     answers = {protocol: _answers(draft, protocol, choices) for protocol in draft.sheet}
     tallies = {protocol: _tally(draft, protocol, answers[protocol]) for protocol in draft.sheet}
     return ModelJudgments(
         model=model.settings.model,
+        images=list(next(iter(draft.key.captions.values()))),
         summary=outline(draft).model_copy(
             update={"tallies": tallies, "current": list(draft.key.captions)}
         ),
@@ -114,7 +116,12 @@ def _tally(draft: Round, protocol: ProtocolName, answers: Mapping[str, list[Answ
 
 def _conduct(draft: Round, protocol: ProtocolName, answers: Mapping[str, list[Answer]]) -> Conduct:
     real = [item for item in draft.real(protocol) if item.id in answers]
-    checks = [each for item in draft.checks(protocol) for each in answers.get(item.id, ())]
+    # A check that got no readable answer is missed.
+    checks = [
+        answer
+        for item in draft.checks(protocol)
+        for answer in answers.get(item.id, [Answer(_MODEL, item.id, ())])
+    ]
     pairs = Counter[str]()
     for item in real if protocol == "pairwise" else ():
         chosen = [answer.choices[0] for answer in answers[item.id]]

@@ -33,6 +33,8 @@ class Conduct(BaseModel, frozen=True):
 class ModelJudgments(BaseModel, frozen=True):
     judged_by: Literal["model"] = "model"
     model: str
+    # All the images that the model was asked about, with those for which it gave no vote.
+    images: list[str]
     summary: RoundSummary
     conduct: dict[ProtocolName, Conduct]
 

@@ -94,10 +94,15 @@ class Corrected(NamedTuple):
     worth: int
 
 
-def corrected_percentage(people: Tally, model: Tally, key: str, score: Score) -> Corrected:
-    """Estimate people's percentage for an author or a match that they have judged in part."""
+def corrected_percentage(
+    people: Tally, model: Tally, key: str, score: Score, sampled: Sequence[str]
+) -> Corrected:
+    """Estimate people's percentage for an author or a match that they have judged in part.
+
+    `sampled` are all the round's images. Those that the model left out are no random part of them.
+    """
     judged = people.votes[key]
-    images = sorted({*judged, *model.votes.get(key, ())})
+    images = sorted({*judged, *sampled})
     powered = PredictionPowered.of_votes(people, model, key, score, images)
     interval = powered.interval(judge_variance(people, score, [(key, sorted(judged))]))
     worth = round((powered.gain - 1) * sum(map(len, judged.values())))

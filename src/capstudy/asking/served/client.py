@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 # The longest wait, in seconds. A server that asks for a longer wait has run out of quota, so the
 # job ends, and can be resumed.
 _LONGEST_WAIT = 600
-# If so many images fail with no answer between them, the fault is not with the images.
+# If so many images fail for the first time with no answer between them, the fault is not theirs.
 _MOST_FAILURES_IN_A_ROW = 5
 
 
@@ -79,7 +79,8 @@ class Client:
             wait = f"it asks to wait {error.wait:.0f} s; " if error.wait > _LONGEST_WAIT else ""
             cause = clean_text(self._credentials.hidden_in(wait + error.cause))[:300]
             failure = f"{self.settings.host} gave no answer for {question.path} ({cause})."
-            self._failed_in_a_row.add(question.digest)
+            if not question.has_failed:
+                self._failed_in_a_row.add(question.digest)
             if error.is_general or len(self._failed_in_a_row) >= _MOST_FAILURES_IN_A_ROW:
                 raise InputError(
                     f"{failure} {self._credentials.origin}.\n"

@@ -27,7 +27,8 @@ class ServedModel(AskedModel):
         weighs_digits: bool = False,
     ) -> None:
         super().__init__(place, folders, weighs_digits)
-        self.settings, more = settings, _PROBABILITIES if weighs_digits else {}
+        is_wanted = weighs_digits and settings.generation.get("logprobs", True)
+        self.settings, more = settings, _PROBABILITIES if is_wanted else {}
         self.generation = settings.generation_over(temperature=0, max_tokens=256, **more)
 
     def identity(self) -> dict[str, Any]:

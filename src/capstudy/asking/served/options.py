@@ -33,7 +33,7 @@ class Options:
         if _OLDER in sent and _NEWER in complaint and "support" in complaint:
             return self._change(sent, [_OLDER], {_NEWER: sent[_OLDER]})
         for name in ("temperature", "logprobs"):
-            if name in complaint and name in sent and name not in self._chosen:
+            if name in complaint and name in sent and not {name, f"top_{name}"} & self._chosen:
                 return self._change(sent, [name, f"top_{name}"], {})
         return False
 

@@ -16,7 +16,7 @@ from capstudy.data.readers.decoding import storable
 from capstudy.text.cleaning import clean_answers
 
 # With these statuses a server may be objecting to just this request, and can answer the others.
-_OF_ONE_REQUEST = (200, 400, 403, 413, 415, 422, 500)
+_OF_ONE_REQUEST = (200, 400, 403, 413, 415, 422, 500, 502, 504, 520, 524)
 _BUSY = (408, 409, 429)
 # How OpenAI, Azure, Gemini, DashScope and OpenRouter say that a filter has stopped an image.
 _FILTERED = re.compile(

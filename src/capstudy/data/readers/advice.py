@@ -3,17 +3,18 @@
 Only columns of sentences are offered as captions, and only ids that the other file has as images.
 """
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
 
 from capstudy.data.ids import match_ids
 from capstudy.data.readers.contents import (
-    is_repetitive,
+    filled_texts,
     label_of,
     label_paths,
+    seems_asked,
     sentence_paths,
-    texts_of,
 )
 from capstudy.data.readers.decoding import UnrecognisedError, clean_text
 from capstudy.data.readers.headers import PROMPT, named
@@ -38,7 +39,7 @@ class OtherFile:
 
 
 def offers_of(table: Table, paths: Iterable[str]) -> Offers:
-    return {table.prefix + path: max(texts_of(table.sample, path)[:3], key=bool) for path in paths}
+    return {table.prefix + path: next(iter(filled_texts(table, path)), "") for path in paths}
 
 
 def caption_offers(table: Table, role: Role) -> Offers:
@@ -46,7 +47,7 @@ def caption_offers(table: Table, role: Role) -> Offers:
     # A path through a list gives several captions, which references may have and results may not.
     # A list of turns is not offered as a whole, because it also holds the questions.
     each = sentence_paths(table, by_position=True)
-    asked = [path for path in each if is_repetitive(table, path)]
+    asked = [path for path in each if seems_asked(table, path)]
     asked_within = {".".join(s for s in path.split(".") if not s.isdecimal()) for path in asked}
     whole = [
         path
@@ -99,6 +100,14 @@ def _shortened(text: str) -> str:
     return text if len(text) <= 48 else text[:45] + "..."
 
 
+def _together(offers: Offers) -> dict[str, str]:
+    """Offer a numbered family of columns as a whole, such as one for each annotator."""
+    families = Counter(path.rstrip("0123456789") for path in offers if path[-1].isdecimal())
+    family = max(families, key=families.__getitem__, default="")
+    paths = [path for path in offers if path.rstrip("0123456789") == family]
+    return {",".join(paths): offers[paths[0]]} if paths[1:] and family[-1:] != "." else {}
+
+
 def refusal(
     complaint: str, table: Table, role: Role, other: OtherFile, parts: Sequence[str]
 ) -> UnrecognisedError:
@@ -107,6 +116,8 @@ def refusal(
         part: id_offers(table, other) if part == "image_id" else caption_offers(table, role)
         for part in parts
     }
+    if not role.is_results and (together := _together(offers.get("caption", {}))):
+        offers["caption"] = together | dict(offers["caption"])
     if all(offers.values()):
         return UnrecognisedError(f"{complaint}; {advice(role, **offers)}")
     lack = "names the images" + " of the other file" * bool(list(other.ids()))

@@ -2,15 +2,23 @@
 
 import hashlib
 import logging
+import re
 from collections import Counter
 from collections.abc import Sequence
+from operator import eq
 from typing import NamedTuple
 
 from capstudy.data.readers import headers
 from capstudy.data.readers.advice import advice, offers_of, refusal
 from capstudy.data.readers.arrow import ROW
-from capstudy.data.readers.contents import file_name_paths, is_repetitive, label_of, sentence_paths
-from capstudy.data.readers.decoding import UnrecognisedError
+from capstudy.data.readers.contents import (
+    file_name_paths,
+    label_of,
+    seems_asked,
+    sentence_paths,
+    texts_of,
+)
+from capstudy.data.readers.decoding import UnrecognisedError, clean_text
 from capstudy.data.readers.headers import (
     CAPTION,
     FILES,
@@ -23,10 +31,10 @@ from capstudy.data.readers.headers import (
     named,
 )
 from capstudy.data.readers.layouts import Layout, present
-from capstudy.data.readers.paths import header_key
+from capstudy.data.readers.paths import header_key, leaves
 from capstudy.data.readers.reader import InputFile
 from capstudy.data.readers.roles import DATA, Role
-from capstudy.data.readers.table import Table
+from capstudy.data.readers.table import Table, cell_text
 from capstudy.data.settings import ColumnSettings
 from capstudy.errors import InputError, first_few
 
@@ -119,7 +127,7 @@ def _named_captions(table: Table, layout: Layout, role: Role) -> tuple[str, ...]
     keys = list(map(header_key, found))
     if len(set(keys)) < len(keys):
         raise InputError(f"{table.path}: the columns {first_few(found)} have one name; keep one")
-    if len({key.rstrip("0123456789") for key in keys}) > 1:
+    if len({re.sub(r"\d+$|(?<=caption)[a-e]$", "", key) for key in keys}) > 1:
         sentences = sentence_paths(table)
         offered = [path for path in sentences if any_of([path, path.partition(".")[0]], found)]
         raise (UnrecognisedError if is_nested else InputError)(
@@ -136,7 +144,7 @@ def _named_captions(table: Table, layout: Layout, role: Role) -> tuple[str, ...]
 def _only_sentences(table: Table) -> tuple[str, ...]:
     """Return the column of sentences, if prompts are the only other sentences in the table."""
     paths = sentence_paths(table)
-    answers = [p for p in paths if not (named([p], headers.PROMPT) or is_repetitive(table, p))]
+    answers = [p for p in paths if not (named([p], headers.PROMPT) or seems_asked(table, p))]
     # In a table with no header, the columns may be pieces of a caption that holds a comma.
     return (answers[0],) if len(answers) == 1 and not table.find("column2") else ()
 
@@ -151,9 +159,16 @@ def _with_digests(table: Table, layout: Layout, file: InputFile) -> Table | None
     paths = present(table, layout.references)[:1] if layout.results else named(sentences, TRUTH)
     if len(sentences) < 2 or (file.role == DATA and not paths):
         return None
+    for outputs in (texts_of(table, path) for path in sentences if named([path], OUTPUT)):
+        if 3 * sum(map(eq, outputs, outputs[1:])) > len(outputs) and len(set(outputs)) > 1:
+            raise InputError(
+                f"{table.path}: its outputs repeat from row to row, as if an image had a row for "
+                "each reference; add a column of the images' ids"
+            )
     seen, ids = Counter[str](), []
     for cells in zip(*map(table.cells, paths or sentences), strict=True):
-        digest = hashlib.sha256(ascii(cells).encode()).hexdigest()[:10]
+        texts = [clean_text(cell_text(leaf)) for leaf in leaves(list(cells))]
+        digest = hashlib.sha256(ascii(texts).encode()).hexdigest()[:10]
         seen[digest] += 1
         ids.append(f"{digest}-{seen[digest]}")
     return table.with_column(DIGEST, ids)

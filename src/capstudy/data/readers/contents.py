@@ -10,6 +10,7 @@ from capstudy.data.readers.table import Table, cell_text
 
 # Three words, or a run of characters in a script that may be written without spaces.
 _SENTENCE = re.compile(r"(?:[^\W\d_]\S{0,40}\s+(?:\S{1,9}\s+)?){2}[^\W\d_]|[\u0e00-\ud7af]{5}")
+_ERROR = re.compile(r"(?i)(\b|_)(err(or)?s?|exception|traceback)(\b|_)")
 
 
 def is_sentence(value: Any) -> bool:
@@ -21,19 +22,21 @@ def texts_of(table: Table, path: str) -> list[str]:
     return [cell_text(next(iter(leaves(cell)), None)) for cell in table.cells(path)]
 
 
+def filled_texts(table: Table, path: str) -> list[str]:
+    """Return a sample of the texts at a path, from the rows that have one."""
+    return list(filter(None, texts_of(table.sample, path)))
+
+
 def sentence_paths(table: Table, by_position: bool = False) -> list[str]:
-    """Return the paths at which most rows hold sentences."""
-    return [
-        path
-        for path in table.leaf_paths(by_position)
-        if _mostly(map(is_sentence, texts_of(table.sample, path)))
-    ]
+    """Return the paths at which most filled cells hold sentences, except for messages of errors."""
+    paths = (path for path in table.leaf_paths(by_position) if not _ERROR.search(path))
+    return [path for path in paths if _mostly(map(is_sentence, filled_texts(table, path)))]
 
 
-def is_repetitive(table: Table, path: str) -> bool:
-    """Whether a column says the same few things over and over, as a column of prompts does."""
-    texts = texts_of(table.sample, path)
-    return 2 * len(set(texts)) <= len(texts)
+def seems_asked(table: Table, path: str) -> bool:
+    """Whether a column holds questions, or says a few things over and over, as prompts do."""
+    texts = filled_texts(table, path)
+    return 0 < 2 * len(set(texts)) <= len(texts) or _mostly(text.endswith("?") for text in texts)
 
 
 def label_of(cell: Any) -> str | None:

@@ -19,7 +19,7 @@ from capstudy.data.settings import ColumnSettings
 from capstudy.errors import InputError
 
 _DELIMITERS = "\t,;|"
-_MOST_COLUMNS = 16_384
+_MOST_COLUMNS, _FEWEST_ALIKE = 16_384, 5
 _WORD = re.compile(r"\w")
 _ID = re.compile(r"(?=\S*\d)\S+|.+\.\w{3,4}")
 
@@ -39,6 +39,9 @@ def parse_delimited(
         header.pop()
     width = len(header)
     is_open_ended = bool(header) and is_caption_name(header[-1], chosen)
+    # Captions differ in how many commas they hold, whereas the rows of a wider table do not.
+    filled = {sum(map(bool, map(str.strip, cells[width:]))) for _, cells in rows if any(cells)}
+    is_open_ended &= len(filled) > 1 or len(rows) < _FEWEST_ALIKE
     for number, cells in rows:
         if any(map(str.strip, cells[width:])):
             line = lines[number - 1]

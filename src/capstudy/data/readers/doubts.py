@@ -6,7 +6,7 @@ from itertools import pairwise
 from statistics import fmean
 
 from capstudy.data.readers.advice import advice, offers_of
-from capstudy.data.readers.contents import is_repetitive, is_sentence, texts_of
+from capstudy.data.readers.contents import is_sentence, seems_asked, texts_of
 from capstudy.data.readers.headers import PROMPT, TRUTH, named
 from capstudy.data.readers.paths import SEPARATORS, WHOLE, leaves
 from capstudy.data.readers.reader import InputFile
@@ -15,6 +15,7 @@ from capstudy.errors import InputError
 
 _SENTENCE_END = re.compile(r"[.!?。]\s*$")
 _SEVERAL_SENTENCES = re.compile(r"[.!?] +[A-Z]|。.")
+_AFRESH = re.compile(r"(?i)(an?|two|three|four|some|several)\b")
 # A word that says something, or two characters of a script that is written without spaces.
 _TERM = re.compile(r"[\u0e00-\ud7af]{2}|\b(?!(?:the|and|are|with|there|that)\b)[^\W\d_]{3,}")
 
@@ -27,10 +28,10 @@ def refuse_prompts(table: Table, path: str, unread: Sequence[str], file: InputFi
     """Refuse a column that repeats itself beside one of sentences that differ from row to row."""
     unread = [other.removeprefix(table.prefix) for other in unread]
     known = named(unread, PROMPT) + (named(unread, TRUTH) if file.role.is_results else [])
-    varied = [other for other in unread if other not in known and not is_repetitive(table, other)]
-    if varied and is_repetitive(table, path):
+    varied = [other for other in unread if other not in known and not seems_asked(table, other)]
+    if varied and seems_asked(table, path):
         raise InputError(
-            f"{table.path}: '{path}' repeats itself from row to row, as a prompt does; "
+            f"{table.path}: '{path}' asks questions or repeats itself, as a prompt does; "
             + advice(file.role, caption=offers_of(table, [*varied, path]))
         )
 
@@ -44,10 +45,10 @@ def refuse_joined(table: Table, path: str, file: InputFile) -> None:
     texts = texts_of(table.sample, path)
     for step, separator in SEPARATORS.items():
         cells = [[part.strip() for part in text.split(separator)] for text in texts]
-        if step == "bars":
-            cells = [list(filter(None, parts)) for parts in cells]
+        cells = [list(filter(None, parts)) for parts in cells]
         joined = [parts for parts in cells if len(parts) > 1 and _mostly_sentences(parts)]
-        if 2 * len(joined) > len(cells) and (step == "bars" or _are_alternatives(joined, file)):
+        is_in_prose = step in ("lines", "semicolons")
+        if 4 * len(joined) > len(cells) and (not is_in_prose or _are_alternatives(joined, file)):
             offers = {f"{table.prefix}{path}.{step}": joined[0][0]}
             offers[f"{table.prefix}{path}.{WHOLE}"] = separator.join(joined[0])
             raise InputError(
@@ -57,7 +58,7 @@ def refuse_joined(table: Table, path: str, file: InputFile) -> None:
 
 
 def _mostly_sentences(parts: Sequence[str]) -> bool:
-    return all(parts) and 2 * sum(map(is_sentence, parts)) > len(parts)
+    return 2 * sum(map(is_sentence, parts)) > len(parts)
 
 
 def _are_alternatives(cells: Sequence[Sequence[str]], file: InputFile) -> bool:
@@ -68,8 +69,10 @@ def _are_alternatives(cells: Sequence[Sequence[str]], file: InputFile) -> bool:
     last_ends = fmean(bool(_SENTENCE_END.search(parts[-1])) for parts in cells)
     other_ends = fmean(bool(_SENTENCE_END.search(line)) for parts in cells for line in parts[:-1])
     repeats = (bool(terms(one) & terms(two)) for parts in cells for one, two in pairwise(parts))
+    # A paragraph goes on with "The dog", whereas another reference starts afresh with "A dog".
+    afresh = fmean(bool(_AFRESH.match(line)) for parts in cells for line in parts[1:])
     return (
-        file.other.caption_length**2 < line_length * cell_length
+        (afresh > 0.6 or file.other.caption_length**2 < line_length * cell_length)
         and last_ends - other_ends < 0.5
         and fmean(bool(_SEVERAL_SENTENCES.search(line)) for line in lines) < 0.3
         and fmean(repeats) >= 0.5

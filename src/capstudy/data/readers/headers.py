@@ -19,12 +19,12 @@ IMAGES = (*IDS, *FILES, *WEAK_IDS)
 
 # The headers of captions, of other text, of what people wrote, of what a system wrote, and of what
 # the system was asked.
-CAPTION = re.compile(r"captions?\d*")
+CAPTION = re.compile(r"captions?\d*|caption[a-e]")
 TEXT = re.compile(r"(comment|text|sentences?|raw|sentencesraw|description|(caption|alt)text)\d*")
 TRUTH = re.compile(r"(ref|reference|gt|groundtruth|gold|true)s?(caption|text)?s?\d*")
 OUTPUT = re.compile(
     r"(model)?(pred|predicted|prediction|hyp|hypothesis|generated|generation|candidate|output"
-    r"|response)s?(caption|text|sentence)?s?\d*"
+    r"|response|res)s?(caption|text|sentence)?s?\d*"
 )
 PROMPT = re.compile(r"(system|user)?(prompt|question|instruction|query|input)s?\d*")
 # A study's folder may hold labels and results beside its captions, so fewer headers count there.

@@ -10,7 +10,7 @@ from capstudy.data.folders import split_named
 from capstudy.data.ids import is_image
 from capstudy.data.readers.contents import is_sentence
 from capstudy.data.readers.headers import FILES, IDS, IMAGES, any_of, is_caption_name
-from capstudy.data.readers.paths import as_step
+from capstudy.data.readers.paths import as_step, leaves
 from capstudy.data.readers.table import Table, cell_text, table_of_records, table_of_rows
 from capstudy.data.settings import ColumnSettings
 
@@ -54,7 +54,7 @@ def _in_list(items: list[Any], path: Path, prefix: str) -> Iterator[Table]:
         table = table_of_records(path, items, prefix)
         # Records that name no image themselves may each hold a batch of records that do.
         batches = [
-            (key, [record for item in items for record in item.get(key) or ()])
+            (key, [record for item in items for record in leaves(item.get(key))])
             for key, value in items[0].items()
             if _is_record_list(value) and any_of(value[0], IDS + FILES)
         ]

@@ -8,7 +8,7 @@ from typing import Any
 from capstudy.data.readers.printed import parsed
 
 # The steps that divide a text, and the one that says that it is not to be divided.
-SEPARATORS = {"lines": "\n", "bars": "|"}
+SEPARATORS = {"lines": "\n", "bars": "|", "tabs": "\t", "semicolons": ";"}
 WHOLE = "whole"
 _POSITION = re.compile(r"-?[0-9]{1,9}")
 _CONDITION = re.compile(r"(\w+)(!?)=(\w+)")

@@ -17,6 +17,7 @@ from capstudy.data.readers.headers import IDS, WEAK_IDS, any_of
 from capstudy.data.readers.layouts import Layout
 from capstudy.data.readers.paths import leaves
 from capstudy.data.readers.reader import InputFile
+from capstudy.data.readers.roles import DATA
 from capstudy.data.readers.table import Table
 from capstudy.data.settings import ColumnSettings
 from capstudy.errors import InputError
@@ -71,7 +72,7 @@ class Reading:
     @property
     def samples(self) -> dict[str, str]:
         """One text of each column of sentences that was not read."""
-        return {path: max(texts[:3], key=bool) for path, texts in self.unread.items()}
+        return {path: max(texts, key=bool) for path, texts in self.unread.items()}
 
 
 def total(sources: Sequence[Source]) -> Source:
@@ -110,10 +111,12 @@ def read_table(table: Table, layout: Layout, file: InputFile) -> Reading:
             f"{table.place(images.index(''))}: nothing under '{used.image_id}'; "
             "every row needs its image"
         )
+    if role != DATA and "split" in labels:
+        _refuse_two_splits(table, images, labels["split"])
     unread = _unread(table, used, file)
     if not chosen.captions:
         refuse_prompts(table, used.first_caption, list(unread), file)
-    if not (role.is_results or used.tokens) and len(set(images)) == len(images):
+    if not (role.is_results or used.tokens) and 1.5 * len(set(images)) > len(images):
         refuse_joined(table, used.first_caption.removeprefix(table.prefix), file)
     cells = CaptionCells(table, role, bool(used.tokens) if chosen.captions else None)
     lost: dict[int, int] = {}
@@ -154,6 +157,17 @@ def read_table(table: Table, layout: Layout, file: InputFile) -> Reading:
     return Reading(source, columns, rows, other_ids, frozenset(only_flagged), unread, is_secondary)
 
 
+def _refuse_two_splits(table: Table, images: Sequence[str], splits: Sequence[str]) -> None:
+    """Refuse an id that stands in two splits, where each split may number its own images."""
+    first = dict[str, str]()
+    for row, (image, split) in enumerate(zip(images, splits, strict=True)):
+        if split and first.setdefault(image, split) != split:
+            raise InputError(
+                f"{table.place(row)}: image {image} is in both {first[image]} and {split}; "
+                "keep one split in the file, or give each image an id of its own"
+            )
+
+
 def _arranged(table: Table, layout: Layout, used: ColumnSettings, file: InputFile) -> Table:
     """Return the table with each caption once and in one piece, as its layout prescribes."""
     path = used.first_caption
@@ -181,7 +195,9 @@ def _unread(table: Table, used: ColumnSettings, file: InputFile) -> dict[str, li
     starts = tuple(f"{path.removeprefix(table.prefix)}." for path in used.captions)
     paths = (path.removeprefix(table.prefix) for path in caption_offers(table, file.role))
     return {
-        table.prefix + path: texts_of(table, path) if file.role.is_results else texts[:1]
+        table.prefix + path: texts_of(table, path)
+        if file.role.is_results
+        else [max(texts, key=bool)]
         for path in paths
         if (texts := texts_of(table.sample, path)) not in read and not f"{path}.".startswith(starts)
     }

@@ -18,9 +18,12 @@ class Role:
         return f"{' or '.join(map(self.spelled, alternatives))} in {self.place}"
 
     def spelled(self, columns: Mapping[str, str]) -> str:
+        """Spell a choice of columns. Several columns for one part have commas between them."""
         if self.place.startswith("--"):
-            return ",".join(f"{part}={name}" for part, name in columns.items())
-        return "`" + ", ".join(f"{part}: {name}" for part, name in columns.items()) + "`"
+            pairs = ((part, name) for part, names in columns.items() for name in names.split(","))
+            return ",".join(map("=".join, pairs))
+        listed = {part: f"[{names}]" if "," in names else names for part, names in columns.items()}
+        return "`" + ", ".join(map(": ".join, listed.items())) + "`"
 
 
 RESULTS = Role(True, "--results-columns")

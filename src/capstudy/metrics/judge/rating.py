@@ -1,6 +1,5 @@
 """Asks a model for its ratings of captions."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, Self
@@ -18,11 +17,6 @@ from capstudy.metrics.judge.settings import Judging, cached_answers, judge_setti
 from capstudy.settings import explain
 from capstudy.store.fingerprint import fingerprint
 from capstudy.store.paths import answers_folder
-
-log = logging.getLogger(__name__)
-
-# So many questions are asked first. If none of their answers can be read, no more are paid for.
-_TRIAL = 20
 
 
 class Rating(NamedTuple):
@@ -60,7 +54,7 @@ def rating_prompt(settings: Judging, caption: str, references: Sequence[str]) ->
 class Rater:
     def __init__(self, settings: Judging, model: AskedModel, device: str = "auto") -> None:
         self.settings, self.model, self._device = settings, model, device
-        # These are kept, because a request that failed is not in the model's store.
+        # These are kept, because the model would be asked again for an answer that failed.
         self._answers: dict[str, Answer] = {}
         self._digests: dict[Path | None, str] = {}
 
@@ -100,25 +94,15 @@ class Rater:
         }
         if unknown := [asked for asked in questions.values() if asked.key not in self._answers]:
             self._ask(unknown)
-        answers = {row: self._answers[question.key] for row, question in questions.items()}
-        return [
-            self._rating(answers[row]) if row in answers else Rating(0.0)
-            for row in range(len(captions))
-        ]
+        rated = {row: self._rating(self._answers[asked.key]) for row, asked in questions.items()}
+        # The blank captions must not make a score of 0 by themselves, if the model rated no other.
+        is_mute = bool(rated) and all(rating.share is None for rating in rated.values())
+        return [rated.get(row, Rating(None if is_mute else 0.0)) for row in range(len(captions))]
 
     def _ask(self, questions: Sequence[Question]) -> None:
-        new = self.model.unanswered(questions)
-        log.info("The judge %s will get %s requests.", self.settings.model, f"{len(new):,}")
-        if new and len(questions) > 2 * _TRIAL:
-            # The trial's questions do not depend on what is stored, so a second run adds none.
-            trial = self.model.answers(questions[:: len(questions) // _TRIAL], self._device)
-            if all(self._rating(answer).share is None for answer in trial):
-                raise InputError(
-                    f"None of the first {len(trial)} answers of {self.settings.model} begins with "
-                    "a rating on the scale, so the other captions were not sent. Change the model "
-                    f"or the rubric. One answer is {trial[0].text[:200]!r}."
-                )
-        answers = self.model.answers(questions, self._device)
+        answers = self.model.answers_after_trial(
+            questions, self._device, lambda _, answer: self._rating(answer).share is not None
+        )
         self._answers.update(zip((asked.key for asked in questions), answers, strict=True))
 
     def _rating(self, answer: Answer) -> Rating:

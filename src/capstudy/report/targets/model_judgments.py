@@ -76,16 +76,20 @@ def _rows(
         if tally.votes.get(key):
             cells["by_model"] = judged.percentage(tally, key, measure.key)
         if people and {system, opponent} - {HUMAN, ""} <= set(people.current):
-            cells |= _with_people(people.tallies.get(protocol), tally, key, measure.key)
+            cells |= _with_people(
+                people.tallies.get(protocol), tally, key, measure.key, answered.images
+            )
         yield judged.row(plan, summary, system, cells)
 
 
-def _with_people(people: Tally | None, model: Tally, key: str, measure: str) -> dict[str, Cell]:
+def _with_people(
+    people: Tally | None, model: Tally, key: str, measure: str, sampled: list[str]
+) -> dict[str, Cell]:
     from capstudy.human.prediction_powered import corrected_percentage
 
     if not (people and people.votes.get(key)):
         return {}
-    corrected = corrected_percentage(people, model, key, SCORES[measure])
+    corrected = corrected_percentage(people, model, key, SCORES[measure], sampled)
     return {
         "by_people": judged.percentage(people, key, measure),
         "corrected": Number(corrected.percentage, corrected.interval),

@@ -34,7 +34,7 @@ def method(found: Ranking) -> str:
         f"each is at {found.level:.2f}%."
     )
     return (
-        f"Each pair is tested on the same images, of which {found.images:,} count. "
+        f"The pairs are tested on {found.images:,} images. "
         f"{together if found.pairs[1:] else 'The interval is at 95%.'} This is about the captions "
         "that were scored, and does not allow for training again from another seed."
     )

@@ -16,7 +16,7 @@ CORRECTED = ("difference_low", "difference_high", "verdict", "notes")
 # Those of these tables did not allow for judges.
 JUDGED = ("human_preference", "user_study")
 # These tables no longer hold the systems that are in no paper.
-PAPERS_ALONE = ("model_comparison", "attribute_models")
+PAPERS_ALONE = ("model_comparison", "attribute_models", "example_captions")
 # Those of these scores had no width where all the images went one way.
 PERCENTAGES = ("novel_captions", "chair_s")
 
@@ -76,10 +76,14 @@ def is_wider(key, released, present):
 def assert_same_tables(workspace, released, apart_from=None):
     """Columns may have been added. `apart_from` is a system whose figures were wrong."""
     for name, rows in released.items():
+        if not (workspace.results / f"tables/{name}.csv").exists():
+            # A table that held only the reason why it is empty is no longer written unasked.
+            assert [set(row) for row in rows] == [{"study", "labels", "notes"}], name
+            continue
         present = workspace.table(name)
         if name == "claims":
             # There are more claims now, and those that cannot be run are listed only on request.
-            by_name = {row["claim"]: row for row in present}
+            by_name = {row.get("claim"): row for row in present}
             rows = [row for row in rows if row["verdict"] != "not run"]
             present = [by_name[row["claim"]] for row in rows]
         if name in PAPERS_ALONE:

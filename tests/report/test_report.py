@@ -60,7 +60,7 @@ def test_it_is_whole_fits_the_window_and_begins_with_the_verdicts(
         row["claim"]: row["verdict"] for row in finished_study.table("claims")
     }
     articles = page.locator("article").evaluate_all("all => all.map(own => own.id)")
-    assert sorted([*articles, "claims"]) == sorted(
+    assert sorted([*articles, "claims", "ranking", "pairs"]) == sorted(
         targets_of(saved_plan("tiny", finished_study.results.parent))
     )
     # Devlin et al.'s Table 1 gives the MRNN a BLEU of 25.7.

@@ -149,7 +149,8 @@ def test_the_coco_studies_carry_the_papers_settings():
 
 
 def test_every_setting_is_documented():
-    pages = "".join((CHECKOUT / page).read_text() for page in ("config/README.md", "docs/data.md"))
+    names = "config/README.md", "docs/data.md", "docs/pretrained.md"
+    pages = "".join((CHECKOUT / page).read_text() for page in names)
     blocks = Study.model_json_schema()
     keys = {
         key for block in [blocks, *blocks["$defs"].values()] for key in block.get("properties", ())

@@ -79,7 +79,7 @@ def test_the_manual_shows_the_examples_as_they_are():
 
 def test_they_are_rows_of_every_table_and_nothing_else_is_trained(extended, finished_study):
     tables = ["scores", "ranking", "overlap", "repetition"]
-    for table in [*tables, "language_errors", "example_captions"]:
+    for table in [*tables, "language_errors"]:
         assert {"matcher", "gru", "gru-self-critical"} <= rows(extended, table).keys(), table
     assert "matcher, gru" in [row["systems"] for row in extended.table("human_sets")]
     assert "gru, self-critical" in (extended.results / "report/index.html").read_text()

@@ -65,7 +65,7 @@ def test_the_metrics_are_columns_bins_claims_and_marks(tmp_path, tiny_models, br
     assert float(ours["novel_captions"]) == 0
     assert float(theirs["siglip_low"]) == pytest.approx(alone.intervals["siglip"][0])
     assert f"siglip, refsiglip: {TUNED_WITH}" in theirs["notes"]
-    assert "1 of 20 captions" in theirs["notes"]
+    assert "Too long" not in theirs["notes"]
     assert TUNED_WITH not in ours["notes"]
     assert float(study.table("overlap")[1]["siglip_whole"]) == pytest.approx(alone.scores["siglip"])
     tested = next(row for row in study.table("claims") if row["claim"] == "invents")

@@ -43,22 +43,33 @@ def _ask(*command: str) -> str:
     return answer.stdout
 
 
+def _jobs_in(folder: Path) -> list[str]:
+    """Return the ids of the rules' jobs that Slurm has from this folder."""
+    command = ["squeue", "--me", "--noheader", "--format=%i %Z %k"]
+    try:
+        listed = subprocess.run(command, capture_output=True, text=True, timeout=60).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return []
+    lines = (line.partition(" ") for line in listed.splitlines())
+    return [job for job, _, rest in lines if rest.startswith(f"{folder} rule_")]
+
+
 def refuse_while_jobs_remain(folder: Path) -> None:
     """Raise if Slurm still has jobs from an earlier run in this folder.
 
     Jobs outlive a controlling process that is killed, and a new run would start them again.
     """
-    command = ["squeue", "--me", "--noheader", "--format=%i %Z %k"]
-    try:
-        listed = subprocess.run(command, capture_output=True, text=True, timeout=60).stdout
-    except (OSError, subprocess.TimeoutExpired):
-        return
-    lines = (line.partition(" ") for line in listed.splitlines())
-    if jobs := [job for job, _, rest in lines if rest.startswith(f"{folder} rule_")]:
+    if jobs := _jobs_in(folder):
         raise InputError(
             "Slurm still has jobs of an earlier run in this folder. Cancel them, and unlock once "
             f"they have ended; training will resume.\n  scancel {' '.join(jobs)}"
         )
+
+
+def cancel_remaining_jobs(folder: Path) -> None:
+    """Cancel what a run has left. The executor misses jobs if it is interrupted as it polls."""
+    if jobs := _jobs_in(folder):
+        subprocess.run(["scancel", "--quiet", *jobs], timeout=60)
 
 
 def correct_slurm_plugins() -> None:

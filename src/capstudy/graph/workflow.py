@@ -22,6 +22,7 @@ from capstudy.graph.handover import describe, hand_over
 from capstudy.graph.keys import Job, Keys, contents_key
 from capstudy.graph.owners import Owner, clear_dead_lock, living_owners
 from capstudy.graph.rules import StudyJobs, plain_name
+from capstudy.graph.slurm import cancel_remaining_jobs
 from capstudy.graph.snapshot import save_snapshot
 from capstudy.store.atomic import remove_abandoned
 from capstudy.store.paths import FEATURES_FOLDER, is_shared
@@ -56,6 +57,8 @@ class KeyedWorkflow:
         # There is an owner only if the command runs jobs.
         self.owner: Owner | None = None
         self._has_started = False
+        # Whether this run alone has jobs in the folder on a cluster, and waits for their end.
+        self._awaits_cluster = False
         # Each job with a key that this run has chosen, by its first output.
         self._chosen: dict[str, _Chosen] = {}
         self._written: set[str] = set()
@@ -145,6 +148,11 @@ class KeyedWorkflow:
             save_snapshot(study)
         if not jobs:
             return
+        self._awaits_cluster = (
+            self.workflow.non_local_exec
+            and self.workflow.execution_settings.lock
+            and not self.workflow.remote_execution_settings.immediate_submit
+        )
         self.run.freeze(owner.state)
         self.workflow.register_envvars(FROZEN_VARIABLE)
         self._share_cards(jobs)
@@ -170,6 +178,8 @@ class KeyedWorkflow:
         """Record the failure of each job of ours that was killed, and clear up."""
         assert self.owner
         with chdir(self._folder):
+            if self._awaits_cluster:
+                cancel_remaining_jobs(self._folder)
             for study, keyed, is_ours in self._chosen.values():
                 if is_ours and study.keys.attempt(keyed).get("owner") == self.owner.token:
                     study.keys.begin(keyed, self.owner.token, "failed")

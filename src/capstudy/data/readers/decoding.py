@@ -6,8 +6,6 @@ import unicodedata
 from math import inf
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from capstudy.data import limits
 from capstudy.errors import InputError
 
@@ -43,6 +41,9 @@ def read_bytes(path: Path, first: int | None = None) -> bytes:
 
 def decode(data: bytes, path: Path) -> str:
     """Decode UTF-8, UTF-16, UTF-32 or Windows-1252, with every line ending in LF."""
+    # `capstudy.gpu_check` imports this module on bare machines, which lack the library.
+    from charset_normalizer import from_bytes
+
     # With the library's own threshold and ranking, UTF-8 that holds an arrow or a zero-width space
     # would now and then pass for Windows-1252.
     matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False)

@@ -26,6 +26,10 @@ def agree(released, present):
     return sum(map(eq, released, present)) >= LEAST_AGREEMENT * len(released)
 
 
+def is_ours(system):
+    return system.removesuffix("-self-critical") in BUILT_IN or "+" in system
+
+
 def is_costly(path):
     return any(re.match(pattern, path) for pattern in COSTLY.values())
 
@@ -87,7 +91,7 @@ def assert_same_tables(workspace, released, apart_from=None):
             rows = [row for row in rows if row["verdict"] != "not run"]
             present = [by_name[row["claim"]] for row in rows]
         if name in PAPERS_ALONE:
-            rows = [row for row in rows if row["system"] in BUILT_IN or "+" in row["system"]]
+            rows = [row for row in rows if is_ours(row["system"])]
         assert len(present) == len(rows), name
         for old, new in zip(rows, present, strict=True):
             assert old.keys() - new.keys() == set(), name

@@ -1,7 +1,5 @@
 """The `capstudy` command. A subcommand imports what it needs only when it is called."""
 
-import atexit
-import gc
 import io
 import logging
 import sys
@@ -20,6 +18,7 @@ from capstudy.cli.score import score
 from capstudy.cli.status import status
 from capstudy.cli.workflow import init, run
 from capstudy.errors import InputError
+from capstudy.store.memory import skip_collection_at_exit
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(init)
@@ -55,8 +54,7 @@ def _options(
 
 def main() -> None:
     logging.basicConfig(format="%(message)s")
-    # At its exit, Python would spend up to a second collecting numba's and torch's objects.
-    atexit.register(gc.freeze)
+    skip_collection_at_exit()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Names of systems and judges may be in any script, whatever the locale.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -14,7 +14,7 @@ from capstudy.errors import InputError
 from capstudy.graph.cards import leased_card, naming_overflow
 from capstudy.graph.handover import PlannedJob, planned_job
 from capstudy.graph.keys import Job, Keys, contents_key
-from capstudy.store.memory import peak_mb
+from capstudy.store.memory import peak_mb, skip_collection_at_exit
 from capstudy.store.paths import StudyPaths
 
 log = logging.getLogger("capstudy")
@@ -34,9 +34,9 @@ def job(snakemake: Any, to_lower: str = "") -> Iterator[None]:
     log.handlers = [to_file, to_terminal]
     log.setLevel(logging.INFO)
     log.propagate = False
-    # Without this, the garbage collector would walk every object that importing torch made, at each
-    # collection and once more at exit.
+    # Without this, each collection of garbage would walk every object that importing torch made.
     gc.freeze()
+    skip_collection_at_exit()
     started = time.monotonic()
     try:
         with (

@@ -1,6 +1,8 @@
-"""The process's memory: its peak, and an allocator tuned for many large arrays."""
+"""The process's memory: its peak, an allocator tuned for large arrays, and a quick exit."""
 
+import atexit
 import ctypes
+import gc
 import re
 import sys
 from pathlib import Path
@@ -27,3 +29,11 @@ def keep_freed_memory() -> None:
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_TRIM_THRESHOLD, 2**30)
         mallopt(_MMAP_THRESHOLD, 2**27)
+
+
+def skip_collection_at_exit() -> None:
+    """Spare the second that Python would spend at its exit collecting torch's and numba's objects.
+
+    Triton, which torch may import, prints a page of warnings unless its objects are collected.
+    """
+    atexit.register(lambda: gc.unfreeze() if "triton" in sys.modules else gc.freeze())

@@ -1,6 +1,6 @@
 # Devlin et al. 2015 on all of COCO 2014, with people's object labels in place of the photographs.
-# It is a stand-in, and no reproduction. It needs only COCO's annotations, and takes about four
-# hours on 2 cores. "Cut" marks what is smaller than in coco-devlin, to fit that time.
+# It is a stand-in, and no reproduction. It needs only COCO's annotations, and takes about an
+# hour on 2 cores with bfloat16. "Cut" marks what is smaller than in coco-devlin, to fit that time.
 extends: coco-devlin
 backbone: {source: objects, name: coco}
 image_vector: frozen

@@ -1,6 +1,7 @@
 # Yao et al.'s oracle and their plain LSTM on all of COCO 2014, with people's object labels in place
 # of the photographs. It is a stand-in, and no reproduction, but the oracle's main input needs no
-# photograph. It takes about two hours on 2 cores. "Cut" marks what is smaller than in coco-yao.
+# photograph. It takes about 20 minutes on 2 cores with bfloat16.
+# "Cut" marks what is smaller than in coco-yao.
 extends: coco-yao
 papers: [yao]
 backbone: {source: objects, name: coco}

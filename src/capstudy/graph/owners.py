@@ -15,7 +15,7 @@ from typing import NamedTuple, Self
 
 import psutil
 
-from capstudy.graph.slurm import refuse_while_jobs_remain
+from capstudy.graph.slurm import cancel_remaining_jobs, refuse_while_jobs_remain
 from capstudy.store.atomic import write_text
 from capstudy.store.paths import RUN_STATE
 
@@ -103,6 +103,12 @@ def _owners() -> Iterator[Owner]:
 
 def living_owners() -> list[Owner]:
     return [owner for owner in _owners() if owner.may_live()]
+
+
+def cancel_jobs_left_by(owner: Owner) -> None:
+    """Cancel the folder's jobs on Slurm, unless they may be those of another study's living run."""
+    if all(other == owner for other in living_owners()):
+        cancel_remaining_jobs(Path.cwd())
 
 
 def may_be_in_use() -> bool:

@@ -20,9 +20,8 @@ from capstudy.graph.edits import keep_edits
 from capstudy.graph.forking import fork_scripts
 from capstudy.graph.handover import describe, hand_over
 from capstudy.graph.keys import Job, Keys, contents_key
-from capstudy.graph.owners import Owner, clear_dead_lock, living_owners
+from capstudy.graph.owners import Owner, cancel_jobs_left_by, clear_dead_lock, living_owners
 from capstudy.graph.rules import StudyJobs, plain_name
-from capstudy.graph.slurm import cancel_remaining_jobs
 from capstudy.graph.snapshot import save_snapshot
 from capstudy.store.atomic import remove_abandoned
 from capstudy.store.paths import FEATURES_FOLDER, is_shared
@@ -57,7 +56,7 @@ class KeyedWorkflow:
         # There is an owner only if the command runs jobs.
         self.owner: Owner | None = None
         self._has_started = False
-        # Whether this run alone has jobs in the folder on a cluster, and waits for their end.
+        # Whether this run is recorded in the folder's locks, and waits for its jobs on a cluster.
         self._awaits_cluster = False
         # Each job with a key that this run has chosen, by its first output.
         self._chosen: dict[str, _Chosen] = {}
@@ -179,7 +178,7 @@ class KeyedWorkflow:
         assert self.owner
         with chdir(self._folder):
             if self._awaits_cluster:
-                cancel_remaining_jobs(self._folder)
+                cancel_jobs_left_by(self.owner)
             for study, keyed, is_ours in self._chosen.values():
                 if is_ours and study.keys.attempt(keyed).get("owner") == self.owner.token:
                     study.keys.begin(keyed, self.owner.token, "failed")

@@ -137,9 +137,11 @@ def _refuse_unrelated(
 
 def _aboutness(texts: Sequence[str], groups: Sequence[Sequence[str]]) -> float:
     """How much more of each text's words are in its own references than in another image's."""
-    own = [terms(" ".join(group)) for group in groups]
-    others = own[len(own) // 2 :] + own[: len(own) // 2]
+    reference_terms, half = [terms(" ".join(group)) for group in groups], len(groups) // 2
+    rotated = reference_terms[half:] + reference_terms[:half]
     return fmean(
-        (len(words & mine) - len(words & other)) / max(1, len(words))
-        for words, mine, other in zip(map(terms, texts), own, others, strict=True)
+        (len(words & of_image) - len(words & of_other)) / max(1, len(words))
+        for words, of_image, of_other in zip(
+            map(terms, texts), reference_terms, rotated, strict=True
+        )
     )

@@ -183,9 +183,11 @@ class ScoredFiles:
         return {image: caption for image, caption in results.items() if image not in left}
 
     def _read(self, path: Path, role: Role, other: OtherFile, reader: str | None = None) -> Reading:
-        file, own = self._file(path).again(role=role, other=other), self._options_by_role[role]
-        file = file.again(columns=own) if own else file
-        self._readings[role, path] = self._with_shared(file, None if own else self._shared, reader)
+        file = self._file(path).again(role=role, other=other)
+        if role_columns := self._options_by_role[role]:
+            file = file.again(columns=role_columns)
+        shared = None if role_columns else self._shared
+        self._readings[role, path] = self._with_shared(file, shared, reader)
         return self._readings[role, path][1]
 
     def _with_shared(

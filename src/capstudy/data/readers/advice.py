@@ -48,19 +48,19 @@ def caption_offers(table: Table, role: Role) -> Offers:
     # A list of turns is not offered as a whole, because it also holds the questions.
     each = sentence_paths(table, by_position=True)
     asked = [path for path in each if seems_asked(table, path)]
-    asked_within = {".".join(s for s in path.split(".") if not s.isdecimal()) for path in asked}
+    asked_within = set(map(_without_positions, asked))
     whole = [
         path
         for path in sentence_paths(table)
         if path in each or not (role.is_results or path in asked_within)
     ]
-    parts = [path for path in each if not any(_lies_in(path, other) for other in whole)]
+    parts = [path for path in each if {path, _without_positions(path)}.isdisjoint(whole)]
     paths = sorted([*whole, *parts], key=lambda path: path in asked or bool(named([path], PROMPT)))
     return offers_of(table, paths)
 
 
-def _lies_in(path: str, other: str) -> bool:
-    return other in (path, ".".join(step for step in path.split(".") if not step.isdecimal()))
+def _without_positions(path: str) -> str:
+    return ".".join(step for step in path.split(".") if not step.isdecimal())
 
 
 def id_columns(table: Table) -> dict[str, set[str]]:
